@@ -1,0 +1,13 @@
+export { type Assembled, type AssembleOptions, type AssembleReport, assemble } from "./assemble/assemble.ts";
+export type { Section } from "./assemble/section.ts";
+export { type ErrorCode, HoldallError } from "./error.ts";
+export type { Format } from "./formats/wire.ts";
+export type { CountOptions } from "./outline/conversation.ts";
+export { countTokens } from "./outline/count-tokens.ts";
+export type { PackOptions } from "./pack/options.ts";
+export { type Packed, pack } from "./pack/pack.ts";
+export type { Report } from "./pack/report.ts";
+export type { Passage } from "./recall/passage.ts";
+export { type RecallOptions, recall } from "./recall/recall.ts";
+export { recallTool } from "./recall/recall-tool.ts";
+export type { Tokenizer } from "./tokens/counter.ts";

@@ -1,0 +1,93 @@
+import { hashText } from "../text/hash.ts";
+import { bytesOf } from "./measure.ts";
+import type { JsonObject } from "./object.ts";
+
+/** A value's keys and scalars in reading order: the quickest form to compare a live object against. */
+export type Tape = unknown[];
+
+export interface Snapshot {
+  /** Shares no string with the original, because a JavaScript substring keeps its whole parent alive. */
+  copy: unknown;
+  tape: Tape;
+  hash: number;
+}
+
+const LIST = Symbol("list");
+const OBJECT = Symbol("object");
+const END = Symbol("end");
+const MISMATCH = -1;
+/** Engines copy shorter substrings anyway. */
+const SHORTEST_SHARED_STRING = 13;
+
+/** URLs and dates stand for their JSON form; functions, which JSON drops, for nothing. */
+function plain(value: unknown): unknown {
+  if (typeof value === "function") return undefined;
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (Object.getPrototypeOf(value) === Object.prototype) return value;
+  return bytesOf(value) ?? ("toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value);
+}
+
+/** Takes a value that has passed `measure`. */
+export function takeSnapshot(original: unknown, seed: number): Snapshot {
+  const tape: Tape = [];
+  let hash = seed;
+
+  function record(given: unknown): unknown {
+    const value = plain(given);
+    if (typeof value !== "object" || value === null) {
+      const scalar =
+        typeof value === "string" && value.length >= SHORTEST_SHARED_STRING ? structuredClone(value) : value;
+      hash = hashText(String(scalar), hash);
+      tape.push(scalar);
+      return scalar;
+    }
+    if (value instanceof Uint8Array) {
+      const bytes = value.slice();
+      hash = hashText(`${bytes.length}:${bytes.subarray(-256).join()}`, hash);
+      tape.push(bytes);
+      return bytes;
+    }
+    tape.push(Array.isArray(value) ? LIST : OBJECT);
+    const copy = Array.isArray(value)
+      ? Array.from(value, record)
+      : Object.fromEntries(Object.entries(value).map(([key, item]) => [record(key), record(item)]));
+    tape.push(END);
+    return copy;
+  }
+
+  const copy = record(original);
+  return { copy, tape, hash };
+}
+
+/** Whether a value still has exactly the recorded content, in the same key order. */
+export function matchesTape(value: unknown, tape: Tape): boolean {
+  return follow(value, tape, 0) === tape.length;
+}
+
+function follow(given: unknown, tape: Tape, start: number): number {
+  const expected = tape[start];
+  if (typeof given === "string") return given === expected ? start + 1 : MISMATCH;
+  const value = plain(given);
+  if (typeof value !== "object" || value === null) return Object.is(value, expected) ? start + 1 : MISMATCH;
+  if (value instanceof Uint8Array) return sameBytes(value, expected) ? start + 1 : MISMATCH;
+
+  let at = start + 1;
+  if (Array.isArray(value)) {
+    if (expected !== LIST) return MISMATCH;
+    for (let i = 0; i < value.length && at !== MISMATCH; i++) at = follow(value[i], tape, at);
+  } else {
+    if (expected !== OBJECT) return MISMATCH;
+    for (const key in value) {
+      if (tape[at] !== key) return MISMATCH;
+      at = follow((value as JsonObject)[key], tape, at + 1);
+      if (at === MISMATCH) break;
+    }
+  }
+  return at !== MISMATCH && tape[at] === END ? at + 1 : MISMATCH;
+}
+
+function sameBytes(bytes: Uint8Array, expected: unknown): boolean {
+  if (!(expected instanceof Uint8Array) || expected.length !== bytes.length) return false;
+  for (let i = 0; i < bytes.length; i++) if (bytes[i] !== expected[i]) return false;
+  return true;
+}

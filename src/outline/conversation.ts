@@ -1,0 +1,140 @@
+import { invalidOption, invalidRequest } from "../error.ts";
+import type { Envelope, Format, Preamble, Wire } from "../formats/wire.ts";
+import { FORMATS, wireOf } from "../formats/wires.ts";
+import { dig, isObject, type JsonObject } from "../json/object.ts";
+import { LIMITS, limitExceeded } from "../limits.ts";
+import { hashText } from "../text/hash.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
+import { familyOf } from "../tokens/families.ts";
+import { readCached } from "./content-cache.ts";
+import { refOf } from "./marks.ts";
+import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
+import { type Outline, readOutline } from "./outline.ts";
+
+export interface CountOptions {
+  /** The request's format. It is never guessed, because a guess could change as a chat grows. */
+  format: Format;
+  /** Chooses the counting rules. Default: the request's own `model`. */
+  model?: string | undefined;
+  /** Counts text in place of Holdall's estimate. Framing and media still follow the model's rules. */
+  tokenizer?: Tokenizer | undefined;
+}
+
+/** A request, read and sized. */
+export interface Conversation {
+  wire: Wire;
+  meter: Meter;
+  model: string | undefined;
+  /** Identifies the format and counting rules. */
+  scope: number;
+  /** The request as an object: a bare list is wrapped. */
+  body: JsonObject;
+  bare: boolean;
+  envelope: Envelope;
+  preamble: PreambleCost;
+  entries: readonly JsonObject[];
+  outlines: readonly Outline[];
+  /** Equal ids mean equal entries. */
+  ids: readonly number[];
+  /** The number of leading system entries. */
+  lead: number;
+}
+
+const identities = new WeakMap<object, number>();
+let lastIdentity = 0;
+
+function identityOf(object: object | undefined): number {
+  if (!object) return 0;
+  if (!identities.has(object)) identities.set(object, ++lastIdentity);
+  return identities.get(object) ?? 0;
+}
+
+function modelOf(body: JsonObject, option: unknown): string | undefined {
+  if (option !== undefined && (typeof option !== "string" || option === ""))
+    throw invalidOption("model", option, "a model's name");
+  // The AI SDK passes a model as an object.
+  const model = option ?? dig(body.model, "modelId") ?? body.model;
+  return typeof model === "string" ? model.slice(0, 256) : undefined;
+}
+
+export function readConversation(request: unknown, options: CountOptions): Conversation {
+  if (!isObject(options)) throw invalidOption("options", options, `an object with a format: ${FORMATS.join(", ")}`);
+  const wire = wireOf(options.format);
+  const bare = Array.isArray(request);
+  const body = bare ? { [wire.listField]: request } : request;
+  if (!isObject(body)) throw invalidRequest("The request", request, "an object or a list of entries");
+  const envelope = wire.open(body);
+  if (envelope.entries.length > LIMITS.entries) throw limitExceeded("entries", envelope.place);
+
+  const model = modelOf(body, options.model);
+  const family = familyOf(model ?? wire.typicalModel);
+  const meter = createMeter(family, options.tokenizer, envelope.mediaDetail);
+  const scope = hashText(
+    `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail}`,
+  );
+  const placeOf = (index: number): string => `${envelope.place}[${index}]`;
+  const readings = readCached(envelope.entries, scope, placeOf, (copy, index) =>
+    readOutline(copy, placeOf(index), wire, meter),
+  );
+  const outlines = readings.map((reading) => reading.value);
+  const firstSpoken = outlines.findIndex((outline) => outline.role !== "system");
+  return {
+    wire,
+    meter,
+    model,
+    scope,
+    body,
+    bare,
+    envelope,
+    preamble: preambleCost(envelope.preamble, scope, meter),
+    // Reading the outlines showed each to be an object.
+    entries: envelope.entries as readonly JsonObject[],
+    outlines,
+    ids: readings.map((reading) => reading.id),
+    lead: firstSpoken < 0 ? outlines.length : firstSpoken,
+  };
+}
+
+export function preambleCost(preamble: Preamble, scope: number, meter: Meter): PreambleCost {
+  const read = (copy: unknown): PreambleCost => meter.preamble(copy as Preamble);
+  const [reading] = readCached([preamble], scope + 1, () => "The system prompt or a tool", read);
+  return (reading as { value: PreambleCost }).value;
+}
+
+/** The size of an entry that Holdall made. */
+export function entryTokens({ scope, wire, meter }: Conversation, entry: JsonObject): number {
+  const [reading] = readCached(
+    [entry],
+    scope,
+    () => "An entry",
+    (copy) => readOutline(copy, "entry", wire, meter),
+  );
+  return (reading as { value: Outline }).value.tokens;
+}
+
+export function outlineAt({ outlines }: Conversation, index: number): Outline {
+  return outlines[index] as Outline;
+}
+
+export function entryAt({ entries }: Conversation, index: number): JsonObject {
+  return entries[index] as JsonObject;
+}
+
+export function refAt(conversation: Conversation, index: number): string {
+  return refOf(index - conversation.lead, outlineAt(conversation, index).fingerprint);
+}
+
+/** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */
+export function startOf({ outlines }: Conversation, length = outlines.length): number {
+  for (let index = length - 1; index > 0; index--) if (outlines[index]?.restarts) return index;
+  return 0;
+}
+
+export function totalTokens(conversation: Conversation): number {
+  const { outlines, preamble, lead } = conversation;
+  const start = startOf(conversation);
+  return outlines.reduce(
+    (sum, outline, index) => (index < lead || index >= start ? sum + outline.tokens : sum),
+    preamble.tokens,
+  );
+}

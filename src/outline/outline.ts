@@ -1,0 +1,58 @@
+import { requireObject } from "../formats/content.ts";
+import type { Piece, Role } from "../formats/piece.ts";
+import type { Wire } from "../formats/wire.ts";
+import { hashText } from "../text/hash.ts";
+import { holdsMark } from "./marks.ts";
+import type { Meter } from "./meter.ts";
+
+export interface SizedPiece extends Piece {
+  tokens: number;
+}
+
+/** One entry as the planner sees it. It depends on the entry's content alone, so it is shared and never changed. */
+export interface Outline {
+  role: Role;
+  pieces: readonly SizedPiece[];
+  tokens: number;
+  /** It holds a message from the user, perhaps after results. */
+  speaks: boolean;
+  /** Part of its cost is a guess. */
+  unknown: boolean;
+  /** It holds a stub or digest from an earlier packing. */
+  packed: boolean;
+  /** The provider ignores every entry before it. */
+  restarts: boolean;
+  /** Identifies what it says, whatever its cache markers. */
+  fingerprint: number;
+}
+
+/** Whether a piece is the speaker's own text or attachment, and no part of a call or result. */
+export function isProse(piece: Piece): boolean {
+  return piece.kind === "text" || (piece.kind === "media" && !piece.inResult);
+}
+
+export function readOutline(value: unknown, place: string, wire: Wire, meter: Meter): Outline {
+  const entry = requireObject(value, place);
+  const role = wire.roleOf(entry, place);
+  const pieces: SizedPiece[] = [];
+  let [tokens, unknown, fingerprint] = [meter.entry, false, hashText(role)];
+  wire.walk(entry, place, (piece) => {
+    const cost = meter.piece(piece);
+    // Outlines are cached, and need only a medium's kind.
+    pieces.push({ ...piece, ...(piece.media && { media: { kind: piece.media.kind } }), tokens: cost.tokens });
+    tokens += cost.tokens;
+    unknown ||= cost.unknown;
+    fingerprint = hashText(piece.text, fingerprint);
+    return undefined;
+  });
+  return {
+    role,
+    pieces,
+    tokens,
+    speaks: role === "user" || (role === "tool" && pieces.some(isProse)),
+    unknown,
+    packed: pieces.some((piece) => holdsMark(piece.text)),
+    restarts: pieces.some((piece) => piece.restarts),
+    fingerprint,
+  };
+}

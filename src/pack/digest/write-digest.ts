@@ -1,0 +1,63 @@
+import { DIGEST_CLOSE, DIGEST_OPEN, RECALL_TOOL_NAME } from "../../outline/marks.ts";
+import type { Job } from "../job.ts";
+import type { Plan } from "../plan.ts";
+import { gather } from "./gather.ts";
+import { Section } from "./section.ts";
+import { trailOf } from "./trail.ts";
+import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
+import { earlierWords } from "./words.ts";
+
+const WORDS_SHARE = 0.3;
+const TRAIL_SHARE = 0.15;
+/** The trail may take more to name each kind of action once. */
+const OUTLINE_SHARE = 0.25;
+
+const INTRODUCTION = "A record of what was cut here, not a new request.";
+const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
+
+/** Quoted text must not be able to end the digest or start another. */
+const defused = (text: string): string => text.replace(/<(?=\s{0,8}\/?\s{0,8}holdall-)/gi, "‹");
+
+/** The digest of the first `length` entries in at most `tokens`, or "" if there is nothing to say or no room to say it. */
+export function writeDigest(plan: Plan, job: Job, length: number, tokens: number): string {
+  const { canRecall } = job.settings;
+  const count = job.conversation.meter.text;
+  const frame = (lines: string[]): string =>
+    [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...lines.map(defused), DIGEST_CLOSE]
+      .join("\n")
+      .toWellFormed();
+  let room = tokens - count(frame([]));
+  const gathered = gather(plan, job.conversation, length);
+  if (room <= 0 || gathered.hidden.length === 0) return "";
+
+  const said = earlierWords(gathered, room * WORDS_SHARE, count);
+  const done = trailOf(gathered, room * TRAIL_SHARE, canRecall);
+  const ranked = rankValues(gathered, room);
+  const labelOf = sourceLabels(gathered, room, canRecall);
+
+  // Lines are counted one by one. In the rare case that their sum is too low, try again with less.
+  while (room > 0) {
+    const words = new Section("Earlier user-role messages:", count);
+    const trail = new Section("Already done:", count);
+    const values = new ValueIndex(count, labelOf);
+    let left = room - words.fill(said.distinct, room * WORDS_SHARE);
+    const outlined = trail.fill(done.outline, room * OUTLINE_SHARE);
+    left -= outlined;
+    // Without its count, one use of a tool would read as the only one.
+    if (trail.holds(done.outline)) left -= trail.fill(done.details, room * TRAIL_SHARE - outlined);
+    left -= values.fill(ranked, left, [...words.lines(), ...trail.lines()].join("\n"));
+    // What the values did not need goes back to the others.
+    left -= words.fill(said.distinct, left);
+    left -= trail.fill(done.outline, left);
+    if (trail.holds(done.outline)) left -= trail.fill(done.details, left);
+    words.fill(said.repetitive, left);
+
+    const lines = [...words.lines(), ...trail.lines(), ...values.lines()];
+    if (lines.length === 0) break;
+    const digest = frame(lines);
+    const excess = count(digest) - tokens;
+    if (excess <= 0) return digest;
+    room -= Math.max(excess, room / 50);
+  }
+  return "";
+}

@@ -1,0 +1,62 @@
+import type { JsonObject } from "../json/object.ts";
+import { type Conversation, entryTokens } from "../outline/conversation.ts";
+import { RECALL_TOOL_NAME } from "../outline/marks.ts";
+import { budgetOf, type PackOptions, type Window } from "./options.ts";
+import { type Policy, placePins } from "./pins.ts";
+
+/** Opens a history that would otherwise start with the model. */
+export const LEAD_IN = "[Earlier messages were left out to save space.]";
+/** OpenAI's JSON mode refuses a request in which no message mentions JSON, and a cut may remove the mention. */
+export const JSON_REMINDER = "Answer in JSON.";
+
+/** The settings that decide a plan. With the same entries and settings, the plan is the same. */
+export interface Settings {
+  budget: number;
+  /** What the system prompt, tools and pins take. */
+  policyTokens: number;
+  window: Window | undefined;
+  digest: "message" | "pair" | false;
+  maxResultTokens: number | undefined;
+  /** The request offers the recall tool. */
+  canRecall: boolean;
+  hasServerState: boolean;
+  leadInTokens: number;
+  /** 0 when no reminder is needed. */
+  reminderTokens: number;
+}
+
+/** Everything that one call of the planner works from. */
+export interface Job {
+  conversation: Conversation;
+  policy: Policy;
+  settings: Settings;
+  /** Whether `keep` holds each entry. */
+  held: readonly boolean[];
+}
+
+const isImportant = (entry: JsonObject): boolean => entry.important === true;
+
+export function createJob(conversation: Conversation, options: PackOptions): Job {
+  const { envelope, wire } = conversation;
+  const budget = budgetOf(options, conversation.model);
+  const policy = placePins(conversation, options.pins ?? []);
+  const keep = options.keep ?? isImportant;
+  const sizeOf = (text: string): number => entryTokens(conversation, wire.say("user", text));
+  const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(policy.entries));
+  return {
+    conversation,
+    policy,
+    held: conversation.entries.map((entry, index) => Boolean(keep(entry, index))),
+    settings: {
+      budget,
+      policyTokens: policy.tokens,
+      window: options.window,
+      digest: options.digest ?? "message",
+      maxResultTokens: options.maxResultTokens,
+      canRecall: envelope.preamble.tools.some((tool) => tool.name === RECALL_TOOL_NAME),
+      hasServerState: envelope.serverState !== undefined,
+      leadInTokens: sizeOf(LEAD_IN),
+      reminderTokens: needsReminder ? sizeOf(JSON_REMINDER) : 0,
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { HoldallError, invalidRequest } from "../error.ts";
+import { readConversation } from "../outline/conversation.ts";
+import { createJob, type Job } from "./job.ts";
+import { checkOptionNames, checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
+import { extendsEntries, type Rendered, render } from "./render.ts";
+import { replay } from "./replay.ts";
+import { type Report, reportOf } from "./report.ts";
+import { budgetTooSmall } from "./too-small.ts";
+
+type ElementOf<List> = List extends readonly (infer Element)[] ? Exclude<Element, string> : never;
+type ListOf<R> = R extends readonly unknown[] ? R : R[Extract<keyof R, "messages" | "input" | "contents" | "prompt">];
+
+/** The type of a request's entries, or a plain object where the request's type does not say. */
+export type EntryOf<R> = [ElementOf<ListOf<R>>] extends [never] ? Record<string, unknown> : ElementOf<ListOf<R>>;
+
+export interface Packed<R> {
+  /** The request to send. It is the object that was passed in when nothing had to change. */
+  request: R;
+  report: Report;
+}
+
+/** The caller's request with the rendered entries in it. */
+export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rendered): R {
+  const { conversation, policy, settings } = job;
+  if (tokens > settings.budget) {
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      "tokenizer counts joined text as much more than its parts, so the budget cannot be met. It must be roughly additive.",
+    );
+  }
+  const unchanged =
+    entries.length === conversation.entries.length && entries.every((entry, i) => entry === conversation.entries[i]);
+  if (conversation.bare) return (unchanged ? original : entries) as R;
+  return (unchanged ? policy.body : conversation.wire.withEntries(policy.body, entries)) as R;
+}
+
+/**
+ * Returns a request that fits the budget, with a report of what became of each entry. Pass the full history
+ * on every call and keep it yourself: the result is only for sending. The input is never changed.
+ */
+export function pack<R extends object>(request: R, options: PackOptions<EntryOf<R>>): Packed<R> {
+  checkOptionNames(options, PACK_OPTION_NAMES);
+  checkPackOptions(options);
+  const conversation = readConversation(request, options);
+  const { entries, envelope } = conversation;
+  if (entries.length === 0 && !envelope.serverState)
+    throw invalidRequest(envelope.place, entries, "a list of at least one entry");
+
+  const job = createJob(conversation, options as PackOptions);
+  const { plan, previous, overflow } = replay(job);
+  if (overflow) throw budgetTooSmall(overflow, job);
+  const rendered = render(plan, job);
+  const mayDiffer = previous !== undefined && (previous.cut !== plan.cut || previous.start !== plan.start);
+  const cut = mayDiffer && !extendsEntries(rendered.entries, render(previous, job).entries);
+  return { request: requestWith(request, job, rendered), report: reportOf(plan, job, rendered, cut) };
+}

@@ -1,0 +1,117 @@
+import type { Edit } from "../formats/piece.ts";
+import { outlineAt } from "../outline/conversation.ts";
+import type { Outline } from "../outline/outline.ts";
+import type { Job } from "./job.ts";
+
+/** An entry that is being sent. Entries without a slot are dropped. */
+export interface Slot {
+  readonly index: number;
+  /** Its size after the edits. */
+  readonly tokens: number;
+  /** By the position of the piece in the entry. */
+  readonly edits?: Readonly<Record<number, { to: Edit; tokens: number }>>;
+}
+
+/**
+ * A step and the user message that follows it; either may be absent. A round starts with the model and
+ * ends with the user's side, so any selection of rounds still alternates and splits no call from its result.
+ */
+export interface Round {
+  /** The index of its first entry in the full history. */
+  readonly start: number;
+  readonly slots: readonly Slot[];
+  /** Rounds with the same group are dropped together: one of them answers a call made in another. */
+  readonly group: number;
+  /** The provider needs it for state that it keeps itself, so it is never dropped. */
+  readonly lasting?: boolean;
+}
+
+export interface OpenCall {
+  readonly id: string | undefined;
+  readonly name: string | undefined;
+  readonly entry: number;
+  /** The start of its round. */
+  readonly round: number;
+  readonly staysOpen: boolean;
+}
+
+export interface Cut {
+  /** The length of the history when it was made. */
+  readonly at: number;
+  /** The tokens set aside for the digest. Decisions use this figure, so past digests need not be written. */
+  readonly allowance: number;
+  /** Written when first sent. Empty if there is nothing to record. */
+  digest?: string;
+}
+
+/** What is sent for the first `length` entries. Plain data; a copy may share everything but the arrays. */
+export interface Plan {
+  /** Where the conversation starts, after the system entries and anything the provider ignores. */
+  readonly start: number;
+  length: number;
+  /** The length at the call before this one. Later entries have not been sent yet. */
+  arrival: number;
+  rounds: Round[];
+  /** The sum over all slots. */
+  tokens: number;
+  /** The first user message as it arrived. Each cut starts from this, so pressure on one call does no lasting harm. */
+  opening: Round[];
+  /** The indexes of the latest user messages, as many as the window needs. */
+  turns: number[];
+  openCalls: OpenCall[];
+  /** The first entry with a call or result that lacks its other half. */
+  unpaired?: number;
+  cut?: Cut;
+}
+
+export function emptyPlan(start: number): Plan {
+  return { start, length: start, arrival: start, rounds: [], tokens: 0, opening: [], turns: [], openCalls: [] };
+}
+
+export function copyPlan(plan: Plan): Plan {
+  return {
+    ...plan,
+    rounds: [...plan.rounds],
+    opening: [...plan.opening],
+    turns: [...plan.turns],
+    openCalls: [...plan.openCalls],
+  };
+}
+
+export function tokensOf(round: Round): number {
+  return round.slots.reduce((sum, slot) => sum + slot.tokens, 0);
+}
+
+export function setRounds(plan: Plan, rounds: Round[]): void {
+  plan.rounds = rounds.filter((round) => round.slots.length > 0);
+  plan.tokens = rounds.reduce((sum, round) => sum + tokensOf(round), 0);
+}
+
+export function outlineOf(job: Job, slot: Slot): Outline {
+  return outlineAt(job.conversation, slot.index);
+}
+
+/** The index of the newest user message, or -1. */
+export function taskOf(plan: Plan): number {
+  return plan.turns.at(-1) ?? -1;
+}
+
+export function isOpening(plan: Plan, round: Round): boolean {
+  return plan.opening.some(({ start }) => start === round.start);
+}
+
+/** Whether cuts have left a model's output first. */
+export function needsLeadIn(plan: Plan, job: Job): boolean {
+  for (const round of plan.rounds) {
+    const first = round.slots.find((slot) => outlineOf(job, slot).role !== "system");
+    if (first) return first.index > plan.start && outlineOf(job, first).role === "model";
+  }
+  return false;
+}
+
+/** How far the plan is over budget, counting the digest at its full allowance. Negative when there is room. */
+export function excessOf(plan: Plan, job: Job): number {
+  const { budget, policyTokens, leadInTokens, reminderTokens } = job.settings;
+  const added = plan.cut ? Math.max(plan.cut.allowance, needsLeadIn(plan, job) ? leadInTokens : 0) + reminderTokens : 0;
+  return policyTokens + plan.tokens + added - budget;
+}

@@ -1,0 +1,29 @@
+import type { Job } from "./job.ts";
+import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
+
+/** The digest's allowance is a share of the room, and a larger share of a small room, where values crowd. */
+const DIGEST = { share: 0.18, smallShare: 0.25, smallMost: 600, least: 350, mostShare: 0.35, most: 12_000 };
+/** A smaller digest would be all heading. */
+const LEAST_USEFUL_DIGEST = 90;
+
+/** The tokens that history and the digest share: the budget less what every later request also holds. */
+export function roomOf(plan: Plan, job: Job): number {
+  let room = job.settings.budget - job.settings.policyTokens;
+  for (const round of plan.rounds) {
+    const opening = isOpening(plan, round);
+    for (const slot of round.slots) {
+      const { role } = outlineOf(job, slot);
+      const standingTask = slot.index === taskOf(plan) && slot.index < plan.arrival;
+      if (role === "system" || (role === "user" && (opening || standingTask))) room -= slot.tokens;
+    }
+  }
+  return Math.max(0, room);
+}
+
+/** The digest's allowance out of `room`, sized for a history of `scale` tokens and no more than `available`. */
+export function allowanceOf(job: Job, room: number, available = room, scale = room): number {
+  if (!job.settings.digest) return 0;
+  const share = Math.max(scale * DIGEST.share, Math.min(scale * DIGEST.smallShare, DIGEST.smallMost), DIGEST.least);
+  const wanted = Math.min(share, room * DIGEST.mostShare, DIGEST.most, available);
+  return wanted < LEAST_USEFUL_DIGEST ? 0 : Math.floor(wanted);
+}

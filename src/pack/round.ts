@@ -1,0 +1,116 @@
+// What a round holds, and the smaller forms that it can take.
+import { isProse, type SizedPiece } from "../outline/outline.ts";
+import { capPieces, editRound } from "./edit.ts";
+import type { Job } from "./job.ts";
+import { isOpening, outlineOf, type Plan, type Round, type Slot, taskOf } from "./plan.ts";
+
+/** In an old round, larger pieces are shortened to these sizes. Results and media become stubs. */
+const OLD_ARGUMENT_TOKENS = 100;
+const OLD_PROSE_TOKENS = 160;
+const LEAST_STUBBED_TOKENS = 48;
+
+export const isResult = (piece: SizedPiece): boolean => piece.kind === "result" || piece.inResult === true;
+
+export function inStep(job: Job, slot: Slot): boolean {
+  const { role } = outlineOf(job, slot);
+  return role === "model" || role === "tool";
+}
+
+/** Whether a piece is the user's own words or attachment. */
+export function isMessage(job: Job, piece: SizedPiece, slot: Slot): boolean {
+  return outlineOf(job, slot).speaks && isProse(piece);
+}
+
+export function messageSlot(job: Job, round: Round): Slot | undefined {
+  return round.slots.find((slot) => outlineOf(job, slot).speaks);
+}
+
+export function holdsTask(plan: Plan, round: Round): boolean {
+  return round.slots.some((slot) => slot.index === taskOf(plan));
+}
+
+export function holdsNewResults(plan: Plan, job: Job, round: Round): boolean {
+  return round.start >= plan.arrival && round.slots.some((slot) => outlineOf(job, slot).role === "tool");
+}
+
+export function stepIsHeld(job: Job, round: Round): boolean {
+  return round.slots.some((slot) => job.held[slot.index] && inStep(job, slot));
+}
+
+export function isHeld(job: Job, round: Round): boolean {
+  return round.slots.some((slot) => job.held[slot.index] && outlineOf(job, slot).role !== "system");
+}
+
+/** Whether `keep` covers a slot: it was chosen itself, or an entry of its step was. */
+export function heldTest(job: Job, round: Round): (slot: Slot) => boolean {
+  const wholeStep = stepIsHeld(job, round);
+  return (slot) => job.held[slot.index] === true || (wholeStep && inStep(job, slot));
+}
+
+/** Whether a piece must stay as it is: the task, or the arguments of a call that may yet be run. */
+export function isUntouchable(plan: Plan, job: Job, piece: SizedPiece, slot: Slot): boolean {
+  if (piece.kind === "call") return plan.openCalls.some((call) => call.entry === slot.index);
+  return slot.index === taskOf(plan) && isMessage(job, piece, slot);
+}
+
+/** The groups whose steps no cut may remove: the newest, those awaiting a result, and the provider's own state. */
+export function neededGroups(plan: Plan, job: Job): Set<number> {
+  const awaiting = new Set(plan.openCalls.map((call) => call.round));
+  const last = plan.rounds.at(-1);
+  const needed = (round: Round): boolean =>
+    round.lasting === true ||
+    awaiting.has(round.start) ||
+    holdsNewResults(plan, job, round) ||
+    (round === last && !messageSlot(job, round));
+  return new Set(plan.rounds.filter(needed).map((round) => round.group));
+}
+
+/** The round with its results, media and long texts stubbed, apart from what is held, the opening or the task. */
+export function stubbed(plan: Plan, job: Job, round: Round, proseTokens = 0): Round {
+  const held = heldTest(job, round);
+  const opening = isOpening(plan, round);
+  return capPieces(job, round, (piece, slot) => {
+    const whole =
+      held(slot) ||
+      piece.tokens < LEAST_STUBBED_TOKENS ||
+      (opening && isMessage(job, piece, slot)) ||
+      isUntouchable(plan, job, piece, slot);
+    if (whole) return Number.POSITIVE_INFINITY;
+    if (piece.kind === "call") return OLD_ARGUMENT_TOKENS;
+    return piece.kind === "text" ? Math.max(proseTokens, OLD_PROSE_TOKENS) : 0;
+  });
+}
+
+/** Only system entries outlive their round. */
+export function dropped(job: Job, round: Round): Round {
+  const slots = round.slots.filter((slot) => outlineOf(job, slot).role === "system");
+  return slots.length === round.slots.length ? round : { ...round, slots };
+}
+
+/**
+ * The round without its step, or undefined where that would break the shape: a lone user message may
+ * only follow another, to which it is then joined, and tied steps leave together.
+ */
+export function messageOnly(plan: Plan, job: Job, round: Round, before: readonly Round[]): Round | undefined {
+  if (!round.slots.some((slot) => inStep(job, slot))) return round;
+  const isSpoken = (slot: Slot): boolean => outlineOf(job, slot).role !== "system";
+  const previous = before.findLast((other) => other.slots.some(isSpoken))?.slots.findLast(isSpoken);
+  if (previous && !outlineOf(job, previous).speaks) return undefined;
+  const hasCalls = round.slots.some((slot) =>
+    outlineOf(job, slot).pieces.some((piece) => piece.kind === "call" || piece.kind === "result"),
+  );
+  if (hasCalls && plan.rounds.some((other) => other.group === round.group && other.start !== round.start))
+    return undefined;
+  const slots = round.slots.filter((slot) => !inStep(job, slot) || outlineOf(job, slot).speaks);
+  const bare = editRound(job, { ...round, slots }, (piece) => (isResult(piece) ? null : undefined));
+  return slots.length === round.slots.length && bare.slots === slots ? round : bare;
+}
+
+/** Removes what a changed prefix invalidates: thinking signed against it, and citations that count its documents. */
+export function unbound(job: Job, round: Round): Round {
+  const { bindsThinking } = job.conversation.meter.family;
+  return editRound(job, round, (piece, slot, position) => {
+    if (piece.kind === "reasoning") return bindsThinking && !piece.locked ? null : undefined;
+    return piece.cites && !slot.edits?.[position] && outlineOf(job, slot).role === "model" ? piece.text : undefined;
+  });
+}

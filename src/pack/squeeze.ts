@@ -1,0 +1,118 @@
+// When a cut is not enough: what gives way, in order, until the request fits.
+import { type Selector, shrinkRounds } from "./edit.ts";
+import type { Job } from "./job.ts";
+import { excessOf, isOpening, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
+import { allowanceOf, roomOf } from "./room.ts";
+import {
+  dropped,
+  heldTest,
+  holdsNewResults,
+  holdsTask,
+  isMessage,
+  isResult,
+  isUntouchable,
+  messageOnly,
+  neededGroups,
+} from "./round.ts";
+
+/** Kept steps that overflow leave this share of the room free, or the next call would have to cut again. */
+const FREED_FROM_KEPT = 0.25;
+
+/** Shrinks pieces of the chosen rounds by what the plan is over, and says whether it now fits. */
+function shrink(plan: Plan, job: Job, inRound: (round: Round) => boolean, select: Selector): boolean {
+  const chosen = plan.rounds.filter(inRound);
+  const touchable: Selector = (piece, slot) => select(piece, slot) && !isUntouchable(plan, job, piece, slot);
+  const shrunk = new Map(
+    shrinkRounds(job, chosen, touchable, excessOf(plan, job)).map((round) => [round.start, round]),
+  );
+  setRounds(
+    plan,
+    plan.rounds.map((round) => shrunk.get(round.start) ?? round),
+  );
+  return excessOf(plan, job) <= 0;
+}
+
+/** Gives the digest whatever is left, up to its usual allowance. */
+function resizeDigest(plan: Plan, job: Job): boolean {
+  plan.cut = { at: plan.length, allowance: 0 };
+  plan.cut = { at: plan.length, allowance: allowanceOf(job, roomOf(plan, job), -excessOf(plan, job)) };
+  return excessOf(plan, job) <= 0;
+}
+
+function shrinkHistory(plan: Plan, job: Job, sparingHeld: boolean): boolean {
+  const held = new Set(sparingHeld ? plan.rounds.flatMap((round) => round.slots.filter(heldTest(job, round))) : []);
+  const opening = new Set(plan.rounds.filter((round) => isOpening(plan, round)).flatMap((round) => round.slots));
+  const isHistory = (round: Round): boolean => !holdsNewResults(plan, job, round);
+  return shrink(
+    plan,
+    job,
+    isHistory,
+    (piece, slot) => !held.has(slot) && !(opening.has(slot) && isMessage(job, piece, slot)),
+  );
+}
+
+function dropOldestKept(plan: Plan, job: Job): boolean {
+  const staying = neededGroups(plan, job);
+  for (const round of plan.rounds) if (isOpening(plan, round) || holdsTask(plan, round)) staying.add(round.group);
+  const room = roomOf(plan, job);
+  let owed = excessOf(plan, job) + allowanceOf(job, room) + room * FREED_FROM_KEPT;
+  const leaving = new Set<number>();
+  const rounds = plan.rounds.map((round) => {
+    if (staying.has(round.group) || (owed <= 0 && !leaving.has(round.group))) return round;
+    leaving.add(round.group);
+    owed -= tokensOf(round) - tokensOf(dropped(job, round));
+    return dropped(job, round);
+  });
+  setRounds(plan, rounds);
+  return resizeDigest(plan, job);
+}
+
+/** Leaves only user messages of the rounds whose steps are not needed, and of those only the task unless `sparingOpening`. */
+function dropToMessages(plan: Plan, job: Job, sparingOpening: boolean): boolean {
+  const needed = neededGroups(plan, job);
+  const tied = new Set(plan.rounds.filter((round) => round.group !== round.start).map((round) => round.group));
+  const rounds: Round[] = [];
+  for (const round of plan.rounds) {
+    if (needed.has(round.group) || tied.has(round.group)) rounds.push(round);
+    else if (holdsTask(plan, round)) rounds.push(messageOnly(plan, job, round, rounds) ?? round);
+    else rounds.push(sparingOpening ? round : dropped(job, round));
+  }
+  setRounds(plan, rounds);
+  return excessOf(plan, job) <= 0;
+}
+
+/** Shortens the newest results, and with them the newest arguments and prose if results alone are not enough. */
+function shrinkNewest(plan: Plan, job: Job): boolean {
+  const isNewest = (round: Round): boolean => holdsNewResults(plan, job, round);
+  const whole = plan.rounds;
+  if (shrink(plan, job, isNewest, isResult)) return true;
+  setRounds(plan, whole);
+  return shrink(plan, job, isNewest, () => true);
+}
+
+/** Follows a cut. Returns false if the request cannot fit; the plan is then the least that could be sent. */
+export function squeeze(plan: Plan, job: Job): boolean {
+  return (
+    excessOf(plan, job) <= 0 ||
+    shrinkHistory(plan, job, true) ||
+    resizeDigest(plan, job) ||
+    dropOldestKept(plan, job) ||
+    shrinkHistory(plan, job, false) ||
+    dropToMessages(plan, job, true) ||
+    shrinkBesideOpening(plan, job) ||
+    dropToMessages(plan, job, false)
+  );
+}
+
+/** The first message gives way after the newest results: it often holds the rules of the whole job. */
+function shrinkBesideOpening(plan: Plan, job: Job): boolean {
+  const whole = plan.rounds;
+  if (shrinkNewest(plan, job)) return true;
+  setRounds(plan, whole);
+  return shrink(
+    plan,
+    job,
+    () => true,
+    () => true,
+  );
+}

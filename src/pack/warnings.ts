@@ -1,0 +1,87 @@
+import type { Job } from "./job.ts";
+import { outlineOf, type Plan, type Slot } from "./plan.ts";
+import { heldTest } from "./round.ts";
+
+export interface Warning {
+  /** The union is open: later releases may add codes. */
+  code:
+    | "ALREADY_PACKED"
+    | "SERVER_STATE"
+    | "UNKNOWN_COST"
+    | "UNPAIRED_CALL"
+    | "KEEP_OVERFLOW"
+    | "THINKING_REMOVED"
+    | (string & {});
+  message: string;
+}
+
+/** The first entry that `keep` holds and that is not sent whole, or -1. Losing invalid thinking does not count. */
+function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[]): number {
+  const dropped = job.held.findIndex((held, index) => held && fates[index]?.fate === "dropped");
+  if (dropped >= 0) return dropped;
+  const lostText = (slot: Slot): boolean =>
+    outlineOf(job, slot).pieces.some(
+      (piece, i) => piece.kind !== "reasoning" && (slot.edits?.[i]?.to ?? piece.text) !== piece.text,
+    );
+  for (const round of plan.rounds) {
+    const slot = round.slots.some(({ edits }) => edits)
+      ? round.slots.filter(heldTest(job, round)).find(lostText)
+      : undefined;
+    if (slot) return slot.index;
+  }
+  return -1;
+}
+
+export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
+  const { envelope, outlines, preamble, meter } = job.conversation;
+  const warnings: Warning[] = [];
+  const warnAt = (index: number, code: Warning["code"], message: string): void => {
+    if (index >= 0) warnings.push({ code, message: `${envelope.place}[${index}] ${message}` });
+  };
+
+  if (envelope.serverState) {
+    const message = `${envelope.serverState} refers to context on the server, which is not counted. The budget covers only what this request holds.`;
+    warnings.push({ code: "SERVER_STATE", message });
+  }
+  warnAt(
+    outlines.findIndex((outline) => outline.packed),
+    "ALREADY_PACKED",
+    "holds a stub or digest from an earlier packing. Keep your full history, and pack that on every call.",
+  );
+  warnAt(
+    plan.unpaired ?? -1,
+    "UNPAIRED_CALL",
+    "holds a tool call without its result, or a result without its call. The provider may refuse it; add the missing half.",
+  );
+  warnAt(
+    firstLostKept(plan, job, fates),
+    "KEEP_OVERFLOW",
+    "was to be kept, but the kept steps do not all fit, so the oldest gave way. Keep less or raise the budget.",
+  );
+
+  const guess = outlines.findIndex((outline, index) => outline.unknown && fates[index]?.fate !== "dropped");
+  warnAt(
+    guess,
+    "UNKNOWN_COST",
+    "holds a file, encrypted reasoning or stored item whose cost the request does not reveal. It is estimated high.",
+  );
+  if (guess < 0 && preamble.unknown) {
+    warnings.push({
+      code: "UNKNOWN_COST",
+      message: "A built-in tool or a schema has a cost that the request does not reveal. It is estimated high.",
+    });
+  }
+  if (meter.family.bindsThinking && plan.cut) {
+    const { at } = plan.cut;
+    const thought = outlines.findLastIndex(
+      ({ pieces }, index) =>
+        index < at && index >= plan.start && pieces.some((piece) => piece.kind === "reasoning" && !piece.locked),
+    );
+    warnAt(
+      thought,
+      "THINKING_REMOVED",
+      "and earlier entries lost their thinking, which this model accepts only under the prefix that the last cut changed.",
+    );
+  }
+  return warnings;
+}

@@ -1,0 +1,44 @@
+// Where text may be cut. Each function looks only near the cut, so its time does not depend on the text's length.
+
+const NEAR = 64;
+// A fixed locale keeps the result the same on every machine.
+const graphemes = new Intl.Segmenter("en", { granularity: "grapheme" });
+const words = new Intl.Segmenter("en", { granularity: "word" });
+
+/** Scripts written without spaces between words. */
+export const UNSPACED_SCRIPT =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+
+function segmentStart(segmenter: Intl.Segmenter, text: string, at: number): number {
+  const from = codePointStart(text, Math.max(0, at - NEAR));
+  return from + (segmenter.segment(text.slice(from, at + NEAR)).containing(at - from)?.index ?? at - from);
+}
+
+export function codePointStart(text: string, at: number): number {
+  return (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
+}
+
+/** The last place at or before `at` that splits no word. It is 0 when `at` lies inside the first word. */
+export function wordBoundaryBefore(text: string, at: number): number {
+  if (at >= text.length) return text.length;
+  for (let i = at; i > 0; i--) {
+    if (/\s/.test(text.charAt(i))) return i;
+    if (UNSPACED_SCRIPT.test(text.charAt(i))) return segmentStart(words, text, i);
+  }
+  return 0;
+}
+
+/**
+ * A tidy place to cut at or near `at`, moving only in `direction`: a line end, else a gap between
+ * words (half an id misleads), else the edge of a character.
+ */
+export function tidyBoundary(text: string, at: number, direction: -1 | 1, reach: number): number {
+  if (at <= 0 || at >= text.length) return Math.max(0, Math.min(text.length, at));
+  const from = direction < 0 ? Math.max(0, at - reach) : at;
+  const near = direction < 0 ? text.slice(from, at + 1) : text.slice(at, at + reach + 1);
+  for (const gap of ["\n", " ", ","]) {
+    const found = direction < 0 ? near.lastIndexOf(gap) : near.indexOf(gap);
+    if (found >= 0) return direction < 0 ? from + found : from + found + 1;
+  }
+  return segmentStart(graphemes, text, at);
+}
