@@ -36,7 +36,7 @@ export interface Piece {
 /** The text that replaces a piece, or null to remove it. Only reasoning, results and their media are removed. */
 export type Edit = string | null;
 
-/** Called for each piece in order. Returning nothing leaves the piece as it is. */
+/** Called for each piece in order, with a new object that it may keep. Returning nothing leaves the piece as it is. */
 export type Visit = (piece: Piece) => Edit | undefined;
 
 const SEALED_KEY = /^encrypted_|signature$/i;

@@ -1,5 +1,6 @@
 import { invalidRequest } from "../error.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
+import type { JsonObject } from "./object.ts";
 
 /** Charged for every value, so that a small graph of shared objects cannot stand for an endless tree. */
 const VALUE_SIZE = 16;
@@ -19,7 +20,7 @@ export function measure(value: unknown, place: string, sizeSoFar = 0, depth = 0)
   else if (typeof value === "object" && value !== null) {
     const bytes = bytesOf(value);
     if (bytes) size += bytes.length;
-    else for (const [key, item] of Object.entries(value)) size = measure(item, place, size + key.length, depth + 1);
+    else for (const key in value) size = measure((value as JsonObject)[key], place, size + key.length, depth + 1);
   }
   if (size > LIMITS.size) throw limitExceeded("size", place);
   return size;

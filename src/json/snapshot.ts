@@ -23,7 +23,7 @@ const SHORTEST_SHARED_STRING = 13;
 function plain(value: unknown): unknown {
   if (typeof value === "function") return undefined;
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  if (Object.getPrototypeOf(value) === Object.prototype) return value;
+  if (value.constructor === Object) return value;
   return bytesOf(value) ?? ("toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value);
 }
 
@@ -48,11 +48,19 @@ export function takeSnapshot(original: unknown, seed: number): Snapshot {
       return bytes;
     }
     tape.push(Array.isArray(value) ? LIST : OBJECT);
-    const copy = Array.isArray(value)
-      ? Array.from(value, record)
-      : Object.fromEntries(Object.entries(value).map(([key, item]) => [record(key), record(item)]));
+    const copy = Array.isArray(value) ? Array.from(value, record) : recordFields(value as JsonObject);
     tape.push(END);
     return copy;
+  }
+
+  function recordFields(object: JsonObject): JsonObject {
+    const fields: [string, unknown][] = [];
+    for (const key in object) {
+      hash = hashText(key, hash);
+      tape.push(key);
+      fields.push([key, record(object[key])]);
+    }
+    return Object.fromEntries(fields);
   }
 
   const copy = record(original);

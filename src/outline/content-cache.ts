@@ -9,30 +9,38 @@ const RECORD_BYTES = 900;
 /** Two bytes a character, for the copy and for text derived from it. */
 const BYTES_PER_SIZE = 4;
 
-export interface Reading<T> {
-  /** Equal ids mean equal content. Ids are never used twice. */
+interface Remembered {
   id: number;
-  value: T;
-}
-
-interface Remembered<T> extends Reading<T> {
+  value: unknown;
   scope: number;
   key: number;
   tape: Tape;
   size: number;
-  /** The key of what followed this last time. Trying it first spares hashing a history that has not changed. */
-  next: number;
+  /** What followed this last time. Trying it first spares hashing a history that has not changed. */
+  next: Remembered | undefined;
+  /** `bytesAdded` when the cache last heard that this is in use. */
+  usedAt: number;
 }
 
-const cache = new LRUCache<number, Remembered<unknown>>({
+export interface Readings<T> {
+  values: T[];
+  /** Equal ids mean equal content. Ids are never used twice. */
+  ids: number[];
+}
+
+const bytesOf = ({ size }: Remembered): number => RECORD_BYTES + size * BYTES_PER_SIZE;
+
+const cache = new LRUCache<number, Remembered>({
   maxSize: MAX_BYTES,
-  sizeCalculation: ({ size }) => RECORD_BYTES + size * BYTES_PER_SIZE,
+  sizeCalculation: bytesOf,
+  // Another record's `next` may still point here.
+  dispose: (record) => Object.assign(record, { value: undefined, tape: [], scope: 0, next: undefined }),
 });
 let lastId = 0;
+let bytesAdded = 0;
 
-function find<T>(key: number, scope: number, item: unknown): Remembered<T> | undefined {
-  const record = cache.get(key);
-  return record?.scope === scope && matchesTape(item, record.tape) ? (record as Remembered<T>) : undefined;
+function holds(record: Remembered | undefined, scope: number, item: unknown): record is Remembered {
+  return record !== undefined && record.scope === scope && matchesTape(item, record.tape);
 }
 
 /**
@@ -44,32 +52,48 @@ export function readCached<T>(
   scope: number,
   placeOf: (index: number) => string,
   read: (copy: unknown, index: number) => T,
-): Reading<T>[] {
-  const readings: Remembered<T>[] = [];
+): Readings<T> {
+  const readings: Readings<T> = { values: [], ids: [] };
   let [size, measured] = [0, false];
-  let previous: Remembered<T> | undefined;
 
+  function lookUp(item: unknown, index: number): Remembered {
+    const itemSize = measure(item, placeOf(index));
+    const { copy, tape, hash } = takeSnapshot(item, scope);
+    const known = cache.get(hash);
+    if (holds(known, scope, item)) return known;
+    // Refuse an oversized input before the slow work of counting any of it.
+    if (!measured)
+      for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
+    measured = true;
+    const value = read(copy, index);
+    const record = { id: ++lastId, value, scope, key: hash, tape, size: itemSize, next: undefined, usedAt: bytesAdded };
+    bytesAdded += bytesOf(record);
+    // The cache would refuse it, and then nothing must lead to it.
+    if (bytesOf(record) > MAX_BYTES) return { ...record, scope: 0 };
+    cache.set(hash, record);
+    return record;
+  }
+
+  let previous: Remembered | undefined;
   for (let index = 0; index < items.length; index++) {
     const item = items[index];
-    let record = previous && find<T>(previous.next, scope, item);
-    if (!record) {
-      const itemSize = measure(item, placeOf(index));
-      const { copy, tape, hash } = takeSnapshot(item, scope);
-      record = find<T>(hash, scope, item);
-      if (!record) {
-        // Refuse an oversized input before the slow work of counting any of it.
-        if (!measured)
-          for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
-        measured = true;
-        record = { id: ++lastId, value: read(copy, index), scope, key: hash, tape, size: itemSize, next: 0 };
-        cache.set(hash, record);
-      }
-      if (previous) previous.next = record.key;
+    let record = previous?.next;
+    if (!holds(record, scope, item)) {
+      record = lookUp(item, index);
+      if (previous?.scope === scope && record.scope === scope) previous.next = record;
+    } else if (bytesAdded - record.usedAt > MAX_BYTES / 8) {
+      record.usedAt = bytesAdded;
+      cache.get(record.key);
     }
     size += record.size;
     if (size > LIMITS.size) throw limitExceeded("size", placeOf(index));
-    readings.push(record);
+    readings.values.push(record.value as T);
+    readings.ids.push(record.id);
     previous = record;
   }
   return readings;
+}
+
+export function readOneCached<T>(item: unknown, scope: number, place: string, read: (copy: unknown) => T): T {
+  return readCached([item], scope, () => place, read).values[0] as T;
 }

@@ -6,7 +6,7 @@ import { LIMITS, limitExceeded } from "../limits.ts";
 import { hashText } from "../text/hash.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import { familyOf } from "../tokens/families.ts";
-import { readCached } from "./content-cache.ts";
+import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
 import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
 import { type Outline, readOutline } from "./outline.ts";
@@ -38,6 +38,10 @@ export interface Conversation {
   ids: readonly number[];
   /** The number of leading system entries. */
   lead: number;
+  /** The sum over all entries. */
+  entryTokens: number;
+  /** The indexes of the entries with each of these marks. */
+  marked: Record<"restarts" | "packed" | "unknown", number[]>;
 }
 
 const identities = new WeakMap<object, number>();
@@ -57,6 +61,19 @@ function modelOf(body: JsonObject, option: unknown): string | undefined {
   return typeof model === "string" ? model.slice(0, 256) : undefined;
 }
 
+/** One pass for all that is asked of a whole history on every call. */
+function survey(outlines: readonly Outline[]): Pick<Conversation, "entryTokens" | "marked"> {
+  const marked: Conversation["marked"] = { restarts: [], packed: [], unknown: [] };
+  let entryTokens = 0;
+  outlines.forEach((outline, index) => {
+    entryTokens += outline.tokens;
+    if (outline.restarts) marked.restarts.push(index);
+    if (outline.packed) marked.packed.push(index);
+    if (outline.unknown) marked.unknown.push(index);
+  });
+  return { entryTokens, marked };
+}
+
 export function readConversation(request: unknown, options: CountOptions): Conversation {
   if (!isObject(options)) throw invalidOption("options", options, `an object with a format: ${FORMATS.join(", ")}`);
   const wire = wireOf(options.format);
@@ -73,10 +90,9 @@ export function readConversation(request: unknown, options: CountOptions): Conve
     `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail}`,
   );
   const placeOf = (index: number): string => `${envelope.place}[${index}]`;
-  const readings = readCached(envelope.entries, scope, placeOf, (copy, index) =>
+  const { values: outlines, ids } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
     readOutline(copy, placeOf(index), wire, meter),
   );
-  const outlines = readings.map((reading) => reading.value);
   const firstSpoken = outlines.findIndex((outline) => outline.role !== "system");
   return {
     wire,
@@ -90,26 +106,19 @@ export function readConversation(request: unknown, options: CountOptions): Conve
     // Reading the outlines showed each to be an object.
     entries: envelope.entries as readonly JsonObject[],
     outlines,
-    ids: readings.map((reading) => reading.id),
+    ids,
+    ...survey(outlines),
     lead: firstSpoken < 0 ? outlines.length : firstSpoken,
   };
 }
 
 export function preambleCost(preamble: Preamble, scope: number, meter: Meter): PreambleCost {
-  const read = (copy: unknown): PreambleCost => meter.preamble(copy as Preamble);
-  const [reading] = readCached([preamble], scope + 1, () => "The system prompt or a tool", read);
-  return (reading as { value: PreambleCost }).value;
+  return readOneCached(preamble, scope + 1, "The system prompt or a tool", (copy) => meter.preamble(copy as Preamble));
 }
 
 /** The size of an entry that Holdall made. */
-export function entryTokens({ scope, wire, meter }: Conversation, entry: JsonObject): number {
-  const [reading] = readCached(
-    [entry],
-    scope,
-    () => "An entry",
-    (copy) => readOutline(copy, "entry", wire, meter),
-  );
-  return (reading as { value: Outline }).value.tokens;
+export function sizeOfEntry({ scope, wire, meter }: Conversation, entry: JsonObject): number {
+  return readOneCached(entry, scope, "An entry", (copy) => readOutline(copy, "entry", wire, meter)).tokens;
 }
 
 export function outlineAt({ outlines }: Conversation, index: number): Outline {
@@ -121,20 +130,16 @@ export function entryAt({ entries }: Conversation, index: number): JsonObject {
 }
 
 export function refAt(conversation: Conversation, index: number): string {
-  return refOf(index - conversation.lead, outlineAt(conversation, index).fingerprint);
+  return refOf(index - conversation.lead, outlineAt(conversation, index).check);
 }
 
 /** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */
-export function startOf({ outlines }: Conversation, length = outlines.length): number {
-  for (let index = length - 1; index > 0; index--) if (outlines[index]?.restarts) return index;
-  return 0;
+export function startOf({ marked, entries, lead }: Conversation, length = entries.length): number {
+  return Math.max(lead, marked.restarts.findLast((index) => index < length) ?? 0);
 }
 
 export function totalTokens(conversation: Conversation): number {
-  const { outlines, preamble, lead } = conversation;
-  const start = startOf(conversation);
-  return outlines.reduce(
-    (sum, outline, index) => (index < lead || index >= start ? sum + outline.tokens : sum),
-    preamble.tokens,
-  );
+  const { outlines, preamble, lead, entryTokens } = conversation;
+  const ignored = outlines.slice(lead, startOf(conversation));
+  return ignored.reduce((sum, outline) => sum - outline.tokens, preamble.tokens + entryTokens);
 }

@@ -1,4 +1,5 @@
 // The marks that Holdall leaves in a request, and how to recognise them.
+import { hashText } from "../text/hash.ts";
 
 export const DIGEST_OPEN = "<holdall-digest>";
 export const DIGEST_CLOSE = "</holdall-digest>";
@@ -15,9 +16,18 @@ export function holdsMark(text: string): boolean {
  * A ref names an entry by its position after the leading system entries. The three letters check its
  * content, so that a ref used on another history finds nothing instead of the wrong entry.
  */
-export function refOf(position: number, fingerprint: number): string {
-  const letter = (place: number): number => 97 + (Math.floor(fingerprint / 26 ** place) % 26);
-  return `e${position}-${String.fromCharCode(letter(0), letter(1), letter(2))}`;
+export function refOf(position: number, check: string): string {
+  return `e${position}-${check}`;
+}
+
+/** The letters that end a ref. Cache markers, which move from call to call, play no part in them. */
+export function checkLetters(role: string, pieces: readonly { text: string }[]): string {
+  const hash = pieces.reduce(
+    (sum, { text }) => hashText(text.slice(0, 64), hashText(text.slice(-64), sum + text.length)),
+    hashText(role),
+  );
+  const letter = (place: number): number => 97 + (Math.floor(hash / 26 ** place) % 26);
+  return String.fromCharCode(letter(0), letter(1), letter(2));
 }
 
 export function positionOf(ref: string): number | undefined {
@@ -25,7 +35,7 @@ export function positionOf(ref: string): number | undefined {
   return position === undefined ? undefined : Number(position);
 }
 
-/** `what` says what is missing: "1200 tokens", "image". The tool is named only where the model can call it. */
+/** `what` says what is missing: "164 tokens", "image". The tool is named only where the model can call it. */
 export function stubText(what: string, ref: string, canRecall: boolean): string {
   return `[holdall: ${what} left out, ref ${ref}${canRecall ? ` for ${RECALL_TOOL_NAME}` : ""}]`;
 }

@@ -25,8 +25,17 @@ export interface PreambleCost extends Cost {
   tools: number;
 }
 
+/** An edit is counted as it is made, checked and applied. */
+function rememberingLast(count: Tokenizer): Tokenizer {
+  let last: { text: string; tokens: number } | undefined;
+  return (text) => {
+    if (last?.text !== text) last = { text, tokens: count(text) };
+    return last.tokens;
+  };
+}
+
 export function createMeter(family: Family, tokenizer: Tokenizer | undefined, mediaDetail: string | undefined): Meter {
-  const text = tokenizer === undefined ? familyCounter(family) : checkedCounter(tokenizer);
+  const text = rememberingLast(tokenizer === undefined ? familyCounter(family) : checkedCounter(tokenizer));
   const entry = tokenizer ? Math.max(family.entry, text("\n\n") + 2) : family.entry;
 
   function piece({ kind, text: content, name, media, sealed = 0, remote = false }: Piece): Cost {

@@ -1,8 +1,7 @@
 import { requireObject } from "../formats/content.ts";
 import type { Piece, Role } from "../formats/piece.ts";
 import type { Wire } from "../formats/wire.ts";
-import { hashText } from "../text/hash.ts";
-import { holdsMark } from "./marks.ts";
+import { checkLetters, holdsMark } from "./marks.ts";
 import type { Meter } from "./meter.ts";
 
 export interface SizedPiece extends Piece {
@@ -22,8 +21,8 @@ export interface Outline {
   packed: boolean;
   /** The provider ignores every entry before it. */
   restarts: boolean;
-  /** Identifies what it says, whatever its cache markers. */
-  fingerprint: number;
+  /** The letters that end its ref. */
+  check: string;
 }
 
 /** Whether a piece is the speaker's own text or attachment, and no part of a call or result. */
@@ -35,14 +34,14 @@ export function readOutline(value: unknown, place: string, wire: Wire, meter: Me
   const entry = requireObject(value, place);
   const role = wire.roleOf(entry, place);
   const pieces: SizedPiece[] = [];
-  let [tokens, unknown, fingerprint] = [meter.entry, false, hashText(role)];
+  let [tokens, unknown] = [meter.entry, false];
   wire.walk(entry, place, (piece) => {
     const cost = meter.piece(piece);
     // Outlines are cached, and need only a medium's kind.
-    pieces.push({ ...piece, ...(piece.media && { media: { kind: piece.media.kind } }), tokens: cost.tokens });
+    if (piece.media) piece.media = { kind: piece.media.kind };
+    pieces.push(Object.assign(piece, { tokens: cost.tokens }));
     tokens += cost.tokens;
     unknown ||= cost.unknown;
-    fingerprint = hashText(piece.text, fingerprint);
     return undefined;
   });
   return {
@@ -53,6 +52,6 @@ export function readOutline(value: unknown, place: string, wire: Wire, meter: Me
     unknown,
     packed: pieces.some((piece) => holdsMark(piece.text)),
     restarts: pieces.some((piece) => piece.restarts),
-    fingerprint,
+    check: checkLetters(role, pieces),
   };
 }

@@ -28,7 +28,7 @@ export function editRound(
 ): Round {
   const { wire, meter } = job.conversation;
   let changed = false;
-  const slots = round.slots.flatMap((slot) => {
+  const slots = round.slots.map((slot): Slot | undefined => {
     let edits: Record<number, { to: Edit; tokens: number }> | undefined;
     outlineOf(job, slot).pieces.forEach((piece, position) => {
       const current = slot.edits?.[position]?.to;
@@ -40,12 +40,12 @@ export function editRound(
         tokens: to === null ? 0 : meter.piece({ kind: piece.kind, name: piece.name, text: to }).tokens,
       };
     });
-    if (!edits) return [slot];
+    if (!edits) return slot;
     changed = true;
     const entry = editedEntry(job, { index: slot.index, edits });
-    return entry ? [{ index: slot.index, edits, tokens: readOutline(entry, "entry", wire, meter).tokens }] : [];
+    return entry ? { index: slot.index, edits, tokens: readOutline(entry, "entry", wire, meter).tokens } : undefined;
   });
-  return changed ? { ...round, slots } : round;
+  return changed ? { ...round, slots: slots.filter((slot) => slot !== undefined) } : round;
 }
 
 function canShorten(job: Job, piece: SizedPiece, slot: Slot): boolean {

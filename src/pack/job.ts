@@ -1,5 +1,5 @@
 import type { JsonObject } from "../json/object.ts";
-import { type Conversation, entryTokens } from "../outline/conversation.ts";
+import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
 import { RECALL_TOOL_NAME } from "../outline/marks.ts";
 import { budgetOf, type PackOptions, type Window } from "./options.ts";
 import { type Policy, placePins } from "./pins.ts";
@@ -41,7 +41,7 @@ export function createJob(conversation: Conversation, options: PackOptions): Job
   const budget = budgetOf(options, conversation.model);
   const policy = placePins(conversation, options.pins ?? []);
   const keep = options.keep ?? isImportant;
-  const sizeOf = (text: string): number => entryTokens(conversation, wire.say("user", text));
+  const sizeOf = (text: string): number => sizeOfEntry(conversation, wire.say("user", text));
   const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(policy.entries));
   return {
     conversation,

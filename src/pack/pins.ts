@@ -1,5 +1,5 @@
 import type { JsonObject } from "../json/object.ts";
-import { type Conversation, entryAt, entryTokens, outlineAt, preambleCost } from "../outline/conversation.ts";
+import { type Conversation, entryAt, outlineAt, preambleCost, sizeOfEntry } from "../outline/conversation.ts";
 
 /** The part of a request that comes before the conversation, with the pins in it. */
 export interface Policy {
@@ -42,7 +42,7 @@ export function placePins(conversation: Conversation, pins: readonly string[]): 
   if (last >= 0) {
     const entry = entryAt(conversation, last);
     const joined = { ...wire.join(entry, wire.say("system", text)), role: entry.role };
-    return policy(entryTokens(conversation, joined) - outlineAt(conversation, last).tokens, {
+    return policy(sizeOfEntry(conversation, joined) - outlineAt(conversation, last).tokens, {
       entries: entries.with(last, joined),
     });
   }
@@ -54,7 +54,7 @@ export function placePins(conversation: Conversation, pins: readonly string[]): 
     );
   }
   const entry = wire.say(wire.acceptsSystemEntry ? "system" : "user", text);
-  const added = entryTokens(conversation, entry);
+  const added = sizeOfEntry(conversation, entry);
   return policy(
     added,
     wire.acceptsSystemEntry ? { entries: [...entries, entry] } : { userEntry: entry, systemTokens: tokens },

@@ -1,6 +1,6 @@
 import type { Role } from "../formats/piece.ts";
 import { type JsonObject, withoutField } from "../json/object.ts";
-import { entryAt, entryTokens } from "../outline/conversation.ts";
+import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
 import { writeDigest } from "./digest/write-digest.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN } from "./job.ts";
@@ -32,7 +32,7 @@ function say(job: Job, role: "user" | "model", text: string): Outgoing {
 }
 
 const sizeOf = (job: Job, list: readonly Outgoing[]): number =>
-  list.reduce((sum, { entry, tokens }) => sum + (tokens ?? entryTokens(job.conversation, entry)), 0);
+  list.reduce((sum, { entry, tokens }) => sum + (tokens ?? sizeOfEntry(job.conversation, entry)), 0);
 
 function wrapDigest(job: Job, digest: string): Outgoing[] {
   if (job.settings.digest !== "pair") return [say(job, "user", digest)];

@@ -59,12 +59,9 @@ function callBefore(job: Job, length: number, start: number): number | undefined
   return undefined;
 }
 
-const conversationStart = (job: Job, length: number): number =>
-  Math.max(job.conversation.lead, startOf(job.conversation, length));
-
 /** The plan of a past call. It may be over budget: that call's failure is no reason to fail this one. */
 function pastPlan(job: Job, length: number): Plan {
-  const start = conversationStart(job, length);
+  const start = startOf(job.conversation, length);
   let known: Plan | undefined;
   let at: number | undefined = length;
   for (let searched = 0; !known && at !== undefined && searched < CALLS_SEARCHED; searched++) {
@@ -93,7 +90,7 @@ export interface Replay {
 
 export function replay(job: Job): Replay {
   const { length } = job.conversation.entries;
-  const start = conversationStart(job, length);
+  const start = startOf(job.conversation, length);
   const lastCall = callBefore(job, length, job.conversation.lead);
   const previous = lastCall === undefined ? undefined : pastPlan(job, lastCall);
   const plan = previous?.start === start ? copyPlan(previous) : emptyPlan(start);

@@ -88,9 +88,9 @@ function entriesOf(plan: Plan, job: Job): EntryReport[] {
 
 export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean): Report {
   const { conversation, settings } = job;
-  const { meter, preamble, outlines } = conversation;
+  const { meter, preamble, marked } = conversation;
   const entries = entriesOf(plan, job);
-  const guessed = preamble.unknown || settings.hasServerState || outlines.some((outline) => outline.unknown);
+  const guessed = preamble.unknown || settings.hasServerState || marked.unknown.length > 0;
   return {
     tokens: {
       before: totalTokens(conversation),

@@ -33,7 +33,7 @@ function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[])
 }
 
 export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
-  const { envelope, outlines, preamble, meter } = job.conversation;
+  const { envelope, outlines, preamble, meter, marked } = job.conversation;
   const warnings: Warning[] = [];
   const warnAt = (index: number, code: Warning["code"], message: string): void => {
     if (index >= 0) warnings.push({ code, message: `${envelope.place}[${index}] ${message}` });
@@ -44,7 +44,7 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
     warnings.push({ code: "SERVER_STATE", message });
   }
   warnAt(
-    outlines.findIndex((outline) => outline.packed),
+    marked.packed[0] ?? -1,
     "ALREADY_PACKED",
     "holds a stub or digest from an earlier packing. Keep your full history, and pack that on every call.",
   );
@@ -59,7 +59,7 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
     "was to be kept, but the kept steps do not all fit, so the oldest gave way. Keep less or raise the budget.",
   );
 
-  const guess = outlines.findIndex((outline, index) => outline.unknown && fates[index]?.fate !== "dropped");
+  const guess = marked.unknown.find((index) => fates[index]?.fate !== "dropped") ?? -1;
   warnAt(
     guess,
     "UNKNOWN_COST",

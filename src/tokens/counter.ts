@@ -11,13 +11,14 @@ const isLetter = (unit: number): boolean => (unit | 32) >= 97 && (unit | 32) <= 
 /** Where another tokenizer parts ways with o200k: numbers, code, and scripts other than Latin. */
 function extraTokens(text: string, { perDigit, perMark, perWideByte }: Family): number {
   let [extra, digits] = [0, 0];
-  for (let i = 0; i < text.length; i++) {
-    const unit = text.charCodeAt(i);
+  const { length, charCodeAt } = text;
+  for (let i = 0; i < length; i++) {
+    const unit = charCodeAt.call(text, i);
     digits = isDigit(unit) ? digits + 1 : 0;
     if (digits > 0) extra += digits % 3 === 1 ? 0 : perDigit;
     else if (unit > 127) extra += unit < 0x800 ? perWideByte : 2 * perWideByte;
-    else if (unit > 32 && !isLetter(unit)) {
-      const next = text.charCodeAt(i + 1);
+    else if (unit > 32 && !isLetter(unit) && i + 1 < length) {
+      const next = charCodeAt.call(text, i + 1);
       if (next === 10 || isLetter(next)) extra += perMark;
     }
   }

@@ -12,14 +12,17 @@ const LETTER = String.raw`\w\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f`;
 const CURRENCY = "[$€£¥₹₩₽₺₫฿]";
 const CURRENCY_WORD = "(?:USD|EUR|GBP|JPY|CNY|INR|CHF|BRL|RUB|kr|zł|Kč|руб|грн|万?[元円]|원|บาท)";
 const NUMBER = String.raw`\d{1,15}(?:[.,'\u00a0\u202f]\d{1,3}){0,5}`;
+const IN_WORD = `[${LETTER}./@+-]`;
+/** Most words are plain, and the pattern passes them far faster than code could. */
+const NOT_PLAIN = `(?![A-Z]?[a-z]{1,24}\\.?(?!${IN_WORD}))`;
 const CANDIDATE = new RegExp(
-  [
+  `(?<![${LETTER}])(?:${[
     String.raw`(\d{2,4}[年년] ?\d{1,2}[月월] ?\d{1,2}[日号일])`,
     `(${CURRENCY} ?${NUMBER}|${NUMBER}[ \\u00a0]?(?:${CURRENCY}|${CURRENCY_WORD}(?![a-z])))`,
     "(https?://[!#-&*-;=?-Z_a-z~]{4,200})",
-    String.raw`\b[A-Z]:\\[${LETTER}.\\-]{2,400}`,
-    String.raw`(?:~/|\.{1,2}/|[/#+.])?[${LETTER}][${LETTER}./@+-]{2,400}(?::\d\d(?::\d\d)?Z?)?`,
-  ].join("|"),
+    String.raw`[A-Z]:\\[${LETTER}.\\-]{2,400}`,
+    String.raw`(?:~/|\.{1,2}/|(?<!<)[/#+.])?(?<!</)${NOT_PLAIN}[${LETTER}]${IN_WORD}{2,400}(?::\d\d(?::\d\d)?Z?)?`,
+  ].join("|")})`,
   "g",
 );
 const DATE = /^(\d{4}-\d\d-\d\d|\d{1,2}[./]\d{1,2}[./]\d{2,4}$|\d{4}\/\d\d?\/\d\d?$)/;
@@ -47,8 +50,6 @@ function kindOf(word: string): ValueKind | undefined {
 function findInText(text: string, found: Found, ownKey?: string): void {
   for (const match of text.matchAll(CANDIDATE)) {
     const [word, date, amount, url] = match;
-    // Most words are plain, and this is the quickest way past them.
-    if (/^[./]?[A-Z]?[a-z]*\.?$/.test(word) || text.startsWith("</", match.index - 1)) continue;
     // After a backslash, the first letter belongs to an escape.
     const value = word
       .slice(Number(text[match.index - 1] === "\\" && /^[nt]/.test(word)))

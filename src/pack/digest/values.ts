@@ -15,8 +15,8 @@ const HALF_AGE = 24;
 /** Among more values than this, each one in a piece counts for less. */
 const CROWD = 60;
 /** How much text is searched, newest first, for each token of room; and of one piece, from its two ends. */
-const SEARCHED_PER_TOKEN = 120;
-const LEAST_SEARCHED = 300_000;
+const SEARCHED_PER_TOKEN = 40;
+const LEAST_SEARCHED = 200_000;
 const SEARCHED_IN_PIECE = 100_000;
 const MISSES = 40;
 
@@ -82,15 +82,16 @@ export class ValueIndex {
     this.#labelOf = labelOf;
   }
 
-  /** Adds what fits in `tokens` and is not part of `shown` already. Returns what that took. */
+  /** Adds what fits in `tokens` and is not part of `alreadyShown`. Returns what that took. */
   fill(values: readonly Value[], tokens: number, alreadyShown: string): number {
-    let [used, misses, shown] = [0, 0, alreadyShown];
+    let [used, misses] = [0, 0];
+    const endings = new Set<string>();
     for (const { text, key = "", source } of values) {
-      if (shown.includes(text)) continue;
+      if (endings.has(text) || alreadyShown.includes(text)) continue;
       const label = this.#labelOf(source);
       const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, string[]>() };
       const printed = /[\s,;]/.test(text) ? JSON.stringify(text) : text;
-      const name = firstWords(key, 48);
+      const name = key && firstWords(key, 48);
       const opening = (this.#sources.size === 0 ? `${HEADING}\n` : "") + (group.keys.size === 0 ? `- ${label}:` : "");
       const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed},`);
       if (used + cost > tokens) {
@@ -98,8 +99,10 @@ export class ValueIndex {
         continue;
       }
       used += cost;
-      shown += `\n${text}${group.keys.size === 0 ? `\n${label}` : ""}`;
-      group.keys.set(name, [...(group.keys.get(name) ?? []), printed]);
+      // A path also shows its file name, and `self.load_all` shows `load_all`.
+      for (const { index } of text.matchAll(/[./]/g)) endings.add(text.slice(index + 1));
+      if (group.keys.has(name)) group.keys.get(name)?.push(printed);
+      else group.keys.set(name, [printed]);
       this.#sources.set(label, group);
     }
     return used;
