@@ -62,7 +62,9 @@ function closeSeams(job: Job, list: readonly Outgoing[]): Outgoing[] {
   const { wire } = job.conversation;
   const closed: Outgoing[] = [];
   for (const [i, item] of list.entries()) {
-    const atSeam = item.index === undefined || list[i - 1]?.index !== item.index - 1;
+    // A user message that moved ahead of a system entry leaves a seam behind it too.
+    const atSeam =
+      item.index === undefined || list[i - 1]?.index !== item.index - 1 || list[i - 1]?.role !== closed.at(-1)?.role;
     let place = closed.length;
     if (atSeam && item.role === "user" && wire.systemPrecedesModel)
       while (closed[place - 1]?.role === "system") place--;

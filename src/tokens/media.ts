@@ -28,5 +28,7 @@ export function leadingBytes(data: string | Uint8Array, maxBytes: number): Uint8
 }
 
 export function byteLength(data: string | Uint8Array): number {
-  return typeof data === "string" ? Math.floor((data.length * 3) / 4) : data.length;
+  if (typeof data !== "string") return data.length;
+  const padding = data.endsWith("==") ? 2 : Number(data.endsWith("="));
+  return Math.floor(((data.length - padding) * 3) / 4);
 }

@@ -110,7 +110,7 @@ export function trailOf({ hidden, task, refOf }: Gathered, share: number, withRe
   const groups = [...kinds.values()].sort((a, b) => a.length - b.length);
   const repeated = groups.filter((actions) => actions.length > COLLAPSE_ABOVE);
   const singles = groups.filter((actions) => actions.length <= COLLAPSE_ABOVE).flat();
-  const uses = [...repeated.flatMap((actions) => distinct(actions.slice(0, MOST_USES))), ...replies];
+  const uses = [...repeated.flatMap((actions) => (withRefs ? distinct(actions) : untold(actions, length))), ...replies];
   return {
     outline: [
       ...singles.map((action) => ({ ...lineOf(action), brief: `- ${action.kind}` })),
@@ -128,8 +128,16 @@ export function trailOf({ hidden, task, refOf }: Gathered, share: number, withRe
 
 function distinct(actions: Action[]): Action[] {
   const seen = new Set<string>();
-  return actions.filter(({ item }) => {
+  return actions.slice(0, MOST_USES).filter(({ item }) => {
     const key = item.piece.text.slice(0, 400);
     return !seen.has(key) && seen.add(key);
   });
+}
+
+/** The uses that would add something to their collapsed line. */
+function untold(actions: Action[], length: number): Action[] {
+  const told = new Set(collapsed(actions, 1.5 * length).split(/: | \| /));
+  return distinct(actions).filter(
+    ({ item, subject }) => item.piece.kind !== "call" || outcomeOf(item, length) || !told.has(subject(length)),
+  );
 }

@@ -25,6 +25,8 @@ export interface Value {
   key: string | undefined;
   /** The piece that it is listed under. */
   source: Hidden;
+  /** Its place in that piece. */
+  position: number;
   score: number;
 }
 
@@ -59,11 +61,13 @@ export function rankValues({ hidden, visible, length }: Gathered, tokens: number
       if (!shown.has(value) && !inPiece.get(value)?.key) inPiece.set(value, { kind, key });
     });
     const weight = weightBy(item) / (1 + (length - item.index) / HALF_AGE) / Math.sqrt(1 + inPiece.size / CROWD);
+    let position = 0;
     for (const [found, { kind, key }] of inPiece) {
-      const value = values.get(found) ?? { text: found, key, source: item, score: 0 };
+      const value = values.get(found) ?? { text: found, key, source: item, position, score: 0 };
       // A key says what a value is, and a result says more about it than the call that used it.
       if (key && (!value.key || (item.by === "tool" && value.source.by !== "tool")))
-        Object.assign(value, { key, source: item });
+        Object.assign(value, { key, source: item, position });
+      position++;
       value.score += (weight * WEIGHT_OF[kind]) / Math.sqrt(2 + found.length / 4);
       values.set(found, value);
     }
@@ -71,11 +75,16 @@ export function rankValues({ hidden, visible, length }: Gathered, tokens: number
   return [...values.values()].sort((a, b) => b.score - a.score);
 }
 
+const printed = ({ text }: Value): string => (/[\s,;]/.test(text) ? JSON.stringify(text) : text);
+
+/** The source's order, so that the second id goes with the second date. */
+const asWritten = (a: Value, b: Value): number => a.source.index - b.source.index || a.position - b.position;
+
 /** The chosen values, printed as `source: key=a, b; key=c`. */
 export class ValueIndex {
   readonly #count: Tokenizer;
   readonly #labelOf: (source: Hidden) => string;
-  readonly #sources = new Map<string, { index: number; keys: Map<string, string[]> }>();
+  readonly #sources = new Map<string, { index: number; keys: Map<string, Value[]> }>();
 
   constructor(count: Tokenizer, labelOf: (source: Hidden) => string) {
     this.#count = count;
@@ -86,14 +95,14 @@ export class ValueIndex {
   fill(values: readonly Value[], tokens: number, alreadyShown: string): number {
     let [used, misses] = [0, 0];
     const endings = new Set<string>();
-    for (const { text, key = "", source } of values) {
+    for (const value of values) {
+      const { text, key = "", source } = value;
       if (endings.has(text) || alreadyShown.includes(text)) continue;
       const label = this.#labelOf(source);
-      const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, string[]>() };
-      const printed = /[\s,;]/.test(text) ? JSON.stringify(text) : text;
+      const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, Value[]>() };
       const name = key && firstWords(key, 48);
       const opening = (this.#sources.size === 0 ? `${HEADING}\n` : "") + (group.keys.size === 0 ? `- ${label}:` : "");
-      const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed},`);
+      const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed(value)},`);
       if (used + cost > tokens) {
         if (++misses > MISSES) break;
         continue;
@@ -101,8 +110,8 @@ export class ValueIndex {
       used += cost;
       // A path also shows its file name, and `self.load_all` shows `load_all`.
       for (const { index } of text.matchAll(/[./]/g)) endings.add(text.slice(index + 1));
-      if (group.keys.has(name)) group.keys.get(name)?.push(printed);
-      else group.keys.set(name, [printed]);
+      if (group.keys.has(name)) group.keys.get(name)?.push(value);
+      else group.keys.set(name, [value]);
       this.#sources.set(label, group);
     }
     return used;
@@ -114,7 +123,7 @@ export class ValueIndex {
       .map(([label, { keys }]) => {
         const fields = [...keys]
           .sort(([a], [b]) => Number(b === "") - Number(a === ""))
-          .map(([key, list]) => `${key && `${key}=`}${list.join(", ")}`);
+          .map(([key, list]) => `${key && `${key}=`}${list.toSorted(asWritten).map(printed).join(", ")}`);
         return `- ${label}: ${fields.join("; ")}`;
       });
     return lines.length > 0 ? [HEADING, ...lines] : [];

@@ -1,0 +1,43 @@
+// Generated conversations. The same seed always gives the same text.
+
+export function randomFrom(seed) {
+  let state = Math.imul(seed + 1, 2654435761) >>> 1 || 1;
+  return (below) => {
+    state = (state * 48271) % 2147483647;
+    return state % below;
+  };
+}
+
+const SYLLABLES = "con ter ing re pro de ment al in ex com per ion or at en ver lo ma ti".split(" ");
+const pick = randomFrom(0);
+const WORDS = Array.from({ length: 20_000 }, () =>
+  Array.from({ length: 1 + pick(3) }, () => SYLLABLES[pick(20)]).join(""),
+);
+
+/** Text in which a few words are common and most are rare, as in real text. */
+export function words(random, count) {
+  return Array.from({ length: count }, () => WORDS[Math.floor(WORDS.length ** (random(1000) / 1000)) - 1]).join(" ");
+}
+
+/** An agent's run in the openai-chat format, with two entries a step. */
+export function toolLoop(seed, steps, resultWords = 220) {
+  const random = randomFrom(seed);
+  const messages = [
+    { role: "system", content: "You are a coding agent." },
+    { role: "user", content: `Fix build ${seed}.` },
+  ];
+  for (let step = 0; step < steps; step++) {
+    const id = `call_${step}`;
+    const path = `src/${words(random, 1)}/${words(random, 1)}_${step}.ts`;
+    messages.push(
+      {
+        role: "assistant",
+        content: null,
+        tool_calls: [{ id, type: "function", function: { name: "read", arguments: JSON.stringify({ path }) } }],
+      },
+      { role: "tool", tool_call_id: id, content: `${path}\n${words(random, resultWords)}` },
+    );
+  }
+  // As if parsed from a request, so that no string is still in pieces.
+  return JSON.parse(JSON.stringify(messages));
+}

@@ -1,0 +1,16 @@
+export function milliseconds(work) {
+  const start = performance.now();
+  work();
+  return performance.now() - start;
+}
+
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+export const ratio = (a, b) => Number((a / b).toPrecision(3));
+
+/** Megabytes in use after a full collection. Needs `node --expose-gc`. */
+export function megabytesHeld() {
+  globalThis.gc();
+  const { heapUsed, external } = process.memoryUsage();
+  return (heapUsed + external) / 2 ** 20;
+}

@@ -1,0 +1,28 @@
+// Flags that several commands share, and parsers for their values.
+import { InvalidArgumentError, Option } from "commander";
+import { FORMATS } from "../formats/wires.ts";
+
+/** Takes 32000, 32,000, 32_000 and 32k. */
+export function wholeNumber(text: string): number {
+  const [, digits, thousands] = /^(\d+|\d{1,3}(?:[,_]\d{3})+)(k)?$/i.exec(text.trim()) ?? [];
+  const number = Number(digits?.replace(/[,_]/g, "")) * (thousands ? 1000 : 1);
+  if (!Number.isSafeInteger(number) || number < 1)
+    throw new InvalidArgumentError("It must be a whole number, 1 or more, such as 8000 or 8k.");
+  return number;
+}
+
+export function share(text: string): number {
+  if (!/^(0?\.\d+|0)$/.test(text)) throw new InvalidArgumentError("It must be from 0 up to 1, such as 0.2.");
+  return Number(text);
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const formatFlag = (): Option =>
+  new Option("--format <format>", "the request's format, where it cannot be inferred").choices(FORMATS);
+
+export const budgetFlag = (): Option =>
+  new Option(
+    "--budget <tokens>",
+    "the most input tokens to send (default: the model's window less headroom)",
+  ).argParser(wholeNumber);

@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { HoldallError } from "../error.ts";
+import { countCommand } from "./commands/count.ts";
+import { packCommand } from "./commands/pack.ts";
+import { remark } from "./terminal.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") remark(`holdall: cannot write the output: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? 0 : 1);
+});
+
+const program = new Command("holdall").description(description ?? "").version(version ?? "");
+for (const command of [packCommand(), countCommand()]) program.addCommand(command);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof HoldallError)) throw error;
+  remark(`holdall: ${error.message} (${error.code})`);
+  process.exitCode = 1;
+}

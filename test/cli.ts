@@ -1,0 +1,19 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const MAIN = resolve("dist/cli/main.js");
+
+/** Runs the built command. */
+export function holdall(args, input = "") {
+  return spawnSync(process.execPath, [MAIN, ...args], { input, encoding: "utf8", maxBuffer: 2 ** 28 });
+}
+
+/** A folder that is removed after the test. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "holdall-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}

@@ -1,0 +1,89 @@
+// What providers refuse, written from their documented rules and independently of the product.
+import { createHash } from "node:crypto";
+import { DIALECTS } from "./dialects.ts";
+
+const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
+
+/** Recent Claude models sign thinking against the system prompt, the tools and every earlier message. */
+export function prefixSignature({ system, tools, messages }, length = messages.length) {
+  const earlier = messages
+    .slice(0, length)
+    .map((message) => [message.role, blocksOf(message).filter(({ type }) => type !== "thinking")]);
+  const json = JSON.stringify([system, tools, earlier], (key, value) => (key === "cache_control" ? undefined : value));
+  return createHash("sha256").update(json).digest("base64url").slice(0, 16);
+}
+
+function* pairing(views, format) {
+  let open = [];
+  for (const [i, { role, calls, results }] of views.entries()) {
+    const sameOutput = format === "openai-responses" && role === "model" && views[i - 1]?.role === "model";
+    if (role !== "tool" && !sameOutput && open.length > 0) yield `entry ${i} comes before the result of ${open[0]}`;
+    if (role !== "tool" && !sameOutput) open = [];
+    for (const { id } of results) {
+      if (open.includes(id)) open.splice(open.indexOf(id), 1);
+      else yield `entry ${i} answers ${id}, which is not an open call`;
+    }
+    const oneResultEntry = format === "anthropic" || format === "gemini";
+    if (role === "tool" && oneResultEntry && open.length > 0) yield `entry ${i} leaves ${open[0]} unanswered`;
+    open.push(...calls.map(({ id }) => id));
+  }
+  if (open.length > 0) yield `${open[0]} has no result`;
+}
+
+function* common(entries, views) {
+  if (views.find(({ role }) => role !== "system")?.role !== "user")
+    yield "the conversation does not open with the user";
+  if (views.at(-1)?.role === "model") yield "the conversation ends with the model";
+  for (const [i, { texts, calls }] of views.entries()) {
+    const content = entries[i].content ?? entries[i].parts;
+    if (Array.isArray(content) && content.length === 0) yield `entry ${i} is empty`;
+    if (texts.some((text) => !text.trim())) yield `entry ${i} has blank text`;
+    if (calls.some(({ args }) => typeof args !== "object")) yield `entry ${i} has arguments that are no object`;
+  }
+  if (/\\ud[89a-f]/i.test(JSON.stringify(entries))) yield "there is a lone surrogate";
+}
+
+function* anthropic(request, views) {
+  for (const [i, message] of request.messages.entries()) {
+    const types = blocksOf(message).map(({ type }) => type);
+    if (types.every((type) => type === "thinking")) yield `entry ${i} holds only thinking`;
+    if (types.some((type, at) => type === "tool_result" && at > 0 && types[at - 1] !== "tool_result"))
+      yield `entry ${i} has a result after other content`;
+    if (
+      message.role === "system" &&
+      (request.messages[i - 1]?.role !== "user" || (views[i + 1]?.role ?? "model") !== "model")
+    )
+      yield `system entry ${i} is not between the user and the model`;
+    for (const { type, signature } of blocksOf(message))
+      if (type === "thinking" && signature !== prefixSignature(request, i))
+        yield `messages.${i}.content.0: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`;
+  }
+}
+
+function* responses({ input }, views) {
+  let reasoning;
+  for (const [i, item] of input.entries()) {
+    if (item.type === "reasoning" && views[i + 1]?.role !== "model")
+      yield `reasoning item ${i} lacks its following item`;
+    if (views[i].role !== "model" || item.type === "reasoning") reasoning = item.id;
+    if (item.type === "function_call" && item.id && item.id.replace("fc_", "rs_") !== reasoning)
+      yield `call ${i} lacks its reasoning item`;
+  }
+}
+
+function* gemini({ contents }, views) {
+  for (const [i, { parts }] of contents.entries()) {
+    if (views[i].role === "tool" && views[i].results.length < parts.length) yield `entry ${i} mixes results and text`;
+    for (const { thoughtSignature, functionCall } of parts)
+      if (thoughtSignature && !thoughtSignature.endsWith(`:${JSON.stringify(functionCall.args).length}`))
+        yield `entry ${i} has an invalid thought signature`;
+  }
+}
+
+/** Why the provider would refuse a request. Empty if it is valid. */
+export function violations(format, request) {
+  const { field, view } = DIALECTS[format];
+  const views = request[field].map(view);
+  const own = { anthropic, gemini, "openai-responses": responses }[format];
+  return [...common(request[field], views), ...pairing(views, format), ...(own?.(request, views) ?? [])];
+}
