@@ -85,6 +85,7 @@ test("a Codex log gives its response items since the last compaction", () => {
     { type: "event_msg", payload: { type: "user_message" } },
     { type: "response_item", payload: next },
   ];
+  expect(read(JSON.stringify(log))[0].request).toEqual(read(lines(log))[0].request);
   expect(read(lines(log))).toMatchObject([
     { format: "openai-responses", request: { model: "gpt-5-codex", input: [kept, next] } },
   ]);

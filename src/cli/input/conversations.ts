@@ -63,14 +63,15 @@ function conversationOf(name: string, { value, stringify }: ExactJson, flags: In
 /** One value made of many lines. It is parsed as a whole again, so that one `stringify` serves for all of it. */
 function combined(values: JsonValue[], combine: (events: JsonObject[]) => unknown): ExactJson {
   const whole = parseExact(`[${values.map(({ value, stringify }) => stringify(value)).join()}]`);
-  return { ...whole, value: combine(whole.value as JsonObject[]) };
+  return { ...whole, value: combine((whole.value as unknown[]).flat().filter(isObject)) };
 }
 
 /** The conversations in a file: one, or one a line where each line is a whole request. */
 export function conversationsIn(source: Source, flags: InputFlags): SavedConversation[] {
   const { name } = source;
   const values = jsonValues(source);
-  const events = values.map(({ value }) => value).filter(isObject);
+  // A log may have been turned into one JSON list.
+  const events = values.flatMap(({ value }) => value).filter(isObject);
   const refuseFirst = (isWanted: (value: unknown) => unknown, wanted: string): void => {
     const odd = values.find(({ value }) => !isWanted(value));
     if (odd)
@@ -84,7 +85,7 @@ export function conversationsIn(source: Source, flags: InputFlags): SavedConvers
     ? ({ read: claudeCodeRequest, format: "anthropic" } as const)
     : isCodexLog(events) && ({ read: codexRequest, format: "openai-responses" } as const);
   if (log) {
-    refuseFirst(isObject, "an event of the log");
+    refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");
     return [conversationOf(name, combined(values, log.read), { ...flags, format: flags.format ?? log.format })];
   }
   if (requestIn(values[0]?.value)) {
