@@ -14,3 +14,9 @@ export function megabytesHeld() {
   const { heapUsed, external } = process.memoryUsage();
   return (heapUsed + external) / 2 ** 20;
 }
+
+export async function millisecondsAsync(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

@@ -8,6 +8,11 @@ export type ErrorCode =
   | "NOT_FOUND"
   | "CONFLICT"
   | "MISSING_DEPENDENCY"
+  | "MODEL_FAILED"
+  | "INVALID_STORE"
+  | "STORE_TOO_NEW"
+  | "STORE_UNAVAILABLE"
+  | "CLOSED"
   | (string & {});
 
 const BRAND = Symbol.for("holdall.error");
@@ -46,4 +51,8 @@ export function invalidRequest(place: string, found: unknown, expected: string):
 
 export function invalidOption(name: string, found: unknown, expected: string): HoldallError {
   return new HoldallError("INVALID_OPTIONS", `${name} is ${describe(found)}; it must be ${expected}.`);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -16,4 +16,13 @@ export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "holdall-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** As `holdall`, without blocking this process, which may be serving it. */
+export function holdallAsync(args, input = "", env = {}) {
+  return new Promise((resolve) => {
+    const options = { env: { ...process.env, ...env } };
+    const done = (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr });
+    execFile(process.execPath, [MAIN, ...args], options, done).stdin.end(input);
+  });
 }

@@ -96,3 +96,27 @@ export function deepFreeze(value) {
     Object.values(Object.freeze(value)).forEach(deepFreeze);
   return value;
 }
+
+/** Settings for a property test. HOLDALL_SEED and HOLDALL_RUNS, a multiplier, widen the search. */
+export function runs(count) {
+  const { HOLDALL_SEED = 1, HOLDALL_RUNS = 1 } = process.env;
+  return { seed: Number(HOLDALL_SEED), numRuns: count * Number(HOLDALL_RUNS), endOnFailure: true };
+}
+
+export const byCharacters = (text) => text.length / 3;
+
+export const someOptions = fc.record(
+  {
+    budget: fc.integer({ min: 3600, max: 6000 }),
+    pins: fc.constant(["Deploy key: dk_live_7Qx2", "Answer in French."]),
+    digest: fc.constantFrom("message", "pair", false),
+    window: fc.oneof(
+      fc.constant(undefined),
+      fc.record({ turns: fc.integer({ min: 1, max: 6 }) }),
+      fc.record({ entries: fc.integer({ min: 1, max: 20 }) }),
+    ),
+    maxResultTokens: fc.integer({ min: 1, max: 2000 }),
+    tokenizer: fc.constant(byCharacters),
+  },
+  { requiredKeys: ["budget"] },
+);

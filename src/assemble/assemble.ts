@@ -76,6 +76,12 @@ function pinnedOverflow(pinned: readonly Sized[], tokens: number, budget: number
 
 /** Joins sections into one text within a budget: the pinned ones, then the rest by priority. */
 export function assemble(sections: readonly Section[], options: AssembleOptions): Assembled {
+  const { text, report } = assembleParts(sections, options);
+  return { text, report };
+}
+
+/** As `assemble`, with the parts that the text is made of. */
+export function assembleParts(sections: readonly Section[], options: AssembleOptions): Assembled & { parts: Sized[] } {
   checkOptionNames(options, ["budget", "order", "tokenizer"]);
   const { budget, order = "given", tokenizer } = options;
   checkTokens("budget", budget);
@@ -110,7 +116,7 @@ export function assemble(sections: readonly Section[], options: AssembleOptions)
       const before = fates.every(({ fate }) => fate === "kept")
         ? after
         : wholes.reduce((sum, { tokens }) => sum + tokens, count(SEPARATOR) * (wholes.length - 1));
-      return { text, report: { tokens: { before, after, budget }, sections: fates } };
+      return { text, parts: placed, report: { tokens: { before, after, budget }, sections: fates } };
     }
     if (chosen.every(({ section }) => section.pinned)) throw pinnedOverflow(chosen, after, budget);
     room -= Math.max(after - budget, budget - room);

@@ -2,8 +2,10 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { HoldallError } from "../error.ts";
+import { chatCommand } from "./commands/chat.ts";
 import { countCommand } from "./commands/count.ts";
 import { packCommand } from "./commands/pack.ts";
+import { sessionsCommand } from "./commands/sessions.ts";
 import { remark } from "./terminal.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
@@ -15,7 +17,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const program = new Command("holdall").description(description ?? "").version(version ?? "");
-for (const command of [packCommand(), countCommand()]) program.addCommand(command);
+for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand()]) program.addCommand(command);
 
 try {
   await program.parseAsync();

@@ -21,3 +21,24 @@ export function remark(text: string): void {
 }
 
 export const grouped = (count: number): string => count.toLocaleString("en-US");
+
+/** Rows in aligned columns, each cell on one line. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+/** JSON for `--json`, and otherwise the text for people. */
+export function printResult({ json }: { json?: boolean }, value: unknown, text: () => string): void {
+  print(json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined) : text());
+}

@@ -1,6 +1,6 @@
 import { invalidRequest } from "../error.ts";
 import { forEachLeaf } from "../json/leaves.ts";
-import { dig, isObject, type JsonObject, stringOr, withField } from "../json/object.ts";
+import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../json/object.ts";
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
 import {
   joinContent,
@@ -172,5 +172,14 @@ export const aiSdk: Wire = {
     role: role === "model" ? "assistant" : role,
     content: role === "system" ? text : [{ type: "text", text }],
   }),
+  fail({ id, name }, caller, value) {
+    // The SDK itself runs a call that waits for approval, and adds its result.
+    if (objectsIn(caller.content).some((part) => part.type === "tool-approval-request" && part.toolCallId === id))
+      return undefined;
+    const output = { type: "error-text", value };
+    return { role: "tool", content: [{ type: "tool-result", toolCallId: id, toolName: name, output }] };
+  },
+  splitsCalls: false,
+  batchesResults: false,
   join: (first, second) => joinContent(first, second, "text"),
 };

@@ -151,6 +151,12 @@ export const anthropic: Wire = {
     return walkContent(message, place, visit, (block, at) => walkBlock(block, at, visit));
   },
   say: (role, text) => ({ role: role === "model" ? "assistant" : role, content: [textPart("text", text)] }),
+  fail: ({ id }, _caller, content) => ({
+    role: "user",
+    content: [{ type: "tool_result", tool_use_id: id, content, is_error: true }],
+  }),
+  splitsCalls: false,
+  batchesResults: true,
   // Always blocks: callers turn a string into a block to mark it for caching, and both must join alike.
   join: (first, second) => ({
     ...first,

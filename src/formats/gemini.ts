@@ -168,5 +168,11 @@ export const gemini: Wire = {
     return parts !== content.parts && parts.length === 0 ? null : withField(content, "parts", parts);
   },
   say: (role, text) => ({ role, parts: [{ text }] }),
+  fail: ({ id, name }, _caller, error) => ({
+    role: "user",
+    parts: [{ functionResponse: { ...(id !== name && { id }), name, response: { error } } }],
+  }),
+  splitsCalls: false,
+  batchesResults: true,
   join: (first, second) => ({ ...first, ...second, parts: [...asParts(first), ...asParts(second)] }),
 };

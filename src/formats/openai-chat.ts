@@ -157,5 +157,9 @@ export const openAiChat: Wire = {
     return walked && isAssistant ? walkAssistantFields(walked, place, visit) : walked;
   },
   say: (role, content) => ({ role: role === "model" ? "assistant" : role, content }),
+  fail: ({ id, name }, caller, content) =>
+    caller.function_call ? { role: "function", name, content } : { role: "tool", tool_call_id: id, content },
+  splitsCalls: false,
+  batchesResults: false,
   join: (first, second) => joinContent(first, second, "text"),
 };

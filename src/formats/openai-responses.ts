@@ -198,5 +198,11 @@ export const openAiResponses: Wire = {
     return item;
   },
   say: (role, content) => ({ role: role === "model" ? "assistant" : role, content }),
+  fail: ({ id }, { type }, output) =>
+    type === "function_call" || type === "custom_tool_call"
+      ? { type: `${type}_output`, call_id: id, output }
+      : undefined,
+  splitsCalls: true,
+  batchesResults: false,
   join: (first, second) => joinContent(first, second, "input_text"),
 };

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
-import type { Role, Visit } from "./piece.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 
 /** The request formats that Holdall reads. The union is open: later releases may add formats. */
 export type Format = "openai-chat" | "openai-responses" | "anthropic" | "gemini" | "ai-sdk";
@@ -58,6 +58,12 @@ export interface Wire {
   walk(entry: JsonObject, place: string, visit: Visit): JsonObject | null;
   /** A new entry that holds only text. */
   say(role: Exclude<Role, "tool">, text: string): JsonObject;
+  /** An entry that answers a call in `caller` with an error, or nothing if the call needs another kind of answer. */
+  fail(call: Piece, caller: JsonObject, text: string): JsonObject | undefined;
+  /** Each call of one model output is an entry of its own. */
+  splitsCalls: boolean;
+  /** All the results of a step share one entry. */
+  batchesResults: boolean;
   /** One entry with the content of both. */
   join(first: JsonObject, second: JsonObject): JsonObject;
 }

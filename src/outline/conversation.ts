@@ -5,7 +5,7 @@ import { dig, isObject, type JsonObject } from "../json/object.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
 import { hashText } from "../text/hash.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
-import { familyOf } from "../tokens/families.ts";
+import { type Family, familyOf } from "../tokens/families.ts";
 import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
 import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
@@ -74,7 +74,10 @@ function survey(outlines: readonly Outline[]): Pick<Conversation, "entryTokens" 
   return { entryTokens, marked };
 }
 
-export function readConversation(request: unknown, options: CountOptions): Conversation {
+/** Gives the stored sizes of an entry's pieces, if it has them. It is asked only about entries that are not cached. */
+export type KnownSizes = (entry: unknown, index: number, family: Family) => readonly number[] | undefined;
+
+export function readConversation(request: unknown, options: CountOptions, knownSizes?: KnownSizes): Conversation {
   if (!isObject(options)) throw invalidOption("options", options, `an object with a format: ${FORMATS.join(", ")}`);
   const wire = wireOf(options.format);
   const bare = Array.isArray(request);
@@ -91,7 +94,7 @@ export function readConversation(request: unknown, options: CountOptions): Conve
   );
   const placeOf = (index: number): string => `${envelope.place}[${index}]`;
   const { values: outlines, ids } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
-    readOutline(copy, placeOf(index), wire, meter),
+    readOutline(copy, placeOf(index), wire, meter, knownSizes?.(copy, index, family)),
   );
   const firstSpoken = outlines.findIndex((outline) => outline.role !== "system");
   return {

@@ -3,14 +3,22 @@ import { hashText } from "../text/hash.ts";
 
 export const DIGEST_OPEN = "<holdall-digest>";
 export const DIGEST_CLOSE = "</holdall-digest>";
+export const NOTE_OPEN = "<holdall-note>";
+export const NOTE_CLOSE = "</holdall-note>";
 export const RECALL_TOOL_NAME = "holdall_recall";
 
-const MARK = /\[holdall: [^\]\n]{1,80}ref e\d+-[a-z]{3}|<holdall-digest>\n/;
+const MARK = /\[holdall: [^\]\n]{1,80}ref e\d+-[a-z]{3}|<holdall-(digest|note)>\n/;
 const REF = /^e(\d{1,9})-[a-z]{3}$/;
 
 export function holdsMark(text: string): boolean {
   return text.includes("holdall") && MARK.test(text);
 }
+
+/** Quoted text must not be able to end a digest or note, or start another. */
+export const defused = (text: string): string => text.replace(/<(?=\s{0,8}\/?\s{0,8}holdall-)/gi, "‹");
+
+/** So that no line of a quoted text can pass for a heading or another item. */
+export const indented = (text: string): string => `  ${text.replace(/\r\n?|[\n\u2028\u2029]/g, "$&  ")}`;
 
 /**
  * A ref names an entry by its position after the leading system entries. The three letters check its

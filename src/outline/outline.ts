@@ -30,13 +30,21 @@ export function isProse(piece: Piece): boolean {
   return piece.kind === "text" || (piece.kind === "media" && !piece.inResult);
 }
 
-export function readOutline(value: unknown, place: string, wire: Wire, meter: Meter): Outline {
+/** `sizes` are the pieces' tokens from an earlier reading with the same rules. They spare counting the text. */
+export function readOutline(
+  value: unknown,
+  place: string,
+  wire: Wire,
+  meter: Meter,
+  sizes?: readonly number[],
+): Outline {
   const entry = requireObject(value, place);
   const role = wire.roleOf(entry, place);
   const pieces: SizedPiece[] = [];
   let [tokens, unknown] = [meter.entry, false];
   wire.walk(entry, place, (piece) => {
-    const cost = meter.piece(piece);
+    const known = piece.media || piece.sealed || piece.remote ? undefined : sizes?.[pieces.length];
+    const cost = known === undefined ? meter.piece(piece) : { tokens: known, unknown: false };
     // Outlines are cached, and need only a medium's kind.
     if (piece.media) piece.media = { kind: piece.media.kind };
     pieces.push(Object.assign(piece, { tokens: cost.tokens }));

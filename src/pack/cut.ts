@@ -107,16 +107,20 @@ function thin(plan: Plan, job: Job, room: number, limit: number): Round[] {
   return rounds;
 }
 
-/** Does everything at once, and frees more than half the room. Stopping as soon as the request fits would cut on every call. */
-export function cut(plan: Plan, job: Job): void {
+/**
+ * Does everything at once, and frees more than half the room. Stopping as soon as the request fits would cut
+ * on every call. With `scale`, it cuts as if the room were no larger than that.
+ */
+export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): void {
   const rounds = [...restoreOpening(plan, job), ...plan.rounds.filter((round) => !isOpening(plan, round))];
   setRounds(
     plan,
     rounds.map((round) => unbound(job, round)),
   );
   const room = roomOf(plan, job);
-  const allowance = allowanceOf(job, room);
+  const used = Math.min(room, scale);
+  const allowance = allowanceOf(job, room, room, used);
   const { budget, policyTokens } = job.settings;
-  setRounds(plan, thin(plan, job, room, budget - policyTokens - room * FREED_SHARE - allowance));
+  setRounds(plan, thin(plan, job, used, budget - policyTokens - (room - used) - used * FREED_SHARE - allowance));
   plan.cut = { at: plan.length, allowance };
 }

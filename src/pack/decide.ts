@@ -62,7 +62,12 @@ export function decide(plan: Plan, job: Job): Plan | undefined {
   capNewResults(plan, job);
   if (excessOf(plan, job) <= 0) return undefined;
 
-  cut(plan, job);
+  return cutToFit(plan, job);
+}
+
+/** Cuts, whether or not the plan is over budget. It takes `scale` as `cut` does, and returns what `decide` does. */
+export function cutToFit(plan: Plan, job: Job, scale?: number): Plan | undefined {
+  cut(plan, job, scale);
   const squeezed = copyPlan(plan);
   if (!squeeze(squeezed, job)) return squeezed;
   setRounds(plan, squeezed.rounds);

@@ -2,32 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DIALECTS, FORMATS } from "../../test/dialects.ts";
 import { checkGuarantees } from "../../test/guarantees.ts";
-import { deepFreeze, play, scripts } from "../../test/histories.ts";
+import { byCharacters, deepFreeze, play, runs, scripts, someOptions } from "../../test/histories.ts";
 import { pack, recall } from "../index.ts";
-
-// HOLDALL_SEED and HOLDALL_RUNS widen the search.
-const RUNS = {
-  seed: Number(process.env.HOLDALL_SEED ?? 1),
-  numRuns: Number(process.env.HOLDALL_RUNS ?? 8),
-  endOnFailure: true,
-};
-const byCharacters = (text) => text.length / 3;
-
-const someOptions = fc.record(
-  {
-    budget: fc.integer({ min: 3600, max: 6000 }),
-    pins: fc.constant(["Deploy key: dk_live_7Qx2", "Answer in French."]),
-    digest: fc.constantFrom("message", "pair", false),
-    window: fc.oneof(
-      fc.constant(undefined),
-      fc.record({ turns: fc.integer({ min: 1, max: 6 }) }),
-      fc.record({ entries: fc.integer({ min: 1, max: 20 }) }),
-    ),
-    maxResultTokens: fc.integer({ min: 1, max: 2000 }),
-    tokenizer: fc.constant(byCharacters),
-  },
-  { requiredKeys: ["budget"] },
-);
 
 /** Checks every call of a conversation, and returns the number of cuts. */
 async function checkEveryCall(script, options) {
@@ -53,7 +29,7 @@ describe.each(FORMATS)("%s", (format) => {
       fc.asyncProperty(scripts(60), fc.integer({ min: 3600, max: 5000 }), async (script, budget) => {
         expect(await checkEveryCall(script, { ...base, budget })).toBeGreaterThanOrEqual(3);
       }),
-      { ...RUNS, unbiased: true },
+      { ...runs(6), unbiased: true },
     ));
 
   test("they hold with any mix of options", () =>
@@ -61,7 +37,7 @@ describe.each(FORMATS)("%s", (format) => {
       fc.asyncProperty(scripts(40), someOptions, async (script, options) => {
         await checkEveryCall(script, { ...base, ...options });
       }),
-      { ...RUNS, numRuns: 2 * RUNS.numRuns },
+      runs(16),
     ));
 
   test("a process that saw no earlier call sends the same", () =>
@@ -76,7 +52,7 @@ describe.each(FORMATS)("%s", (format) => {
           return warm.request;
         }),
       ),
-      RUNS,
+      runs(6),
     ));
 
   test("under a tiny budget a call keeps the guarantees or is refused as too small", () =>
@@ -102,6 +78,6 @@ describe.each(FORMATS)("%s", (format) => {
           },
         );
       }),
-      RUNS,
+      runs(6),
     ));
 });

@@ -12,8 +12,10 @@ export const JSON_REMINDER = "Answer in JSON.";
 /** The settings that decide a plan. With the same entries and settings, the plan is the same. */
 export interface Settings {
   budget: number;
-  /** What the system prompt, tools and pins take. */
+  /** What no decision can free: the system prompt, tools and pins, and a session's notes. */
   policyTokens: number;
+  /** The size of a session's summary, which a cut makes room for. */
+  summaryTokens: number;
   window: Window | undefined;
   digest: "message" | "pair" | false;
   maxResultTokens: number | undefined;
@@ -25,6 +27,13 @@ export interface Settings {
   reminderTokens: number;
 }
 
+/** Text that a session sends beside an entry. */
+export interface PlacedNote {
+  index: number;
+  side: "before" | "after";
+  text: string;
+}
+
 /** Everything that one call of the planner works from. */
 export interface Job {
   conversation: Conversation;
@@ -32,6 +41,9 @@ export interface Job {
   settings: Settings;
   /** Whether `keep` holds each entry. */
   held: readonly boolean[];
+  notes: readonly PlacedNote[];
+  /** Goes into the digest of a cut that this call makes. */
+  summary: string;
 }
 
 const isImportant = (entry: JsonObject): boolean => entry.important === true;
@@ -47,8 +59,11 @@ export function createJob(conversation: Conversation, options: PackOptions): Job
     conversation,
     policy,
     held: conversation.entries.map((entry, index) => Boolean(keep(entry, index))),
+    notes: [],
+    summary: "",
     settings: {
       budget,
+      summaryTokens: 0,
       policyTokens: policy.tokens,
       window: options.window,
       digest: options.digest ?? "message",

@@ -72,7 +72,7 @@ export function checkPackOptions({
   window,
   digest,
   maxResultTokens,
-}: PackOptions<never>): void {
+}: Partial<PackOptions<never>>): void {
   if (budget !== undefined) checkTokens("budget", budget);
   if (maxResultTokens !== undefined) checkTokens("maxResultTokens", maxResultTokens);
   if (headroom !== undefined && !(typeof headroom === "number" && headroom >= 0 && headroom < 1)) {
@@ -90,7 +90,7 @@ export function checkPackOptions({
 }
 
 export function budgetOf(
-  { budget, headroom = DEFAULT_HEADROOM }: PackOptions<never>,
+  { budget, headroom = DEFAULT_HEADROOM }: Partial<PackOptions<never>>,
   model: string | undefined,
 ): number {
   if (budget !== undefined) return Math.floor(budget);

@@ -1,5 +1,5 @@
 import { HoldallError, invalidRequest } from "../error.ts";
-import { readConversation } from "../outline/conversation.ts";
+import { type Conversation, readConversation } from "../outline/conversation.ts";
 import { createJob, type Job } from "./job.ts";
 import { checkOptionNames, checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
 import { extendsEntries, type Rendered, render } from "./render.ts";
@@ -17,6 +17,11 @@ export interface Packed<R> {
   /** The request to send. It is the object that was passed in when nothing had to change. */
   request: R;
   report: Report;
+}
+
+export function requireEntries({ entries, envelope }: Conversation): void {
+  if (entries.length === 0 && !envelope.serverState)
+    throw invalidRequest(envelope.place, entries, "a list of at least one entry");
 }
 
 /** The caller's request with the rendered entries in it. */
@@ -42,10 +47,7 @@ export function pack<R extends object>(request: R, options: PackOptions<EntryOf<
   checkOptionNames(options, PACK_OPTION_NAMES);
   checkPackOptions(options);
   const conversation = readConversation(request, options);
-  const { entries, envelope } = conversation;
-  if (entries.length === 0 && !envelope.serverState)
-    throw invalidRequest(envelope.place, entries, "a list of at least one entry");
-
+  requireEntries(conversation);
   const job = createJob(conversation, options as PackOptions);
   const { plan, previous, overflow } = replay(job);
   if (overflow) throw budgetTooSmall(overflow, job);

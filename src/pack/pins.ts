@@ -15,7 +15,7 @@ export interface Policy {
   tokens: number;
 }
 
-const PINS_HEADING = "Pinned for the whole conversation:";
+export const PINS_HEADING = "Pinned for the whole conversation:";
 
 export function pinsText(pins: readonly string[]): string {
   return [PINS_HEADING, ...new Set(pins)].join("\n- ").toWellFormed();

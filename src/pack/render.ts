@@ -3,7 +3,7 @@ import { type JsonObject, withoutField } from "../json/object.ts";
 import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
 import { writeDigest } from "./digest/write-digest.ts";
 import { editedEntry } from "./edit.ts";
-import { type Job, JSON_REMINDER, LEAD_IN } from "./job.ts";
+import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
 import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Slot } from "./plan.ts";
 
 const PAIR_REQUEST = "Give me a record of the earlier part of our conversation.";
@@ -39,10 +39,13 @@ function wrapDigest(job: Job, digest: string): Outgoing[] {
   return [say(job, "user", PAIR_REQUEST), say(job, "model", digest), say(job, "user", PAIR_RESUME)];
 }
 
+export function digestTokens(job: Job, digest: string): number {
+  return sizeOf(job, wrapDigest(job, digest));
+}
+
 /** What a cut puts after the opening. `next` is the role of the entry that follows. */
 function additions(plan: Plan, job: Job, cut: Cut, next: Role | undefined): Outgoing[] {
-  cut.digest ??=
-    cut.allowance > 0 ? writeDigest(plan, job, cut.at, cut.allowance - sizeOf(job, wrapDigest(job, ""))) : "";
+  cut.digest ??= cut.allowance > 0 ? writeDigest(plan, job, cut.at, cut.allowance - digestTokens(job, "")) : "";
   const added = cut.digest ? wrapDigest(job, cut.digest) : needsLeadIn(plan, job) ? [say(job, "user", LEAD_IN)] : [];
   if (added.length > 1 && next === "user") added.pop();
   return job.settings.reminderTokens > 0 ? [...added, say(job, "user", JSON_REMINDER)] : added;
@@ -89,12 +92,17 @@ const untagged = (entry: JsonObject): JsonObject =>
 export function render(plan: Plan, job: Job): Rendered {
   const { conversation, policy } = job;
   const list: Outgoing[] = [];
+  const notesAt = (index: number, side: PlacedNote["side"]): Outgoing[] =>
+    job.notes.filter((note) => note.index === index && note.side === side).map(({ text }) => say(job, "user", text));
+  const noted = new Set(job.notes.map(({ index }) => index));
   let afterOpening = 0;
   for (const round of plan.rounds) {
     const opening = isOpening(plan, round) || (round.lasting === true && round.start === plan.start);
     for (const slot of round.slots) {
-      list.push(outgoing(job, slot));
-      if (opening && list.at(-1)?.role !== "system") afterOpening = list.length;
+      const item = outgoing(job, slot);
+      if (noted.has(slot.index)) list.push(...notesAt(slot.index, "before"), item, ...notesAt(slot.index, "after"));
+      else list.push(item);
+      if (opening && item.role !== "system") afterOpening = list.length;
     }
   }
   const added = plan.cut ? additions(plan, job, plan.cut, list[afterOpening]?.role) : [];

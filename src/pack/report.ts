@@ -40,8 +40,12 @@ function tokensIn(job: Job, slot: Slot, select: (piece: SizedPiece) => boolean):
   );
 }
 
-function layersOf(plan: Plan, job: Job, rendered: Rendered): Record<Layer, number> {
-  const claims = { task: 0, facts: 0, policy: job.policy.tokens, memory: rendered.addedTokens };
+/** The tokens of a session's notes, by the layer that they serve. */
+export type NoteTokens = Partial<Record<Layer, number>>;
+
+function layersOf(plan: Plan, job: Job, rendered: Rendered, notes: NoteTokens): Record<Layer, number> {
+  const claims = { task: 0, facts: 0, policy: 0, ...notes, memory: rendered.addedTokens };
+  claims.policy += job.policy.tokens;
   const { entry: framing } = job.conversation.meter;
   for (const round of plan.rounds) {
     for (const slot of round.slots) {
@@ -86,7 +90,7 @@ function entriesOf(plan: Plan, job: Job): EntryReport[] {
   return entries;
 }
 
-export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean): Report {
+export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean, notes: NoteTokens = {}): Report {
   const { conversation, settings } = job;
   const { meter, preamble, marked } = conversation;
   const entries = entriesOf(plan, job);
@@ -98,7 +102,7 @@ export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean)
       budget: settings.budget,
       estimated: guessed || !meter.exact,
     },
-    layers: layersOf(plan, job, rendered),
+    layers: layersOf(plan, job, rendered, notes),
     cut,
     entries,
     warnings: warningsOf(plan, job, entries),

@@ -3,6 +3,8 @@ import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
 
 /** The digest's allowance is a share of the room, and a larger share of a small room, where values crowd. */
 const DIGEST = { share: 0.18, smallShare: 0.25, smallMost: 600, least: 350, mostShare: 0.35, most: 12_000 };
+/** Beside a summary, the verbatim parts keep this much of their allowance, and both together stay within a share of the room. */
+const BESIDE_SUMMARY = { kept: 0.7, mostShare: 0.45 };
 /** A smaller digest would be all heading. */
 const LEAST_USEFUL_DIGEST = 90;
 
@@ -25,5 +27,7 @@ export function allowanceOf(job: Job, room: number, available = room, scale = ro
   if (!job.settings.digest) return 0;
   const share = Math.max(scale * DIGEST.share, Math.min(scale * DIGEST.smallShare, DIGEST.smallMost), DIGEST.least);
   const wanted = Math.min(share, room * DIGEST.mostShare, DIGEST.most, available);
-  return wanted < LEAST_USEFUL_DIGEST ? 0 : Math.floor(wanted);
+  if (wanted < LEAST_USEFUL_DIGEST) return 0;
+  const withSummary = wanted * BESIDE_SUMMARY.kept + job.settings.summaryTokens;
+  return Math.floor(Math.max(wanted, Math.min(withSummary, room * BESIDE_SUMMARY.mostShare, available)));
 }

@@ -32,8 +32,23 @@ function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[])
   return -1;
 }
 
+/** The last entry whose thinking was removed or dropped with it, or -1. */
+function lastLostThinking(plan: Plan, job: Job): number {
+  const { outlines } = job.conversation;
+  const edited = plan.rounds
+    .flatMap((round) => round.slots)
+    .findLast((slot) => slot.edits && outlineOf(job, slot).pieces.some((piece) => piece.kind === "reasoning"));
+  const end = plan.cut?.at ?? 0;
+  const beforeCut = outlines.findLastIndex(
+    ({ pieces }, index) =>
+      index < end && index >= plan.start && pieces.some((piece) => piece.kind === "reasoning" && !piece.locked),
+  );
+  const removed = edited && Object.values(edited.edits ?? {}).some(({ to }) => to === null);
+  return Math.max(beforeCut, removed ? edited.index : -1);
+}
+
 export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
-  const { envelope, outlines, preamble, meter, marked } = job.conversation;
+  const { envelope, preamble, meter, marked } = job.conversation;
   const warnings: Warning[] = [];
   const warnAt = (index: number, code: Warning["code"], message: string): void => {
     if (index >= 0) warnings.push({ code, message: `${envelope.place}[${index}] ${message}` });
@@ -71,14 +86,9 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
       message: "A built-in tool or a schema has a cost that the request does not reveal. It is estimated high.",
     });
   }
-  if (meter.family.bindsThinking && plan.cut) {
-    const { at } = plan.cut;
-    const thought = outlines.findLastIndex(
-      ({ pieces }, index) =>
-        index < at && index >= plan.start && pieces.some((piece) => piece.kind === "reasoning" && !piece.locked),
-    );
+  if (meter.family.bindsThinking) {
     warnAt(
-      thought,
+      lastLostThinking(plan, job),
       "THINKING_REMOVED",
       "and earlier entries lost their thinking, which this model accepts only under the prefix that the last cut changed.",
     );

@@ -18,7 +18,7 @@ function count({ name, request, format, model: given }: SavedConversation, flags
   // With no limit nothing is cut, and the report is of the request as it is.
   const { report } = pack(request, { format, model, budget: Number.MAX_SAFE_INTEGER });
   const { before: tokens, estimated } = report.tokens;
-  const budget = flags.budget ?? (model && modelWindow(model) ? budgetOf({ format }, model) : undefined);
+  const budget = flags.budget ?? (model && modelWindow(model) ? budgetOf({}, model) : undefined);
   const use = budget ? `, ${Math.round((100 * tokens) / budget)}% of the budget of ${grouped(budget)}` : "";
   const lines = [
     `${name} (${format})`,

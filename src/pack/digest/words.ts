@@ -1,4 +1,5 @@
 // The user's earlier words, verbatim.
+import { indented } from "../../outline/marks.ts";
 import { headAndTail } from "../../text/excerpt.ts";
 import type { Tokenizer } from "../../tokens/counter.ts";
 import { fitToTokens } from "../../tokens/fit.ts";
@@ -43,9 +44,8 @@ export function earlierWords({ hidden }: Gathered, share: number, count: Tokeniz
       .map(({ index, text, tokens }, i) => {
         const fromAnEnd = Math.min(i, messages.length - 1 - i + 0.5);
         const excerpt = (length: number): string => headAndTail(text, length, () => " […] ");
-        // Indented, so that no line of a message can pass for a heading or another message.
         const write = (): string =>
-          `- ${(tokens <= most ? text.trim() : fitToTokens(excerpt, count, most, text.length - 1)).replace(/\r\n?|[\n\u2028\u2029]/g, "$&  ")}`;
+          `- ${indented(tokens <= most ? text.trim() : fitToTokens(excerpt, count, most, text.length - 1)).trimStart()}`;
         return { index, tokens: Math.min(tokens, most), write, burden: (tokens + 10) * Math.sqrt(1 + fromAnEnd) };
       })
       .filter(({ tokens }) => !repetitive || tokens < most)

@@ -1,4 +1,4 @@
-import { DIGEST_CLOSE, DIGEST_OPEN, RECALL_TOOL_NAME } from "../../outline/marks.ts";
+import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../../outline/marks.ts";
 import type { Job } from "../job.ts";
 import type { Plan } from "../plan.ts";
 import { gather } from "./gather.ts";
@@ -15,15 +15,20 @@ const OUTLINE_SHARE = 0.25;
 const INTRODUCTION = "A record of what was cut here, not a new request.";
 const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
 
-/** Quoted text must not be able to end the digest or start another. */
-const defused = (text: string): string => text.replace(/<(?=\s{0,8}\/?\s{0,8}holdall-)/gi, "‹");
+/** A summary that would leave the verbatim parts less than this is left out. */
+const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
+
+/** The lines that a summary takes in a digest. */
+export const summaryBlock = (summary: string): string => `Summary, written by a model:\n${indented(summary)}`;
 
 /** The digest of the first `length` entries in at most `tokens`, or "" if there is nothing to say or no room to say it. */
 export function writeDigest(plan: Plan, job: Job, length: number, tokens: number): string {
   const { canRecall } = job.settings;
   const count = job.conversation.meter.text;
+  const fits = tokens - job.settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
+  const summary = job.summary && fits ? [summaryBlock(job.summary)] : [];
   const frame = (lines: string[]): string =>
-    [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...lines.map(defused), DIGEST_CLOSE]
+    [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...[...summary, ...lines].map(defused), DIGEST_CLOSE]
       .join("\n")
       .toWellFormed();
   let room = tokens - count(frame([]));
@@ -53,7 +58,7 @@ export function writeDigest(plan: Plan, job: Job, length: number, tokens: number
     words.fill(said.repetitive, left);
 
     const lines = [...words.lines(), ...trail.lines(), ...values.lines()];
-    if (lines.length === 0) break;
+    if (lines.length + summary.length === 0) break;
     const digest = frame(lines);
     const excess = count(digest) - tokens;
     if (excess <= 0) return digest;

@@ -1,0 +1,27 @@
+import type { Command } from "commander";
+import type { OpenAiLlmOptions } from "../models/openai.ts";
+import { wholeNumber } from "./flags.ts";
+
+export interface ModelFlags {
+  model?: string;
+  baseUrl?: string;
+  window?: number;
+}
+
+export function withEndpointFlags(command: Command): Command {
+  return command
+    .option(
+      "--base-url <url>",
+      "an OpenAI-compatible server; its key, if any, is read from HOLDALL_API_KEY (default: OpenAI, with OPENAI_API_KEY)",
+    )
+    .option(
+      "--window <tokens>",
+      "the context window that the server has loaded (default: the model's own at OpenAI, 4096 elsewhere)",
+      wholeNumber,
+    );
+}
+
+/** Keys come from the environment, since other users of a machine can read a command's arguments. */
+export function endpointOf({ model = "", baseUrl, window }: ModelFlags): OpenAiLlmOptions {
+  return { model, baseURL: baseUrl, window, apiKey: process.env.HOLDALL_API_KEY || undefined };
+}

@@ -1,0 +1,67 @@
+import { setMaxListeners } from "node:events";
+import { guardedModel } from "../llm/llm.ts";
+import { Logs } from "../log/logs.ts";
+import { checkOptionNames } from "../pack/options.ts";
+import { createSession } from "../session/create-session.ts";
+import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../session/prepare/options.ts";
+import type { Services } from "../session/services.ts";
+import type { Session } from "../session/session.ts";
+import { Summaries } from "../session/summary/summaries.ts";
+import { checkName } from "../store/codec.ts";
+import { Store } from "../store/store.ts";
+import { listSessions, type SessionInfo } from "./list-sessions.ts";
+import { checkEngineOptions, DEFAULT_TIMEOUT_MS, defaultStore, type EngineOptions } from "./options.ts";
+import { enforceRetention } from "./retention.ts";
+
+/** Names a session. Any other field is a default for its `prepare`. */
+export interface SessionOptions extends PrepareOptions {
+  /** Whose it is. No call reads across users. */
+  user: string;
+  id: string;
+}
+
+export interface Engine {
+  session(options: SessionOptions): Session;
+  /** A user's sessions, the latest used first. */
+  sessions(options: { user: string }): Promise<SessionInfo[]>;
+  /** Abandons model calls, waits for writes under way, and closes the store. */
+  close(): Promise<void>;
+}
+
+/** Opens a store, creating or upgrading it as needed. */
+export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
+  checkEngineOptions(options);
+  const store = await Store.open(options.store ?? defaultStore());
+  const closing = new AbortController();
+  // Every model call under way listens to it.
+  setMaxListeners(0, closing.signal);
+  const logs = new Logs(store);
+  const model = options.llm && guardedModel(options.llm, options.timeoutMs ?? DEFAULT_TIMEOUT_MS, closing.signal);
+  const summaries = model && new Summaries(logs, model, options.summary ?? {}, closing.signal);
+  const services: Services = { store, logs, model, summaries };
+  try {
+    if (options.retention) await enforceRetention(store, options.retention.days, closing.signal);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+
+  return {
+    session(given) {
+      checkOptionNames(given, ["user", "id", ...PREPARE_OPTION_NAMES]);
+      const { user, id, ...defaults } = given;
+      checkPrepareOptions(defaults);
+      return createSession(services, { user: checkName("user", user), id: checkName("id", id) }, defaults);
+    },
+    async sessions(given) {
+      checkOptionNames(given, ["user"]);
+      return listSessions(store, checkName("user", given.user));
+    },
+    async close() {
+      closing.abort();
+      await logs.idle();
+      await summaries?.idle();
+      await store.close();
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { withoutCacheMarkers } from "../formats/cache-markers.ts";
+import type { JsonObject } from "../json/object.ts";
+import { decodeEntry } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import { batches } from "../store/tables.ts";
+import { branchTo, type Link, type Log } from "./log.ts";
+import { Moved } from "./logs.ts";
+
+export interface LoggedEntry {
+  link: Link;
+  entry: JsonObject;
+  at: number;
+}
+
+/** The entries behind links that are in the order of the log, read a page at a time. */
+export async function* readEntries(store: Store, log: Log, links: readonly Link[]): AsyncGenerator<LoggedEntry[]> {
+  for (const page of batches(links)) {
+    const seqs = page.map(({ seq }) => seq);
+    const rows = await store.read((db) =>
+      db
+        .selectFrom("entries")
+        .select(["seq", "at", "body"])
+        .where("session", "=", log.row?.key ?? 0)
+        .where("seq", "in", seqs)
+        .orderBy("seq")
+        .execute(),
+    );
+    if (rows.length < page.length) throw new Moved(log.name);
+    yield rows.map(({ seq, at, body }) => ({ link: log.link(seq), entry: decodeEntry(body), at }));
+  }
+}
+
+/** The branch in use. A cache marker that the caller has since moved on is left out, or they would pile up past the limit. */
+export async function readHistory(store: Store, log: Log): Promise<JsonObject[]> {
+  const branch = branchTo(log.head);
+  const lastCalled = branch.findLast((link) => log.callAt(link));
+  const marked = new Set(lastCalled && log.callAt(lastCalled)?.marked);
+  const entries: JsonObject[] = [];
+  for await (const page of readEntries(store, log, branch)) {
+    for (const { link, entry } of page) {
+      const movedOn = link.length <= (lastCalled?.length ?? 0) && !marked.has(link.length - 1);
+      entries.push(movedOn ? withoutCacheMarkers(entry) : entry);
+    }
+  }
+  return entries;
+}

@@ -1,0 +1,36 @@
+import type { Llm, LlmCall, LlmReply } from "../llm/llm.ts";
+import { checkOptionNames, checkTokens } from "../pack/options.ts";
+import { modelWindow } from "../tokens/model-window.ts";
+import { type EndpointOptions, isOpenAi, openAiClient } from "./openai-client.ts";
+
+export interface OpenAiLlmOptions extends EndpointOptions {
+  /** The context window that the server has loaded. Default: the model's own at OpenAI, and 4,096 elsewhere. */
+  window?: number | undefined;
+}
+
+/** OpenAI's reasoning models spend their output limit on thinking first. */
+const REASONING_TOKENS = 8000;
+
+/** An `llm` for any server with OpenAI's Chat Completions API: OpenAI, Ollama, llama.cpp, vLLM. */
+export function openAiLlm(options: OpenAiLlmOptions): Llm {
+  checkOptionNames(options, ["model", "baseURL", "apiKey", "window"]);
+  const { model, window } = options;
+  if (window !== undefined) checkTokens("window", window);
+  const client = openAiClient(options);
+  const reasons = /(^|\/)(o\d|gpt-([5-9]|\d\d\b))/.test(model);
+
+  async function llm({ system, prompt, maxTokens, json, signal }: LlmCall): Promise<LlmReply> {
+    const messages = [
+      { role: "system" as const, content: system },
+      { role: "user" as const, content: prompt },
+    ];
+    // Ollama knows only the older field, which reasoning models refuse.
+    const limit = reasons ? { max_completion_tokens: maxTokens + REASONING_TOKENS } : { max_tokens: maxTokens };
+    const { choices } = await client.chat.completions.create(
+      { model, messages, ...limit, ...(json && { response_format: { type: "json_object" } }) },
+      { signal },
+    );
+    return { text: choices[0]?.message.content ?? "", truncated: choices[0]?.finish_reason === "length" };
+  }
+  return Object.assign(llm, { window: window ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined) });
+}

@@ -1,0 +1,70 @@
+import { invalidOption, invalidRequest } from "../error.ts";
+import { requireObject } from "../formats/content.ts";
+import { readPieces } from "../formats/read-pieces.ts";
+import { promptTokens } from "../formats/usage.ts";
+import type { Format } from "../formats/wire.ts";
+import { wireOf } from "../formats/wires.ts";
+import { measure } from "../json/measure.ts";
+import { LIMITS, limitExceeded } from "../limits.ts";
+import { type Branch, checkFormat, commit, type NewEntry } from "../log/commit.ts";
+import { identify } from "../log/identity.ts";
+import type { Log, SessionName } from "../log/log.ts";
+import { decodeEntry, encodeEntry } from "../store/codec.ts";
+import type { Services } from "./services.ts";
+
+export interface AppendOptions {
+  /** Default: the session's. */
+  format?: Format | undefined;
+  /** When the entries were said. Default: now. */
+  at?: Date | undefined;
+  /** The provider's own usage object for the last prepared call. It corrects the counts of later calls. */
+  usage?: unknown;
+}
+
+export function timeOf(at: unknown): number | undefined {
+  if (at === undefined) return undefined;
+  if (at instanceof Date && !Number.isNaN(at.getTime())) return at.getTime();
+  throw invalidOption("at", at, "a valid Date");
+}
+
+/** Copies the entries at once, so that the caller is free to change them. */
+export function newEntries(entries: unknown): NewEntry[] {
+  if (!Array.isArray(entries)) throw invalidRequest("entries", entries, "a list");
+  if (entries.length > LIMITS.entries) throw limitExceeded("entries", "entries");
+  measure(entries, "entries");
+  return Array.from(entries, (value, i) => {
+    const entry = requireObject(value, `entries[${i}]`);
+    return { hash: identify(entry).hash, body: encodeEntry(entry) };
+  });
+}
+
+/** The session's branch with these entries added. Leading system entries are outside the log. */
+export function extendedBranch(log: Log, given: readonly NewEntry[], format: Format | undefined = log.format): Branch {
+  const wire = wireOf(format);
+  checkFormat(log, format as Format);
+  const roles = given.map(({ body }, i) => readPieces(wire, decodeEntry(body), `entries[${i}]`).role);
+  const lead = log.head.length > 0 ? 0 : [...roles, "end"].findIndex((role) => role !== "system");
+  if (log.head.length + given.length > LIMITS.entries) throw limitExceeded("entries", "The session");
+  const logged = log.follow(
+    given.slice(lead).map(({ hash }) => hash),
+    log.head,
+  );
+  return { format: format as Format, logged: logged.at(-1) ?? log.head, entries: given.slice(lead + logged.length) };
+}
+
+export async function append(
+  { logs, store }: Services,
+  name: SessionName,
+  entries: unknown,
+  options: AppendOptions,
+): Promise<void> {
+  const [given, at, reported] = [newEntries(entries), timeOf(options.at), promptTokens(options.usage)];
+  await logs.use(name, (log) => {
+    const { lastCall } = log;
+    // Servers that count nothing report no figure, or 0.
+    const usage =
+      reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : log.state.usage;
+    const branch = given.length > 0 ? { ...extendedBranch(log, given, options.format), at } : undefined;
+    return commit(store, log, { branch, state: { ...log.state, usage } });
+  });
+}

@@ -1,0 +1,67 @@
+import type { Log } from "../../log/log.ts";
+import { taskOf } from "../../pack/plan.ts";
+import type { Rendered } from "../../pack/render.ts";
+import { type EntryReport, type Report, reportOf } from "../../pack/report.ts";
+import type { Warning } from "../../pack/warnings.ts";
+import type { Passage } from "../../recall/passage.ts";
+import { decode } from "../../store/codec.ts";
+import { type Calibration, scaled } from "./calibration.ts";
+import type { Decision } from "./decide-call.ts";
+import { itemsSaid, noteTokens } from "./note.ts";
+import type { ReadRequest } from "./read-request.ts";
+import type { Gathered } from "./wanted.ts";
+
+export interface SessionReport extends Report {
+  /** The passages from memory and documents that the request holds for this turn, for citing. */
+  notes: Passage[];
+}
+
+export interface Prepared<R> {
+  /** The request to send. */
+  request: R;
+  report: SessionReport;
+}
+
+interface Ingredients {
+  log: Log;
+  read: ReadRequest;
+  wanted: Gathered;
+  decision: Decision;
+  rendered: Rendered;
+  calibration: Calibration;
+  cut: boolean;
+  /** As the caller set it, before calibration. */
+  budget: number;
+}
+
+export function summaryFailure(reason: string): Warning {
+  return { code: "SUMMARY_FAILED", message: `The summary was not updated, so the digest serves. ${reason}` };
+}
+
+export function sessionReport({
+  log,
+  read,
+  wanted,
+  decision,
+  rendered,
+  calibration,
+  cut,
+  budget,
+}: Ingredients): SessionReport {
+  const { plan, job, notes } = decision;
+  const report = scaled(
+    reportOf(plan, job, rendered, cut, noteTokens(job.conversation, notes, taskOf(plan))),
+    calibration.scale,
+    budget,
+  );
+  const said = itemsSaid(notes);
+  const warnings = [...read.warnings, ...report.warnings, ...wanted.warnings, ...calibration.warnings];
+  if (wanted.items.some(({ key }) => !said.has(key)))
+    warnings.push({
+      code: "NOTE_DROPPED",
+      message: "Sections and retrieved text were left out: the newest message needs the room.",
+    });
+  if (log.row?.summary_error) warnings.push(summaryFailure(decode(log.row.summary_error)));
+  const entries = read.places?.map((place) => report.entries[place] as EntryReport) ?? report.entries;
+  return { ...report, entries, warnings, notes: [] };
+}

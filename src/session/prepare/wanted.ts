@@ -1,0 +1,53 @@
+// Gathers what a call should carry besides the history. Each source has a cap, so that none starves the task.
+import type { Log } from "../../log/log.ts";
+import type { Retrieved } from "../../log/records.ts";
+import { defused } from "../../outline/marks.ts";
+import type { Job } from "../../pack/job.ts";
+import type { Warning } from "../../pack/warnings.ts";
+import type { Services } from "../services.ts";
+import type { Wanted } from "./decide-call.ts";
+import { itemsSaid, noteItem } from "./note.ts";
+import type { PrepareOptions } from "./options.ts";
+import type { ReadRequest } from "./read-request.ts";
+import { sectionItems } from "./sections.ts";
+import type { Sent } from "./sent.ts";
+
+/** Of what the system prompt and tools leave of the budget. */
+const SECTIONS_SHARE = 0.3;
+
+export interface Gathered extends Wanted {
+  retrieved: Retrieved | undefined;
+  warnings: Warning[];
+}
+
+export async function gatherWanted(
+  services: Services,
+  log: Log,
+  read: ReadRequest,
+  bare: Job,
+  options: PrepareOptions,
+  last: Sent | undefined,
+): Promise<Gathered> {
+  const { conversation, settings } = bare;
+  const room = Math.max(0, settings.budget - settings.policyTokens);
+  const turn = conversation.outlines.findLastIndex(({ speaks }) => speaks) - conversation.lead;
+  const warnings: Warning[] = [];
+  const sectionRoom = {
+    tokens: Math.floor(room * SECTIONS_SHARE),
+    count: conversation.meter.text,
+    model: services.model,
+    said: itemsSaid(last?.notes ?? []),
+  };
+  const { task = "", sections = [], pins = [] } = options;
+  return {
+    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text)])],
+    items: [
+      ...(await sectionItems(sections, sectionRoom, warnings)),
+      // Said again in each turn, even if it is the same.
+      ...(task.trim() ? [noteItem("task", "", defused(task), false, `${turn} ${task}`)] : []),
+    ],
+    summary: log.summaryOf(read.logged)?.text ?? "",
+    retrieved: undefined,
+    warnings,
+  };
+}

@@ -1,0 +1,48 @@
+import { describe, HoldallError } from "../error.ts";
+import { readPieces } from "../formats/read-pieces.ts";
+import { wireOf } from "../formats/wires.ts";
+import { branchTo, type Link, type Log } from "../log/log.ts";
+import { readEntries } from "../log/read-entries.ts";
+import { checkLetters, positionOf, refOf } from "../outline/marks.ts";
+import { entryText, SOURCES } from "../recall/entry-text.ts";
+import type { Passage } from "../recall/passage.ts";
+import { bestPassages, DEFAULT_QUERY_BUDGET, pageOf } from "../recall/passages.ts";
+import type { RecallQuestion } from "../recall/recall.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
+import type { Services } from "./services.ts";
+
+function allLinks(log: Log): Link[] {
+  const links = Array.from({ length: log.row?.last_entry ?? 0 }, (_, i) => log.link(i + 1));
+  return links.filter((link) => link !== log.root);
+}
+
+async function passagesAt({ store }: Services, log: Log, links: Link[]): Promise<Passage[]> {
+  const passages: Passage[] = [];
+  for await (const page of readEntries(store, log, links)) {
+    for (const { link, entry, at } of page) {
+      const { role, pieces } = readPieces(wireOf(log.format), entry);
+      const id = refOf(link.length - 1, checkLetters(role, pieces));
+      passages.push({ id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) });
+    }
+  }
+  return passages;
+}
+
+/** Looks on every branch, since a ref may outlive the branch that it was made on. */
+export async function recallFrom(
+  services: Services,
+  log: Log,
+  { ref, offset, query, budget }: RecallQuestion,
+  count: Tokenizer,
+): Promise<Passage[]> {
+  const links = allLinks(log);
+  if (!ref)
+    return bestPassages(await passagesAt(services, log, links), query ?? "", budget ?? DEFAULT_QUERY_BUDGET, count);
+  const position = positionOf(ref) ?? -1;
+  const inUse = branchTo(log.head).slice(position, position + 1);
+  for (const candidates of [inUse, links.filter(({ length }) => length === position + 1)]) {
+    const whole = (await passagesAt(services, log, candidates)).findLast(({ id }) => id === ref);
+    if (whole) return [pageOf(whole, offset ?? 0, budget, count)];
+  }
+  throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);
+}

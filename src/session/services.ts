@@ -1,0 +1,13 @@
+import type { Model } from "../llm/llm.ts";
+import type { Logs } from "../log/logs.ts";
+import type { Store } from "../store/store.ts";
+import type { Summaries } from "./summary/summaries.ts";
+
+/** What the sessions of one engine share. */
+export interface Services {
+  store: Store;
+  logs: Logs;
+  /** Both are absent without an `llm`. */
+  model: Model | undefined;
+  summaries: Summaries | undefined;
+}

@@ -1,0 +1,90 @@
+import { sql, type UpdateObject } from "kysely";
+import { branchTo, type Log, type Summary } from "../../log/log.ts";
+import type { Store } from "../../store/store.ts";
+import type { Db, SessionRow, Tables } from "../../store/tables.ts";
+
+const BACK_OFF = { firstMs: 5000, longestMs: 15 * 60_000 };
+/** Older summaries serve only branches from far back, which can be summarised again. */
+const SUMMARIES_KEPT = 4;
+
+/** The right to write a session's summary, so that only one process pays for it. It lapses if that process dies. */
+export class SummaryLease {
+  readonly #store: Store;
+  readonly #row: SessionRow;
+  readonly #durationMs: number;
+  /** The summaries that checkpoints use. */
+  readonly #marked: number[];
+  /** The end of the lease, which also tells it from another process's. */
+  #until: number;
+  #failures: number;
+
+  private constructor(store: Store, log: Log, row: SessionRow, timeoutMs: number) {
+    [this.#store, this.#row, this.#until, this.#failures] = [store, row, row.summary_after, row.summary_failures];
+    // Time for both attempts at one chunk.
+    this.#durationMs = 2 * timeoutMs + 1000;
+    this.#marked = log.state.checkpoints.map(({ head }) => log.summaryOf(branchTo(log.link(head)))?.entry.seq ?? 0);
+  }
+
+  static async take(store: Store, log: Log, timeoutMs: number, demanded: boolean): Promise<SummaryLease | undefined> {
+    if (!log.row || (!demanded && log.row.summary_after > Date.now())) return undefined;
+    const lease = new SummaryLease(store, log, log.row, timeoutMs);
+    return (await lease.renew(undefined, demanded ? undefined : log.row.version)) ? lease : undefined;
+  }
+
+  /** Extends the lease, and commits a summary if there is one. False if the lease was lost or the session purged. */
+  async renew(summary: Summary | undefined, version?: number): Promise<boolean> {
+    const until = Math.max(this.#until + 1, Date.now() + this.#durationMs);
+    const success = summary && { summary_failures: 0, summary_error: null, version: sql<number>`version + 1` };
+    const held = await this.#store.write(async (db) => {
+      if (!(await this.#update(db, { summary_after: until, ...success }, version))) return false;
+      if (summary) await this.#save(db, summary);
+      return true;
+    });
+    if (held) [this.#until, this.#failures] = [until, summary ? 0 : this.#failures];
+    return held;
+  }
+
+  /** After a failure, the next attempt waits twice as long as the last did. */
+  async release(failure?: string): Promise<void> {
+    const wait = Math.min(BACK_OFF.longestMs, BACK_OFF.firstMs * 2 ** this.#failures);
+    const values =
+      failure === undefined
+        ? { summary_after: 0 }
+        : {
+            summary_after: Date.now() + wait,
+            summary_failures: this.#failures + 1,
+            summary_error: JSON.stringify(failure),
+          };
+    await this.#store.write((db) => this.#update(db, values));
+  }
+
+  async #update(db: Db, values: UpdateObject<Tables, "sessions">, version?: number): Promise<boolean> {
+    const row = await db
+      .updateTable("sessions")
+      .set(values)
+      .where("key", "=", this.#row.key)
+      .where("purges", "=", this.#row.purges)
+      .where("summary_after", "=", this.#until)
+      .$if(version !== undefined, (query) => query.where("version", "=", version ?? 0))
+      .returning("key")
+      .executeTakeFirst();
+    return row !== undefined;
+  }
+
+  async #save(db: Db, { entry, text }: Summary): Promise<void> {
+    const session = this.#row.key;
+    const values = { text: JSON.stringify(text), created_at: Date.now() };
+    await db
+      .insertInto("summaries")
+      .values({ session, entry: entry.seq, ...values })
+      .onConflict((conflict) => conflict.columns(["session", "entry"]).doUpdateSet(values))
+      .execute();
+    const newest = db.selectFrom("summaries").select("entry").where("session", "=", session).orderBy("entry", "desc");
+    await db
+      .deleteFrom("summaries")
+      .where("session", "=", session)
+      .where("entry", "not in", [entry.seq, ...this.#marked])
+      .where("entry", "not in", newest.limit(SUMMARIES_KEPT))
+      .execute();
+  }
+}

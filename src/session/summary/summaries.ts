@@ -1,0 +1,101 @@
+// Prepares, checks and commits a session's rolling summary. It takes effect at the next cut.
+import { HoldallError, messageOf } from "../../error.ts";
+import { readPieces } from "../../formats/read-pieces.ts";
+import { wireOf } from "../../formats/wires.ts";
+import type { Model } from "../../llm/llm.ts";
+import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";
+import type { Logs } from "../../log/logs.ts";
+import { readEntries } from "../../log/read-entries.ts";
+import type { Tokenizer } from "../../tokens/counter.ts";
+import { conversationBrief } from "./briefs.ts";
+import { SummaryLease } from "./lease.ts";
+import { capFor, chunkTokens, type Summariser, summarise } from "./summarise.ts";
+import { chunksOf, type Speech, speechesIn } from "./transcript.ts";
+
+export interface SummaryOptions {
+  /** Replaces the summariser's system prompt. */
+  prompt?: string | undefined;
+  /** The summary's cap. It is never more than 15% of the room for history. Default: 1,500. */
+  maxTokens?: number | undefined;
+  /** `prepare` waits for the summary when it must cut, instead of having it written ahead in the background. */
+  blocking?: boolean | undefined;
+}
+
+export interface SummaryJob {
+  /** The room for history in the session's requests, and how they are counted. */
+  room: number;
+  count: Tokenizer;
+  /** The caller asked for it: it does not wait out a back-off, and reads to the end however long that takes. */
+  demanded?: boolean;
+  signal?: AbortSignal | undefined;
+}
+
+const CAP = { share: 0.15, least: 100, usual: 1500 };
+/** Unless demanded, a run stops after this many chunks, and the next call starts another. */
+const MOST_CHUNKS = 16;
+
+export class Summaries {
+  readonly blocking: boolean;
+  readonly #logs: Logs;
+  readonly #model: Model;
+  readonly #options: SummaryOptions;
+  readonly #closing: AbortSignal;
+  readonly #running = new Map<string, Promise<string | undefined>>();
+
+  constructor(logs: Logs, model: Model, options: SummaryOptions, closing: AbortSignal) {
+    [this.#logs, this.#model, this.#options, this.#closing] = [logs, model, options, closing];
+    this.blocking = options.blocking ?? false;
+  }
+
+  /** Brings the summary up to the session's head. It never rejects: it resolves to what went wrong, if anything did. */
+  update(name: SessionName, job: SummaryJob): Promise<string | undefined> {
+    const key = JSON.stringify([name.user, name.id]);
+    const running = this.#running.get(key);
+    if (running) return job.demanded || this.blocking ? running.then(() => this.update(name, job)) : running;
+    const run = this.#run(name, job)
+      .catch(messageOf)
+      .finally(() => this.#running.delete(key));
+    this.#running.set(key, run);
+    return run;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  }
+
+  async #run(name: SessionName, { room, count, demanded = false, signal }: SummaryJob): Promise<undefined> {
+    const work = await this.#logs.use(name, async (log) => {
+      const branch = branchTo(log.head);
+      const earlier = log.summaryOf(branch);
+      const unread = branch.slice(earlier?.entry.length ?? 0);
+      const lease =
+        unread.length > 0 && (await SummaryLease.take(this.#logs.store, log, this.#model.timeoutMs, demanded));
+      return lease && { log, unread, lease, summary: earlier?.text ?? "" };
+    });
+    if (!work) return;
+
+    const wanted = Math.min(this.#options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
+    const brief = conversationBrief(this.#options.prompt);
+    const summariser: Summariser = { model: this.#model, brief, cap: capFor(this.#model, wanted), count, signal };
+    let [{ summary }, chunks] = [work, 0];
+    try {
+      for await (const { text, through } of chunksOf(this.#speeches(work.log, work.unread), chunkTokens(summariser))) {
+        summary = await summarise(summariser, summary, text);
+        if (!(await work.lease.renew(through && { entry: through, text: summary }))) return;
+        if (++chunks >= MOST_CHUNKS && through && !demanded) break;
+      }
+      await work.lease.release();
+    } catch (error) {
+      // Closing the engine is no fault of the model's.
+      const failure = error instanceof HoldallError && !this.#closing.aborted ? error.message : undefined;
+      await work.lease.release(failure);
+      throw error;
+    }
+  }
+
+  async *#speeches(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
+    const wire = wireOf(log.format);
+    for await (const page of readEntries(this.#logs.store, log, links))
+      for (const { link, entry } of page) yield { link, speeches: speechesIn(readPieces(wire, entry)) };
+  }
+}

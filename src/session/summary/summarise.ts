@@ -1,0 +1,90 @@
+// One step of a rolling summary: ask, check, and ask once more if the check fails.
+import { HoldallError } from "../../error.ts";
+import type { Model } from "../../llm/llm.ts";
+import { promptSize, quoted } from "../../llm/prompt-text.ts";
+import { findValues } from "../../pack/digest/find-values.ts";
+import type { Tokenizer } from "../../tokens/counter.ts";
+import type { Brief } from "./briefs.ts";
+
+export interface Summariser {
+  model: Model;
+  brief: Brief;
+  /** The most tokens that the summary may have, by `count`. */
+  cap: number;
+  count: Tokenizer;
+  signal?: AbortSignal | undefined;
+}
+
+/** However large the window, models recall less of a longer input. */
+const MOST_CHUNK_TOKENS = 24_000;
+const LEAST_CHUNK_TOKENS = 100;
+/** For the tags, the closing request and a word on the first attempt's fault. */
+const FRAME_TOKENS = 160;
+const WORDS_PER_TOKEN = 0.5;
+
+/** More than the cap, so that a summary near it is not cut off by a tokenizer that counts differently. */
+const replyTokens = (cap: number): number => Math.ceil(cap * 1.3) + 20;
+
+/** The cap that leaves the model's window room for the last summary, the next and new input. */
+export const capFor = (model: Model, wanted: number): number => Math.floor(Math.min(wanted, model.window / 7));
+
+/** How much new input one call can read. */
+export function chunkTokens({ model, brief, cap }: Summariser): number {
+  const tokens = Math.floor(model.window * 0.95) - promptSize(brief.system) - FRAME_TOKENS - 2 * replyTokens(cap);
+  if (tokens >= LEAST_CHUNK_TOKENS) return Math.min(tokens, MOST_CHUNK_TOKENS);
+  throw new HoldallError(
+    "MODEL_FAILED",
+    `The llm's window of ${model.window} tokens has no room beside the summary prompt.`,
+  );
+}
+
+/** Dates and amounts are left out: a model may rightly rewrite or add them up. */
+function inventedIdentifier(summary: string, source: string): string | undefined {
+  const known = source.toLowerCase();
+  let invented: string | undefined;
+  findValues(summary, (value, kind) => {
+    const isProse = /^[a-z]+(\/[a-z]+)+$|^\d+-[a-z]+$/i.test(value);
+    const isIdentifier = kind === "id" || kind === "path" || (kind === "name" && value.includes("_"));
+    if (isIdentifier && !isProse && !known.includes(value.toLowerCase())) invented ??= value;
+  });
+  return invented;
+}
+
+function faultOf(
+  summary: string,
+  truncated: boolean,
+  source: string,
+  { brief, cap, count }: Summariser,
+): string | undefined {
+  if (!summary) return "was empty";
+  if (truncated) return "was cut off; it must be shorter";
+  const tokens = count(summary);
+  if (tokens > cap) return `had ${tokens} tokens, more than its cap of ${cap}`;
+  if (tokens >= count(source)) return "was no smaller than its source";
+  const invented = inventedIdentifier(summary, source);
+  return invented ? `named ${JSON.stringify(invented.slice(0, 60))}, which the source lacks` : brief.faultOf?.(summary);
+}
+
+/** The summary of `earlier` and `chunk` together. Throws `MODEL_FAILED` rather than return one that fails a check. */
+export async function summarise(summariser: Summariser, earlier: string, chunk: string): Promise<string> {
+  const { model, brief, cap, signal } = summariser;
+  const source = `${earlier}\n${chunk}`;
+  const words = Math.max(10, Math.floor(Math.min(cap, summariser.count(source) * 0.7) * WORDS_PER_TOKEN));
+  const input = [earlier && quoted("summary", earlier), quoted(brief.tag, chunk)].filter(Boolean).join("\n\n");
+  let fault: string | undefined;
+  for (let attempt = 0; attempt < 2; attempt++) {
+    const advice = fault ? ` Your last attempt ${fault}.` : "";
+    const prompt = `${input}\n\n${brief.request(earlier !== "")} Use at most ${words} words.${advice}`;
+    const { text, truncated = false } = await model.ask(
+      { system: brief.system, prompt, maxTokens: replyTokens(cap), json: false },
+      signal,
+    );
+    const summary = text
+      .replace(/<\/?holdall-\w+>/g, "")
+      .trim()
+      .toWellFormed();
+    fault = faultOf(summary, truncated, source, summariser);
+    if (!fault) return summary;
+  }
+  throw new HoldallError("MODEL_FAILED", `The model's summary ${fault}.`);
+}

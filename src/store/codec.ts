@@ -1,0 +1,76 @@
+// How values become text in the store, and come back the same.
+import { describe, HoldallError, invalidOption } from "../error.ts";
+import { bytesOf } from "../json/measure.ts";
+import type { JsonObject } from "../json/object.ts";
+
+const MAX_NAME_LENGTH = 256;
+
+/** What AI SDK messages may hold and JSON cannot. */
+const KINDS = {
+  url: (text: string): URL => new URL(text),
+  date: (text: string): Date => new Date(text),
+  buffer: (text: string): Buffer => Buffer.from(text, "base64"),
+  bytes: (text: string): Uint8Array => new Uint8Array(Buffer.from(text, "base64")),
+  "array-buffer": (text: string): ArrayBuffer => new Uint8Array(Buffer.from(text, "base64")).buffer,
+};
+type Special = [kind: keyof typeof KINDS, ...path: string[]];
+
+function kindOf(value: object): Special[0] | undefined {
+  if (value instanceof URL) return "url";
+  if (value instanceof Date) return "date";
+  if (value instanceof ArrayBuffer) return "array-buffer";
+  return Buffer.isBuffer(value) ? "buffer" : ArrayBuffer.isView(value) ? "bytes" : undefined;
+}
+
+function findSpecials(value: unknown, path: string[], found: Special[]): Special[] {
+  if (typeof value !== "object" || value === null) return found;
+  const kind = value.constructor === Object ? undefined : kindOf(value);
+  if (kind) found.push([kind, ...path]);
+  else for (const key of Object.keys(value)) findSpecials((value as JsonObject)[key], [...path, key], found);
+  return found;
+}
+
+function withBase64(this: JsonObject, key: string, value: unknown): unknown {
+  const original = this[key];
+  const bytes = typeof original === "object" && original !== null ? bytesOf(original) : undefined;
+  return bytes ? Buffer.from(bytes).toString("base64") : value;
+}
+
+/** The entry's JSON. If it holds bytes, URLs or dates: a list of that JSON and their paths. */
+export function encodeEntry(entry: JsonObject): string {
+  const specials = findSpecials(entry, [], []);
+  return specials.length === 0 ? JSON.stringify(entry) : JSON.stringify([entry, specials], withBase64);
+}
+
+export function decodeEntry(text: string): JsonObject {
+  const value = decode<JsonObject | [JsonObject, Special[]]>(text);
+  if (!Array.isArray(value)) return value;
+  const [entry, specials] = value;
+  for (const [kind, ...path] of specials) {
+    const key = path.pop() ?? "";
+    const holder = path.reduce((outer, step) => outer[step] as JsonObject, entry);
+    holder[key] = KINDS[kind](holder[key] as string);
+  }
+  return entry;
+}
+
+export function decode<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    // The parser's own message would quote the text.
+    throw new HoldallError("INVALID_STORE", "A record in the store is damaged. Restore the store from a backup.");
+  }
+}
+
+/** Names are stored as they are, so they must be text that every database takes. */
+export function checkName(option: string, name: unknown): string {
+  if (typeof name !== "string" || name === "" || name.length > MAX_NAME_LENGTH)
+    throw invalidOption(option, name, `a string of 1 to ${MAX_NAME_LENGTH} characters`);
+  if (name.includes("\0") || !name.isWellFormed())
+    throw new HoldallError("INVALID_OPTIONS", `${option} is ${describe(name)}; it must hold no NUL or lone surrogate.`);
+  return name;
+}
+
+/** Plain JSON for output, with bytes in base64. */
+export const entryJson = (value: object): string => JSON.stringify(value, withBase64);

@@ -1,0 +1,112 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type Sqlite from "better-sqlite3";
+import { Kysely, SqliteDialect, sql } from "kysely";
+import { HoldallError, messageOf } from "../error.ts";
+import { dig, stringOr } from "../json/object.ts";
+import type { Driver } from "./driver.ts";
+import { retrying } from "./retry.ts";
+import type { Tables } from "./tables.ts";
+
+/** "Hold", in the file's header. */
+const APPLICATION_ID = 0x486f6c64;
+/** SQLite waits by blocking the process, so longer waits are left to `retrying`. */
+const BLOCKING_WAIT_MS = 5;
+
+const codeOf = (error: unknown): string => stringOr(dig(error, "code"));
+const isContention = (error: unknown): boolean => /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(codeOf(error));
+
+const notAStore = (path: string): HoldallError =>
+  new HoldallError("INVALID_STORE", `${path} is not a Holdall store, and was not changed. Choose another path.`);
+
+function explain(path: string, cause: unknown): HoldallError | undefined {
+  const code = codeOf(cause);
+  if (code === "SQLITE_NOTADB") return notAStore(path);
+  if (code.startsWith("SQLITE_CORRUPT"))
+    return new HoldallError("INVALID_STORE", `${path} is damaged. Restore it from a backup.`, { cause });
+  if (!code.startsWith("SQLITE_") && dig(cause, "syscall") === undefined) return undefined;
+  const reason = isContention(cause) ? "another process keeps it locked" : messageOf(cause);
+  return new HoldallError("STORE_UNAVAILABLE", `Cannot use the store ${path}: ${reason}.`, { cause });
+}
+
+async function loadSqlite(): Promise<typeof Sqlite> {
+  try {
+    const { default: Database } = await import("better-sqlite3");
+    // The native part is loaded only now, and is missing where install scripts did not run.
+    new Database(":memory:").close();
+    return Database;
+  } catch (cause) {
+    const message = "The SQLite store needs better-sqlite3. Run: npm install better-sqlite3, and let it build.";
+    throw new HoldallError("MISSING_DEPENDENCY", message, { cause });
+  }
+}
+
+/** SQLite gives its other files the mode of this one. An existing file is not opened: closing it would drop this process's locks. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(path, "", { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+    // SQLite would take a file of one byte for an empty database.
+    if (statSync(path).size === 1) throw notAStore(path);
+  }
+}
+
+/** Marks an empty file as a store. Any other file is only read. */
+function claim(database: Sqlite.Database, path: string): void {
+  const header = database.prepare<[], { id: number; tables: number }>(
+    "select application_id as id, (select count(*) from sqlite_schema) as tables from pragma_application_id",
+  );
+  const { id, tables } = header.get() ?? {};
+  if (id === 0 && tables === 0) database.pragma(`application_id = ${APPLICATION_ID}`);
+  else if (id !== APPLICATION_ID) throw notAStore(path);
+  database.pragma("journal_mode = wal");
+  // An acknowledged write survives a power cut, and deleted text is overwritten.
+  for (const setting of ["synchronous = full", "fullfsync = on", "secure_delete = on", "foreign_keys = on"])
+    database.pragma(setting);
+  database.pragma(`journal_size_limit = ${4 * 2 ** 20}`);
+}
+
+async function connect(path: string): Promise<Sqlite.Database> {
+  const Database = await loadSqlite();
+  let database: Sqlite.Database | undefined;
+  try {
+    if (path !== ":memory:") createPrivately(path);
+    const opened = new Database(path, { timeout: BLOCKING_WAIT_MS });
+    database = opened;
+    await retrying(async () => claim(opened, path), isContention);
+    return opened;
+  } catch (error) {
+    database?.close();
+    throw explain(path, error) ?? error;
+  }
+}
+
+export async function openSqlite(path: string): Promise<Driver> {
+  const database = await connect(path);
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  return {
+    name: path,
+    db,
+    serialKey: "integer primary key autoincrement",
+    transaction: (work) =>
+      db.connection().execute(async (connection) => {
+        // Takes the write lock at once, so that no transaction fails halfway for want of it.
+        database.exec("begin immediate");
+        try {
+          const result = await work(connection);
+          database.exec("commit");
+          return result;
+        } finally {
+          if (database.inTransaction) database.exec("rollback");
+        }
+      }),
+    hasTable: async (connection, name) =>
+      (await sql`select 1 from sqlite_schema where name = ${name}`.execute(connection)).rows.length > 0,
+    lockForMigration: async () => {},
+    scrub: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
+    isContention,
+    explain: (error) => explain(path, error),
+  };
+}
