@@ -1,4 +1,7 @@
 // Generated conversations. The same seed always gives the same text.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 export function randomFrom(seed) {
   let state = Math.imul(seed + 1, 2654435761) >>> 1 || 1;
@@ -19,8 +22,26 @@ export function words(random, count) {
   return Array.from({ length: count }, () => WORDS[Math.floor(WORDS.length ** (random(1000) / 1000)) - 1]).join(" ");
 }
 
+let corpus;
+
+/** Real source code, as a coding agent would read it: that of some installed dependencies. */
+function code(random, length) {
+  corpus ??= ["openai/src", "kysely/dist/esm", "commander/lib"]
+    .map((folder) => fileURLToPath(new URL(`../node_modules/${folder}`, import.meta.url)))
+    .flatMap((folder) =>
+      readdirSync(folder, { recursive: true })
+        .sort()
+        .map((name) => join(folder, name)),
+    )
+    .filter((path) => /\.[jt]s$/.test(path))
+    .map((path) => readFileSync(path, "utf8"))
+    .join("\n");
+  const start = random(corpus.length - length);
+  return corpus.slice(start, start + length).toWellFormed();
+}
+
 /** An agent's run in the openai-chat format, with two entries a step. */
-export function toolLoop(seed, steps, resultWords = 220) {
+export function toolLoop(seed, steps, resultLength = 1600) {
   const random = randomFrom(seed);
   const messages = [
     { role: "system", content: "You are a coding agent." },
@@ -35,7 +56,7 @@ export function toolLoop(seed, steps, resultWords = 220) {
         content: null,
         tool_calls: [{ id, type: "function", function: { name: "read", arguments: JSON.stringify({ path }) } }],
       },
-      { role: "tool", tool_call_id: id, content: `${path}\n${words(random, resultWords)}` },
+      { role: "tool", tool_call_id: id, content: `${path}\n${code(random, resultLength)}` },
     );
   }
   // As if parsed from a request, so that no string is still in pieces.

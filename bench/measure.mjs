@@ -1,3 +1,5 @@
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+
 export function milliseconds(work) {
   const start = performance.now();
   work();
@@ -20,3 +22,11 @@ export async function millisecondsAsync(work) {
   await work();
   return performance.now() - start;
 }
+
+/** The time that the tokenizer takes over the text of these messages. */
+export function tokenizerPass(messages) {
+  const asText = { disallowedSpecial: new Set() };
+  return milliseconds(() => textsOf(messages).map((text) => countTokens(text, asText)));
+}
+
+export const textsOf = (messages) => messages.map((entry) => entry.content ?? entry.tool_calls[0].function.arguments);

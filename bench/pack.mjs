@@ -1,11 +1,13 @@
 // The time of pack beside work that a caller does anyway, and the memory that its caches hold.
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { pack } from "../dist/index.js";
 import { toolLoop } from "./conversations.mjs";
-import { median, megabytesHeld, milliseconds, ratio } from "./measure.mjs";
+import { median, megabytesHeld, milliseconds, ratio, tokenizerPass } from "./measure.mjs";
 
 const OPTIONS = { format: "openai-chat", model: "gpt-4o", budget: 32_000 };
 const TURNS = 15;
+
+toolLoop(0, 1);
+const before = megabytesHeld();
 
 function speed(entries, seed) {
   const messages = toolLoop(seed, entries / 2 + 2 * TURNS);
@@ -13,8 +15,7 @@ function speed(entries, seed) {
   const overTurns = (first, time) => median(Array.from({ length: TURNS }, (_, turn) => time(at(first + turn))));
   const copyOf = (request) => JSON.parse(JSON.stringify(request));
   const packing = (request) => milliseconds(() => pack(request, OPTIONS));
-  const texts = toolLoop(seed + 1, entries / 2).map((entry) => entry.content ?? entry.tool_calls[0].function.arguments);
-  const tokenizing = milliseconds(() => texts.map((text) => countTokens(text)));
+  const tokenizing = tokenizerPass(toolLoop(seed + 1, entries / 2));
   return {
     "first call / tokenizer pass": packing(at(0)) / tokenizing,
     "next turn / JSON.stringify":
@@ -26,7 +27,6 @@ function speed(entries, seed) {
 }
 
 function cacheMegabytes(conversations) {
-  const before = megabytesHeld();
   let most = 0;
   for (let seed = 1; seed <= conversations; seed++) {
     const messages = toolLoop(100_000 + seed, 12);
@@ -38,9 +38,10 @@ function cacheMegabytes(conversations) {
   return Math.round(most);
 }
 
-console.log(`Most memory held over 10,000 conversations: ${cacheMegabytes(10_000)} MB`);
+speed(400, 1);
 for (const entries of [2000, 20_000]) {
   const runs = [0, 2, 4].map((n) => speed(entries, entries + n));
   for (const name of Object.keys(runs[0]))
     console.log(`${entries} entries, ${name}: ${ratio(median(runs.map((run) => run[name])), 1)}`);
 }
+console.log(`Most memory held over 10,000 conversations: ${cacheMegabytes(10_000)} MB`);

@@ -4,15 +4,13 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { openEngine } from "../dist/engine/index.js";
 import { toolLoop } from "./conversations.mjs";
-import { median, milliseconds, millisecondsAsync, ratio } from "./measure.mjs";
+import { median, milliseconds, millisecondsAsync, ratio, textsOf, tokenizerPass } from "./measure.mjs";
 
 const STEPS = 10_000;
 const TURNS = 41;
 const OPTIONS = { user: "u", id: "s", format: "openai-chat", model: "gpt-4o", budget: 32_000 };
-const textsOf = (messages) => messages.map((entry) => entry.content ?? entry.tool_calls[0].function.arguments);
 
 function durableCommit(folder) {
   const database = new Database(join(folder, "plain.db"));
@@ -42,12 +40,13 @@ async function grow(folder, store) {
 }
 
 async function resume(store) {
+  // Both sides need the vocabulary loaded.
+  tokenizerPass([{ content: "warm" }]);
   const resuming = await millisecondsAsync(async () => {
     const session = (await openEngine({ store })).session(OPTIONS);
     await session.prepare({ messages: [{ role: "system", content: "You are a coding agent." }] });
   });
-  const texts = textsOf(toolLoop(2, STEPS));
-  console.log(resuming / milliseconds(() => texts.map((text) => countTokens(text))));
+  console.log(resuming / tokenizerPass(toolLoop(2, STEPS)));
 }
 
 if (process.argv[2]) await resume(process.argv[2]);

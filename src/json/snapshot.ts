@@ -9,7 +9,6 @@ export interface Snapshot {
   /** Shares no string with the original, because a JavaScript substring keeps its whole parent alive. */
   copy: unknown;
   tape: Tape;
-  hash: number;
 }
 
 const LIST = Symbol("list");
@@ -19,6 +18,9 @@ const MISMATCH = -1;
 /** Engines copy shorter substrings anyway. */
 const SHORTEST_SHARED_STRING = 13;
 
+/** Slicing a joined string makes the engine copy it first. It is far quicker than `structuredClone`. */
+const detached = (text: string): string => ` ${text}`.slice(1);
+
 /** URLs and dates stand for their JSON form; functions, which JSON drops, for nothing. */
 function plain(value: unknown): unknown {
   if (typeof value === "function") return undefined;
@@ -27,44 +29,55 @@ function plain(value: unknown): unknown {
   return bytesOf(value) ?? ("toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value);
 }
 
-/** Takes a value that has passed `measure`. */
-export function takeSnapshot(original: unknown, seed: number): Snapshot {
+/** Takes a value that has passed `measure`. Without `copyStrings` it is quicker, but may keep larger strings alive. */
+export function takeSnapshot(original: unknown, copyStrings = true): Snapshot {
   const tape: Tape = [];
-  let hash = seed;
 
   function record(given: unknown): unknown {
     const value = plain(given);
     if (typeof value !== "object" || value === null) {
       const scalar =
-        typeof value === "string" && value.length >= SHORTEST_SHARED_STRING ? structuredClone(value) : value;
-      hash = hashText(String(scalar), hash);
+        copyStrings && typeof value === "string" && value.length >= SHORTEST_SHARED_STRING ? detached(value) : value;
       tape.push(scalar);
       return scalar;
     }
     if (value instanceof Uint8Array) {
       const bytes = value.slice();
-      hash = hashText(`${bytes.length}:${bytes.subarray(-256).join()}`, hash);
       tape.push(bytes);
       return bytes;
     }
     tape.push(Array.isArray(value) ? LIST : OBJECT);
-    const copy = Array.isArray(value) ? Array.from(value, record) : recordFields(value as JsonObject);
+    const copy = Array.isArray(value) ? [...value].map(record) : recordFields(value as JsonObject);
     tape.push(END);
     return copy;
   }
 
   function recordFields(object: JsonObject): JsonObject {
-    const fields: [string, unknown][] = [];
+    const copy: JsonObject = {};
     for (const key in object) {
-      hash = hashText(key, hash);
       tape.push(key);
-      fields.push([key, record(object[key])]);
+      const value = record(object[key]);
+      if (key === "__proto__") Object.defineProperty(copy, key, { value, enumerable: true });
+      else copy[key] = value;
     }
-    return Object.fromEntries(fields);
+    return copy;
   }
 
-  const copy = record(original);
-  return { copy, tape, hash };
+  return { copy: record(original), tape };
+}
+
+/** A hash of a tape, from at most `reach` characters at each end of its strings. */
+export function hashTape(tape: Tape, seed: number, reach: number): number {
+  let hash = seed;
+  for (const item of tape) {
+    if (typeof item === "symbol") continue;
+    const text = item instanceof Uint8Array ? `${item.length}:${item.subarray(-256).join()}` : String(item);
+    hash =
+      text.length > 2 * reach
+        ? hashText(text.slice(-reach), hashText(text.slice(0, reach), hash + text.length))
+        : hashText(text, hash);
+  }
+  return hash;
 }
 
 /** Whether a value still has exactly the recorded content, in the same key order. */

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { withoutCacheMarkers } from "../formats/cache-markers.ts";
 import { bytesOf } from "../json/measure.ts";
 import { isObject, type JsonObject } from "../json/object.ts";
+import { matchesTape, type Tape, takeSnapshot } from "../json/snapshot.ts";
 
 export interface Identity {
   /** Equal for entries that say the same. Stored logs depend on it, so it must never change. */
@@ -23,8 +24,17 @@ function canonical(value: unknown): unknown {
   return Object.fromEntries(keys.map((key) => [key, canonical((value as JsonObject)[key])]));
 }
 
+const fromStore = new WeakMap<JsonObject, { hash: string; tape: Tape }>();
+
+/** Spares hashing an entry that was read from the store, for as long as nobody changes it. */
+export function rememberHash(entry: JsonObject, hash: string): void {
+  fromStore.set(entry, { hash, tape: takeSnapshot(entry, false).tape });
+}
+
 export function identify(entry: JsonObject): Identity {
   const bare = withoutCacheMarkers(entry);
+  const known = fromStore.get(entry);
+  if (known && matchesTape(entry, known.tape)) return { hash: known.hash, marked: bare !== entry };
   const [part, ...others] = Array.isArray(bare.content) ? (bare.content as unknown[]) : [];
   // Callers turn a string into a text part to give it a marker, and back again afterwards.
   const isSoleText = others.length === 0 && isObject(part) && part.type === "text" && Object.keys(part).length === 2;

@@ -3,6 +3,7 @@ import type { JsonObject } from "../json/object.ts";
 import { decodeEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches } from "../store/tables.ts";
+import { rememberHash } from "./identity.ts";
 import { branchTo, type Link, type Log } from "./log.ts";
 import { Moved } from "./logs.ts";
 
@@ -16,12 +17,13 @@ export interface LoggedEntry {
 export async function* readEntries(store: Store, log: Log, links: readonly Link[]): AsyncGenerator<LoggedEntry[]> {
   for (const page of batches(links)) {
     const seqs = page.map(({ seq }) => seq);
+    const [first = 0, last = 0] = [seqs[0], seqs.at(-1)];
     const rows = await store.read((db) =>
       db
         .selectFrom("entries")
         .select(["seq", "at", "body"])
         .where("session", "=", log.row?.key ?? 0)
-        .where("seq", "in", seqs)
+        .where((row) => (last - first < seqs.length ? row.between("seq", first, last) : row("seq", "in", seqs)))
         .orderBy("seq")
         .execute(),
     );
@@ -39,7 +41,9 @@ export async function readHistory(store: Store, log: Log): Promise<JsonObject[]>
   for await (const page of readEntries(store, log, branch)) {
     for (const { link, entry } of page) {
       const movedOn = link.length <= (lastCalled?.length ?? 0) && !marked.has(link.length - 1);
-      entries.push(movedOn ? withoutCacheMarkers(entry) : entry);
+      const current = movedOn ? withoutCacheMarkers(entry) : entry;
+      rememberHash(current, link.hash);
+      entries.push(current);
     }
   }
   return entries;

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { measure } from "../json/measure.ts";
-import { matchesTape, type Tape, takeSnapshot } from "../json/snapshot.ts";
+import { hashTape, matchesTape, type Tape, takeSnapshot } from "../json/snapshot.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
 
 /** With the tokenizer's cache and the plans, this keeps Holdall under the bound in docs/reference.md. */
@@ -8,6 +8,9 @@ const MAX_BYTES = 144 * 2 ** 20;
 const RECORD_BYTES = 900;
 /** Two bytes a character, for the copy and for text derived from it. */
 const BYTES_PER_SIZE = 4;
+
+/** The ends of a text nearly always tell it from others. */
+const HASHED_ENDS = 48;
 
 interface Remembered {
   id: number;
@@ -58,8 +61,14 @@ export function readCached<T>(
 
   function lookUp(item: unknown, index: number): Remembered {
     const itemSize = measure(item, placeOf(index));
-    const { copy, tape, hash } = takeSnapshot(item, scope);
-    const known = cache.get(hash);
+    const { copy, tape } = takeSnapshot(item);
+    let hash = hashTape(tape, scope, HASHED_ENDS);
+    let known = cache.get(hash);
+    if (known && !holds(known, scope, item)) {
+      // Texts that differ only in the middle would keep evicting each other.
+      hash = hashTape(tape, scope + 2, Number.POSITIVE_INFINITY);
+      known = cache.get(hash);
+    }
     if (holds(known, scope, item)) return known;
     // Refuse an oversized input before the slow work of counting any of it.
     if (!measured)

@@ -75,7 +75,7 @@ function survey(outlines: readonly Outline[]): Pick<Conversation, "entryTokens" 
 }
 
 /** Gives the stored sizes of an entry's pieces, if it has them. It is asked only about entries that are not cached. */
-export type KnownSizes = (entry: unknown, index: number, family: Family) => readonly number[] | undefined;
+export type KnownSizes = (entries: readonly unknown[], index: number, family: Family) => readonly number[] | undefined;
 
 export function readConversation(request: unknown, options: CountOptions, knownSizes?: KnownSizes): Conversation {
   if (!isObject(options)) throw invalidOption("options", options, `an object with a format: ${FORMATS.join(", ")}`);
@@ -94,7 +94,7 @@ export function readConversation(request: unknown, options: CountOptions, knownS
   );
   const placeOf = (index: number): string => `${envelope.place}[${index}]`;
   const { values: outlines, ids } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
-    readOutline(copy, placeOf(index), wire, meter, knownSizes?.(copy, index, family)),
+    readOutline(copy, placeOf(index), wire, meter, knownSizes?.(envelope.entries, index, family)),
   );
   const firstSpoken = outlines.findIndex((outline) => outline.role !== "system");
   return {

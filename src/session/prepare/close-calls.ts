@@ -30,11 +30,11 @@ function answerLate(steps: Map<number, Open[]>, result: Piece): void {
 }
 
 /** The unanswered calls of each step that has any, by the index of the step's last entry. */
-function unanswered({ outlines, lead, wire }: Conversation): Map<number, Open[]> {
+function unanswered({ outlines, wire }: Conversation, from: number): Map<number, Open[]> {
   const steps = new Map<number, Open[]>();
   let open: Open[] = [];
-  let last = lead;
-  for (let index = lead; index < outlines.length; index++) {
+  let last = from;
+  for (let index = from; index < outlines.length; index++) {
     const { role, pieces } = outlines[index] as Conversation["outlines"][number];
     if (role === "system") continue;
     const isParallelCall = wire.splitsCalls && outlines[last]?.role === "model" && pieces[0]?.kind === "call";
@@ -68,10 +68,10 @@ function withAnswers(conversation: Conversation, index: number, answers: JsonObj
   return [speaks ? wire.join(batch, entry) : wire.join(entry, batch)];
 }
 
-/** The entries with an error result for every call that has none, or nothing if there is no such call. */
-export function closeInterruptedCalls(conversation: Conversation): Closed | undefined {
+/** The entries with an error result for every call from `from` on that has none, or nothing if there is no such call. */
+export function closeInterruptedCalls(conversation: Conversation, from: number): Closed | undefined {
   const { wire } = conversation;
-  const steps = unanswered(conversation);
+  const steps = unanswered(conversation, from);
   if (steps.size === 0) return undefined;
   const closed: Closed = { entries: [], places: [], first: -1 };
   for (let index = 0; index < conversation.entries.length; index++) {

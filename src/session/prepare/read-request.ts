@@ -12,6 +12,7 @@ import { encodeEntry } from "../../store/codec.ts";
 import type { Store } from "../../store/store.ts";
 import type { Family } from "../../tokens/families.ts";
 import { closeInterruptedCalls } from "./close-calls.ts";
+import { lastCallOn } from "./sent.ts";
 
 /** Raise this when a change to counting or to a format's pieces makes stored sizes wrong. */
 const COUNTING_VERSION = 1;
@@ -37,48 +38,58 @@ const identities = new WeakMap<Outline, Identity>();
 
 const rulesOf = (family: Family): string => fingerprint(`${COUNTING_VERSION} ${JSON.stringify(family)}`).slice(0, 8);
 
-function read(log: Log, request: object, options: CountOptions): Conversation {
+interface Match {
+  request: object;
+  conversation: Conversation;
+  /** Of every entry, the leading system ones included. */
+  hashes: string[];
+  marked: number[];
+  logged: Link[];
+}
+
+function match(log: Log, request: object, options: CountOptions): Match {
   const hashed: Identity[] = [];
   let sizes: Map<string, number[]> | undefined;
-  const conversation = readConversation(request, options, (entry, index, family) => {
+  const conversation = readConversation(request, options, (entries, index, family) => {
+    const entry = entries[index];
     sizes ??= (options.tokenizer ? undefined : log.sizes.get(rulesOf(family))) ?? new Map();
     if (sizes.size === 0 || !isObject(entry)) return undefined;
     hashed[index] = identify(entry);
     return sizes.get(hashed[index].hash);
   });
-  conversation.outlines.forEach((outline, index) => {
-    if (!identities.has(outline)) identities.set(outline, hashed[index] ?? identify(entryAt(conversation, index)));
+  const { lead, outlines, entries } = conversation;
+  const marked: number[] = [];
+  const hashes = outlines.map((outline, index) => {
+    let identity = identities.get(outline);
+    if (!identity) {
+      identity = hashed[index] ?? identify(entryAt(conversation, index));
+      identities.set(outline, identity);
+    }
+    if (identity.marked && index >= lead) marked.push(index - lead);
+    return identity.hash;
   });
+  const logged = log.follow(hashes.slice(lead));
   // The caller may add to its list while this call waits.
-  return { ...conversation, entries: [...conversation.entries] };
+  return { request, conversation: { ...conversation, entries: [...entries] }, hashes, marked, logged };
 }
 
 export async function readRequest(store: Store, log: Log, given: object, options: CountOptions): Promise<ReadRequest> {
-  let [request, conversation] = [given, read(log, given, options)];
-  const replaceEntries = (entries: JsonObject[]): void => {
-    request = conversation.bare ? entries : conversation.wire.withEntries(conversation.body, entries);
-    conversation = read(log, request, options);
-  };
-  if (conversation.lead === conversation.entries.length && !conversation.envelope.serverState && log.head.length > 0)
-    replaceEntries([...conversation.entries, ...(await readHistory(store, log))]);
-  requireEntries(conversation);
+  let read = match(log, given, options);
+  const { bare, wire, body, lead, envelope } = read.conversation;
+  const withEntries = (entries: JsonObject[]): Match =>
+    match(log, bare ? entries : wire.withEntries(body, entries), options);
+  if (lead === envelope.entries.length && !envelope.serverState && log.head.length > 0)
+    read = withEntries([...read.conversation.entries, ...(await readHistory(store, log))]);
+  requireEntries(read.conversation);
 
-  const warnings: Warning[] = [];
-  const closed = closeInterruptedCalls(conversation);
-  if (closed) {
-    replaceEntries(closed.entries);
-    const message = `${conversation.envelope.place}[${closed.first}] holds a tool call that was never answered. It was closed as interrupted, outcome unknown.`;
-    warnings.push({ code: "INTERRUPTED_CALL", message });
-  }
+  // What an earlier call sent has been checked already.
+  const closed = closeInterruptedCalls(read.conversation, lead + (lastCallOn(read.logged, log)?.entry.length ?? 0));
+  if (closed) read = withEntries(closed.entries);
+  const message = `${envelope.place}[${closed?.first}] holds a tool call that was never answered. It was closed as interrupted, outcome unknown.`;
 
-  const { lead, outlines, envelope } = conversation;
-  const all = outlines.map((outline) => identities.get(outline) as Identity);
-  const hashes = all.map(({ hash }) => hash);
-  const logged = log.follow(hashes.slice(lead));
+  const { request, conversation, hashes, logged, marked } = read;
   const first = lead + logged.length;
   const entries = hashes.slice(first).map((hash, i) => ({ hash, body: encodeEntry(entryAt(conversation, first + i)) }));
-  const marked: number[] = [];
-  for (let index = lead; index < all.length; index++) if (all[index]?.marked) marked.push(index - lead);
   return {
     request,
     conversation,
@@ -87,7 +98,7 @@ export async function readRequest(store: Store, log: Log, given: object, options
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
     marked,
     policy: fingerprint(JSON.stringify([envelope.preamble.system, envelope.preamble.tools, hashes.slice(0, lead)])),
-    warnings,
+    warnings: closed ? [{ code: "INTERRUPTED_CALL", message }] : [],
   };
 }
 
