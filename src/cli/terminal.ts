@@ -42,3 +42,17 @@ export function table(rows: readonly (readonly string[])[]): string {
 export function printResult({ json }: { json?: boolean }, value: unknown, text: () => string): void {
   print(json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined) : text());
 }
+
+const PROGRESS_EVERY_MS = process.stderr.isTTY ? 100 : 5000;
+/** Work that ends within a second of the start says nothing. */
+let quietUntil = 1000;
+
+/** How far long work has come: one line that is rewritten on a terminal, and a line now and then in a log. */
+export function progress(label: string, done: number, total: number): void {
+  const { isTTY } = process.stderr;
+  if (done >= total && isTTY) process.stderr.write("\r\u001b[K");
+  if (done >= total || performance.now() < quietUntil) return;
+  quietUntil = performance.now() + PROGRESS_EVERY_MS;
+  const line = `${printable(label)}: ${grouped(done)} of ${grouped(total)}`;
+  process.stderr.write(isTTY ? `\r\u001b[K${line}` : `${line}\n`);
+}

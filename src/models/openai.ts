@@ -1,3 +1,4 @@
+import type { Embedder } from "../llm/embedder.ts";
 import type { Llm, LlmCall, LlmReply } from "../llm/llm.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
 import { modelWindow } from "../tokens/model-window.ts";
@@ -33,4 +34,19 @@ export function openAiLlm(options: OpenAiLlmOptions): Llm {
     return { text: choices[0]?.message.content ?? "", truncated: choices[0]?.finish_reason === "length" };
   }
   return Object.assign(llm, { window: window ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined) });
+}
+
+/** An embedder for any server with OpenAI's embeddings API. */
+export function openAiEmbedder(options: EndpointOptions): Embedder {
+  checkOptionNames(options, ["model", "baseURL", "apiKey"]);
+  const { model } = options;
+  const client = openAiClient(options);
+  return {
+    id: model,
+    async embed(input) {
+      // Not every server can answer in base64, the client's default.
+      const { data } = await client.embeddings.create({ model, input, encoding_format: "float" });
+      return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
+    },
+  };
 }

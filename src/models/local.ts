@@ -1,0 +1,63 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { HoldallError, invalidOption } from "../error.ts";
+import type { Embedder } from "../llm/embedder.ts";
+import { modelFailed } from "../llm/llm.ts";
+import { checkOptionNames } from "../pack/options.ts";
+
+export interface LocalEmbedderOptions {
+  /** A sentence model with ONNX weights and mean pooling: its name on the Hugging Face hub, or a folder. Default: Xenova/all-MiniLM-L6-v2. */
+  model?: string | undefined;
+  /** Where downloads are kept. Default: `holdall` in `HF_HOME`, or else `~/.cache/holdall`. */
+  cacheDir?: string | undefined;
+  /** Called as the model's files are downloaded or read, in bytes. */
+  onProgress?: ((progress: { file: string; loaded: number; total: number }) => void) | undefined;
+}
+
+const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
+
+async function loadTransformers(): Promise<typeof import("@huggingface/transformers")> {
+  try {
+    return await import("@huggingface/transformers");
+  } catch (cause) {
+    const message = "A local embedder needs transformers.js. Run: npm install @huggingface/transformers";
+    throw new HoldallError("MISSING_DEPENDENCY", message, { cause });
+  }
+}
+
+/** A sentence model that runs in this process. The first use downloads it, from `HF_ENDPOINT` if that is set. */
+export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise<Embedder> {
+  checkOptionNames(options, ["model", "cacheDir", "onProgress"]);
+  const { HF_HOME, HF_ENDPOINT } = process.env;
+  const {
+    model = DEFAULT_MODEL,
+    cacheDir = join(HF_HOME || join(homedir(), ".cache"), "holdall"),
+    onProgress,
+  } = options;
+  if (typeof model !== "string" || !model) throw invalidOption("model", model, "a model's name or folder");
+  const { env, pipeline } = await loadTransformers();
+  if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;
+
+  const extract = await pipeline("feature-extraction", model, {
+    dtype: "q8",
+    cache_dir: cacheDir,
+    progress_callback: (event) => {
+      if (event.status === "progress") onProgress?.({ file: event.file, loaded: event.loaded, total: event.total });
+    },
+  }).catch((cause: unknown) => {
+    throw modelFailed(`Loading the model ${model}`, cause);
+  });
+
+  return {
+    id: `${model} q8`,
+    async embed(texts) {
+      const vectors: Float32Array[] = [];
+      // One at a time: a quantised model's result depends on the rest of its batch, and padding costs as much as batching saves.
+      for (const text of texts)
+        vectors.push(
+          Float32Array.from((await extract(text, { pooling: "mean", normalize: true })).data as Float32Array),
+        );
+      return vectors;
+    },
+  };
+}
