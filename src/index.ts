@@ -7,7 +7,7 @@ export { countTokens } from "./outline/count-tokens.ts";
 export type { PackOptions } from "./pack/options.ts";
 export { type Packed, pack } from "./pack/pack.ts";
 export type { Report } from "./pack/report.ts";
-export type { Passage } from "./recall/passage.ts";
 export { type RecallOptions, recall } from "./recall/recall.ts";
 export { recallTool } from "./recall/recall-tool.ts";
+export type { Passage } from "./search/passage.ts";
 export type { Tokenizer } from "./tokens/counter.ts";

@@ -1,7 +1,13 @@
 import { setMaxListeners } from "node:events";
+import { createDocuments } from "../documents/create-documents.ts";
+import type { Documents } from "../documents/documents.ts";
 import { guardedModel } from "../llm/llm.ts";
 import { Logs } from "../log/logs.ts";
+import { createMemory } from "../memory/create-memory.ts";
+import type { Memory } from "../memory/memory.ts";
 import { checkOptionNames } from "../pack/options.ts";
+import { PassageIndex } from "../passages/passage-index.ts";
+import { Vectors } from "../passages/vectors.ts";
 import { createSession } from "../session/create-session.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../session/prepare/options.ts";
 import type { Services } from "../session/services.ts";
@@ -24,9 +30,13 @@ export interface Engine {
   session(options: SessionOptions): Session;
   /** A user's sessions, the latest used first. */
   sessions(options: { user: string }): Promise<SessionInfo[]>;
+  memory(options: { user: string }): Memory;
+  documents(options: { collection: string }): Documents;
   /** Abandons model calls, waits for writes under way, and closes the store. */
   close(): Promise<void>;
 }
+
+const ignore = (): void => {};
 
 /** Opens a store, creating or upgrading it as needed. */
 export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
@@ -36,10 +46,25 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   // Every model call under way listens to it.
   setMaxListeners(0, closing.signal);
   const logs = new Logs(store);
-  const model = options.llm && guardedModel(options.llm, options.timeoutMs ?? DEFAULT_TIMEOUT_MS, closing.signal);
-  const summaries = model && new Summaries(logs, model, options.summary ?? {}, closing.signal);
-  const services: Services = { store, logs, model, summaries };
+  const {
+    llm,
+    embedder,
+    summary = {},
+    timeoutMs = DEFAULT_TIMEOUT_MS,
+    onWarning = ignore,
+    onProgress = ignore,
+  } = options;
+  const observer = { onWarning, onProgress };
+  const index = new PassageIndex(
+    store,
+    embedder && new Vectors(store, embedder, observer, timeoutMs, closing.signal),
+    observer,
+  );
+  const model = llm && guardedModel(llm, timeoutMs, closing.signal);
+  const summaries = model && new Summaries({ logs, index, model, closing: closing.signal }, summary);
+  const services: Services = { store, logs, index, model, summaries };
   try {
+    if (embedder) await store.read(() => store.driver.vectors.require());
     if (options.retention) await enforceRetention(store, options.retention.days, closing.signal);
   } catch (error) {
     await store.close();
@@ -56,6 +81,14 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     async sessions(given) {
       checkOptionNames(given, ["user"]);
       return listSessions(store, checkName("user", given.user));
+    },
+    memory(given) {
+      checkOptionNames(given, ["user"]);
+      return createMemory(index, model, checkName("user", given.user));
+    },
+    documents(given) {
+      checkOptionNames(given, ["collection"]);
+      return createDocuments(index, checkName("collection", given.collection));
     },
     async close() {
       closing.abort();

@@ -1,8 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { invalidOption } from "../error.ts";
+import { checkEmbedder, type Embedder } from "../llm/embedder.ts";
 import type { Llm } from "../llm/llm.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
+import type { Observer } from "../passages/observer.ts";
 import type { SummaryOptions } from "../session/summary/summaries.ts";
 
 export interface EngineOptions {
@@ -10,11 +12,17 @@ export interface EngineOptions {
   store?: string | undefined;
   /** Writes summaries, and serves `respond`. Without one, the digest alone stands in for what was cut. */
   llm?: Llm | undefined;
+  /** Lets search match by meaning as well as by words. */
+  embedder?: Embedder | undefined;
   summary?: SummaryOptions | undefined;
   /** How long one model call may take. Default: 120,000. */
   timeoutMs?: number | undefined;
   /** Deletes sessions that have not been used for this long. Default: they are kept. */
   retention?: { days: number } | undefined;
+  /** Hears of faults that cost nothing but quality and have no report to go in: `EMBEDDER_FAILED`, `EXTRACT_FAILED`. */
+  onWarning?: Observer["onWarning"] | undefined;
+  /** Hears how far reading, indexing and embedding have come. */
+  onProgress?: Observer["onProgress"] | undefined;
 }
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
@@ -26,13 +34,25 @@ export const defaultStore = (): string => process.env.HOLDALL_STORE || join(home
 const isPositive = (value: unknown): value is number => typeof value === "number" && value > 0;
 
 export function checkEngineOptions(options: EngineOptions): void {
-  checkOptionNames(options, ["store", "llm", "summary", "timeoutMs", "retention"]);
+  checkOptionNames(options, [
+    "store",
+    "llm",
+    "embedder",
+    "summary",
+    "timeoutMs",
+    "retention",
+    "onWarning",
+    "onProgress",
+  ]);
   const { store, llm, summary = {}, timeoutMs, retention } = options;
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
     throw invalidOption("store", store, 'a path or ":memory:"');
-  if (llm !== undefined && typeof llm !== "function") throw invalidOption("llm", llm, "a function that calls a model");
+  for (const name of ["llm", "onWarning", "onProgress"] as const)
+    if (options[name] !== undefined && typeof options[name] !== "function")
+      throw invalidOption(name, options[name], "a function");
+  if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.window !== undefined) checkTokens("llm.window", llm.window);
-  checkOptionNames(summary, ["prompt", "maxTokens", "blocking"]);
+  checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "flush"]);
   if (summary.prompt !== undefined && typeof summary.prompt !== "string")
     throw invalidOption("summary.prompt", summary.prompt, "a string");
   if (summary.maxTokens !== undefined) checkTokens("summary.maxTokens", summary.maxTokens);

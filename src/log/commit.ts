@@ -44,6 +44,8 @@ export function emptySession({ user, id }: SessionName, now: number): Omit<Sessi
     length: 0,
     last_entry: 0,
     last_call: 0,
+    indexed: 0,
+    extracted: 0,
     state: JSON.stringify({ pins: [], checkpoints: [] } satisfies SessionState),
     summary_after: 0,
     summary_failures: 0,
@@ -83,7 +85,8 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
   const before = log.row ?? emptySession(log.name, now);
   const entries = (branch?.entries ?? []).map(({ hash, body }, i) => {
     const seq = before.last_entry + 1 + i;
-    return { seq, parent: i === 0 ? (branch?.logged.seq ?? 0) : seq - 1, hash, body, at: branch?.at ?? now };
+    const { logged = log.root, at = now } = branch ?? {};
+    return { seq, parent: i === 0 ? logged.seq : seq - 1, position: logged.length + i, hash, body, at };
   });
   const stale = call && call.epoch === undefined ? staleEpochs(log) : [];
   const after = {

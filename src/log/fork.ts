@@ -42,6 +42,7 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
       length: seqs.length,
       last_entry: row.last_entry,
       last_call: row.last_call,
+      extracted: row.extracted,
       state: JSON.stringify(state),
     });
     if (key === undefined)
@@ -66,7 +67,7 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
         .execute();
     await copy("sizes", ["call", "rules", "sizes"], sql`true`);
     for (const batch of batches(seqs)) {
-      await copy("entries", ["seq", "parent", "hash", "at", "body"], sql`seq in (${sql.join(batch)})`);
+      await copy("entries", ["seq", "parent", "position", "hash", "at", "body"], sql`seq in (${sql.join(batch)})`);
       await copy(
         "calls",
         ["seq", "epoch", "entry", "record"],

@@ -9,9 +9,10 @@ import {
 } from "../outline/conversation.ts";
 import { positionOf } from "../outline/marks.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
+import type { Passage } from "../search/passage.ts";
+import { select } from "../search/select.ts";
 import { entryText, SOURCES } from "./entry-text.ts";
-import type { Passage } from "./passage.ts";
-import { bestPassages, DEFAULT_QUERY_BUDGET, pageOf } from "./passages.ts";
+import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf } from "./passages.ts";
 
 /** Either `ref` or `query`. A model's arguments to the recall tool can be passed as they are; null means absent. */
 export interface RecallQuestion {
@@ -56,7 +57,8 @@ export function recall(request: object, options: RecallOptions): Passage[] {
   const { ref, offset, query, budget } = options;
   if (!ref) {
     const wholes = entries.slice(lead).map((_, position) => passageAt(conversation, lead + position));
-    return bestPassages(wholes, query ?? "", budget ?? DEFAULT_QUERY_BUDGET, meter.text);
+    const fill = { budget: budget ?? DEFAULT_QUERY_BUDGET, count: meter.text };
+    return select(candidatesIn(wholes, query ?? "", fill.budget), query ?? "", fill);
   }
   const index = lead + (positionOf(ref) ?? entries.length);
   if (index >= entries.length || refAt(conversation, index) !== ref) {

@@ -15,6 +15,17 @@ function characterPairs(run: string): string[] {
   return /\p{sc=Han}/u.test(run) || pairs.length === 0 ? [...characters, ...pairs] : pairs;
 }
 
+const dictionary = new Intl.Segmenter("en", { granularity: "word" });
+
+/** Whole words count beside the pairs, so that 京都 (Kyoto) ranks above 東京都 (Tokyo). The pairs serve where dictionaries differ. */
+function unspacedTerms(run: string): string[] {
+  const words = [...dictionary.segment(run)].filter(({ segment }) => segment.length > 1);
+  return [...characterPairs(run), ...words.map(({ segment }) => ` ${segment}`)];
+}
+
+/** Letters that Unicode does not split into a base and an accent. */
+const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+
 function wordTerms(word: string): string[] {
   const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
   return (parts.length > 1 ? [word, ...parts] : parts).map((part) =>
@@ -22,7 +33,9 @@ function wordTerms(word: string): string[] {
       part
         .toLowerCase()
         .normalize("NFKD")
-        .replace(/[\u0300-\u036f]/g, ""),
+        // Latin, Hebrew and Arabic marks, which writers often leave out.
+        .replace(/[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g, "")
+        .replace(/[ßæœøłđıς]/g, (letter) => FOLDED[letter] ?? letter),
     ),
   );
 }
@@ -35,7 +48,7 @@ export function createTermReader(): (text: string) => string[] {
       let terms = known.get(word);
       if (!terms) {
         terms = (word.normalize("NFKC").match(SCRIPT_RUNS) ?? []).flatMap((run) =>
-          PAIRED.test(run) ? characterPairs(run) : wordTerms(run),
+          PAIRED.test(run) ? unspacedTerms(run) : wordTerms(run),
         );
         if (known.size < 100_000) known.set(word, terms);
       }

@@ -1,4 +1,4 @@
-import { invalidOption, invalidRequest } from "../error.ts";
+import { invalidRequest } from "../error.ts";
 import { requireObject } from "../formats/content.ts";
 import { readPieces } from "../formats/read-pieces.ts";
 import { promptTokens } from "../formats/usage.ts";
@@ -9,7 +9,7 @@ import { LIMITS, limitExceeded } from "../limits.ts";
 import { type Branch, checkFormat, commit, type NewEntry } from "../log/commit.ts";
 import { identify } from "../log/identity.ts";
 import type { Log, SessionName } from "../log/log.ts";
-import { decodeEntry, encodeEntry } from "../store/codec.ts";
+import { decodeEntry, encodeEntry, timeOf } from "../store/codec.ts";
 import type { Services } from "./services.ts";
 
 export interface AppendOptions {
@@ -19,12 +19,6 @@ export interface AppendOptions {
   at?: Date | undefined;
   /** The provider's own usage object for the last prepared call. It corrects the counts of later calls. */
   usage?: unknown;
-}
-
-export function timeOf(at: unknown): number | undefined {
-  if (at === undefined) return undefined;
-  if (at instanceof Date && !Number.isNaN(at.getTime())) return at.getTime();
-  throw invalidOption("at", at, "a valid Date");
 }
 
 /** Copies the entries at once, so that the caller is free to change them. */

@@ -7,6 +7,7 @@ import { fingerprint } from "../log/identity.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readHistory } from "../log/read-entries.ts";
 import type { SessionState } from "../log/records.ts";
+import { deleteSessions } from "../memory/conversations.ts";
 import { checkOptionNames } from "../pack/options.ts";
 import { checkQuestion } from "../recall/recall.ts";
 import { checkName } from "../store/codec.ts";
@@ -120,7 +121,7 @@ export function createSession(services: Services, name: SessionName, defaults: P
 
     delete: () =>
       use(async ({ row }) => {
-        if (row) await store.purge((db) => db.deleteFrom("sessions").where("key", "=", row.key).execute());
+        if (row) await store.purge((db) => deleteSessions(db, name.user, [row.key]));
       }),
   };
 }

@@ -3,11 +3,13 @@ import { readPieces } from "../formats/read-pieces.ts";
 import { wireOf } from "../formats/wires.ts";
 import { branchTo, type Link, type Log } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
+import { memorySearch } from "../memory/create-memory.ts";
 import { checkLetters, positionOf, refOf } from "../outline/marks.ts";
 import { entryText, SOURCES } from "../recall/entry-text.ts";
-import type { Passage } from "../recall/passage.ts";
-import { bestPassages, DEFAULT_QUERY_BUDGET, pageOf } from "../recall/passages.ts";
+import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf, partOf } from "../recall/passages.ts";
 import type { RecallQuestion } from "../recall/recall.ts";
+import type { Passage } from "../search/passage.ts";
+import { type Fill, select } from "../search/select.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Services } from "./services.ts";
 
@@ -28,6 +30,30 @@ async function passagesAt({ store }: Services, log: Log, links: Link[]): Promise
   return passages;
 }
 
+/** Tool output is found by its words. With an embedder, what was said is found by its meaning too. */
+async function search({ index }: Services, log: Log, wholes: Passage[], query: string, fill: Fill): Promise<Passage[]> {
+  const byWords = candidatesIn(wholes, query, fill.budget);
+  if (!index.vectors || !log.row) return select(byWords, query, fill);
+  const { scopes } = await memorySearch(index, log.name.user, true);
+  const found = await index.candidates({
+    scopes,
+    query,
+    budget: fill.budget,
+    include: ({ group }) => group === -(log.row?.key ?? 0),
+  });
+  const [byRef, matched] = [
+    new Map(wholes.map((whole) => [whole.id, whole])),
+    new Set(byWords.map(({ passage }) => passage.id)),
+  ];
+  const scale = (byWords[0]?.score ?? 1) / (found[0]?.score ?? 1);
+  const byMeaning = found.flatMap(({ record: { said, text }, terms, score }) => {
+    const whole = byRef.get(said?.ref ?? "");
+    if (!whole || matched.has(whole.id)) return [];
+    return { terms, score: score * scale, passage: partOf(whole, Math.max(0, whole.text.indexOf(text)), text) };
+  });
+  return select([...byWords, ...byMeaning], query, fill);
+}
+
 /** Looks on every branch, since a ref may outlive the branch that it was made on. */
 export async function recallFrom(
   services: Services,
@@ -37,7 +63,10 @@ export async function recallFrom(
 ): Promise<Passage[]> {
   const links = allLinks(log);
   if (!ref)
-    return bestPassages(await passagesAt(services, log, links), query ?? "", budget ?? DEFAULT_QUERY_BUDGET, count);
+    return search(services, log, await passagesAt(services, log, links), query ?? "", {
+      budget: budget ?? DEFAULT_QUERY_BUDGET,
+      count,
+    });
   const position = positionOf(ref) ?? -1;
   const inUse = branchTo(log.head).slice(position, position + 1);
   for (const candidates of [inUse, links.filter(({ length }) => length === position + 1)]) {

@@ -41,9 +41,11 @@ const LEAST_REPLY_TOKENS = 200;
 const RECENT_CHARACTERS = 800;
 
 const INSTRUCTIONS = `You see only your memory and the last exchange of this conversation, so whatever the memory lacks is lost.
-Reply with one JSON object and nothing else, in this shape:
-{"answer": "...", "memory": {"facts": [], "preferences": [], "goals": []}}
-"answer" is your reply to the user. "memory" is the whole updated memory, as lists of short sentences: keep what still holds, add what the user has just told you, and remove what they corrected or finished.`;
+Reply with one JSON object and nothing else. It has two fields:
+"answer": what you, the assistant, say back to the user.
+"memory": the whole updated memory, with "facts", "preferences" and "goals", each a list of short strings about the user. Keep what still holds, add what the user has just told you, and remove what they corrected or finished.
+For example, to "I keep bees. When should I harvest?" with an empty memory:
+{"answer": "Usually in late summer, once the frames are capped.", "memory": {"facts": ["Keeps bees"], "preferences": [], "goals": ["Harvest honey"]}}`;
 
 async function lastExchange({ store }: Services, log: Log): Promise<string> {
   let lines = "";
@@ -116,7 +118,8 @@ export async function respond(
       quoted("memory", JSON.stringify(seen)),
       advice,
       recent && quoted("last-exchange", recent),
-      `The user says:\n${quoted("message", text)}`,
+      `The user says: ${JSON.stringify(text)}`,
+      "Answer the user, and update the memory.",
     ]
       .filter(Boolean)
       .join("\n\n"),

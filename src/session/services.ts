@@ -1,5 +1,6 @@
 import type { Model } from "../llm/llm.ts";
 import type { Logs } from "../log/logs.ts";
+import type { PassageIndex } from "../passages/passage-index.ts";
 import type { Store } from "../store/store.ts";
 import type { Summaries } from "./summary/summaries.ts";
 
@@ -7,6 +8,7 @@ import type { Summaries } from "./summary/summaries.ts";
 export interface Services {
   store: Store;
   logs: Logs;
+  index: PassageIndex;
   /** Both are absent without an `llm`. */
   model: Model | undefined;
   summaries: Summaries | undefined;

@@ -1,8 +1,8 @@
 import type { Pin } from "../log/records.ts";
 import type { EntryOf } from "../pack/pack.ts";
 import type { Warning } from "../pack/warnings.ts";
-import type { Passage } from "../recall/passage.ts";
 import type { RecallQuestion } from "../recall/recall.ts";
+import type { Passage } from "../search/passage.ts";
 import type { AppendOptions } from "./append.ts";
 import type { PrepareOptions } from "./prepare/options.ts";
 import type { Prepared } from "./prepare/report.ts";

@@ -74,3 +74,9 @@ export function checkName(option: string, name: unknown): string {
 
 /** Plain JSON for output, with bytes in base64. */
 export const entryJson = (value: object): string => JSON.stringify(value, withBase64);
+
+export function timeOf(at: unknown): number | undefined {
+  if (at === undefined) return undefined;
+  if (at instanceof Date && !Number.isNaN(at.getTime())) return at.getTime();
+  throw invalidOption("at", at, "a valid Date");
+}

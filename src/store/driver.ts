@@ -1,13 +1,30 @@
 import type { HoldallError } from "../error.ts";
-import type { Db } from "./tables.ts";
+import type { Db, ScopeRow, VectorsTable } from "./tables.ts";
+
+export interface VectorQuery {
+  scope: Pick<ScopeRow, "key" | "generation">;
+  embedder: string;
+  vector: Float32Array;
+  limit: number;
+}
+
+export interface VectorDriver {
+  /** Throws if this database cannot search vectors. */
+  require(): Promise<void>;
+  encode(vector: Float32Array): VectorsTable["vector"];
+  decode(stored: VectorsTable["vector"]): Float32Array;
+  /** The passages of a scope that are most like a vector of length 1: their similarity by `seq`. It is exact. */
+  nearest(query: VectorQuery): Promise<Map<number, number>>;
+}
 
 /** All that differs between the databases. */
 export interface Driver {
   /** For messages. It holds no password. */
   name: string;
   db: Db;
-  /** The column type of a key that the database numbers, and never uses twice. */
-  serialKey: string;
+  /** Column types. The database numbers a serial key, and never uses one twice. */
+  types: Record<"serialKey" | "bytes" | "vector", string>;
+  vectors: VectorDriver;
   transaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
   hasTable(db: Db, name: string): Promise<boolean>;
   /** Holds other processes off until the transaction ends. */

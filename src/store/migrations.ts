@@ -1,10 +1,10 @@
-import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely";
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, type RawBuilder, sql } from "kysely";
 import { HoldallError } from "../error.ts";
 import type { Driver } from "./driver.ts";
 import type { Db } from "./tables.ts";
 
 type Table = CreateTableBuilder<string, string>;
-type Columns = Record<string, "integer" | "text" | "text?" | "time">;
+type Columns = Record<string, "integer" | "text" | "text?" | "time" | RawBuilder<unknown>>;
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
@@ -15,16 +15,15 @@ function withColumns(table: Table, columns: Columns): Table {
   }, table);
 }
 
-/** A table whose rows belong to a session and leave with it. */
-function sessionTable(db: Db, name: string, key: string, columns: Columns): Promise<void> {
-  return withColumns(db.schema.createTable(name), { session: "integer", [key]: "integer", ...columns })
-    .addPrimaryKeyConstraint(`${name}_key`, ["session", key])
-    .addForeignKeyConstraint(`${name}_session`, ["session"], "sessions", ["key"], (link) => link.onDelete("cascade"))
-    .execute();
+/** A table whose rows belong to a session or a scope, and leave with it. */
+function ownedTable(db: Db, name: string, owner: "session" | "scope", key: string, columns: Columns): Table {
+  return withColumns(db.schema.createTable(name), { [owner]: "integer", [key]: "integer", ...columns })
+    .addPrimaryKeyConstraint(`${name}_key`, [owner, key])
+    .addForeignKeyConstraint(`${name}_${owner}`, [owner], `${owner}s`, ["key"], (link) => link.onDelete("cascade"));
 }
 
-async function firstFormat(db: Db, { serialKey }: Driver): Promise<void> {
-  await withColumns(db.schema.createTable("sessions").addColumn("key", sql.raw(serialKey)), {
+async function createSessionTables(db: Db, { types }: Driver): Promise<void> {
+  await withColumns(db.schema.createTable("sessions").addColumn("key", sql.raw(types.serialKey)), {
     owner: "text",
     id: "text",
     format: "text?",
@@ -35,6 +34,8 @@ async function firstFormat(db: Db, { serialKey }: Driver): Promise<void> {
     length: "integer",
     last_entry: "integer",
     last_call: "integer",
+    indexed: "integer",
+    extracted: "integer",
     state: "text",
     summary_after: "time",
     summary_failures: "integer",
@@ -44,10 +45,70 @@ async function firstFormat(db: Db, { serialKey }: Driver): Promise<void> {
   })
     .addUniqueConstraint("sessions_name", ["owner", "id"])
     .execute();
-  await sessionTable(db, "entries", "seq", { parent: "integer", hash: "text", at: "time", body: "text" });
-  await sessionTable(db, "calls", "seq", { epoch: "integer", entry: "integer", record: "text" });
-  await sessionTable(db, "sizes", "call", { rules: "text", sizes: "text" });
-  await sessionTable(db, "summaries", "entry", { text: "text", created_at: "time" });
+  for (const table of [
+    ownedTable(db, "entries", "session", "seq", {
+      parent: "integer",
+      position: "integer",
+      hash: "text",
+      at: "time",
+      body: "text",
+    }),
+    ownedTable(db, "calls", "session", "seq", { epoch: "integer", entry: "integer", record: "text" }),
+    ownedTable(db, "sizes", "session", "call", { rules: "text", sizes: "text" }),
+    ownedTable(db, "summaries", "session", "entry", { text: "text", created_at: "time" }),
+  ])
+    await table.execute();
+}
+
+async function createScopeTables(db: Db, { types }: Driver): Promise<void> {
+  const scopes = db.schema.createTable("scopes").addColumn("key", sql.raw(types.serialKey));
+  const times: Columns = { at: "time", expires: "time" };
+  for (const statement of [
+    withColumns(scopes, { kind: "text", name: "text", last_seq: "integer", generation: "integer" }).addUniqueConstraint(
+      "scopes_name",
+      ["kind", "name"],
+    ),
+    ownedTable(db, "facts", "scope", "seq", {
+      slot: "text?",
+      text_hash: "text",
+      key_hash: "text?",
+      rank: "integer",
+      ...times,
+      record: "text",
+    }).addUniqueConstraint("facts_slot", ["scope", "slot"]),
+    db.schema.createIndex("facts_text").on("facts").columns(["scope", "text_hash"]),
+    db.schema.createIndex("facts_rank").on("facts").columns(["scope", "rank", "at"]),
+    ownedTable(db, "forgotten", "scope", "hash", { hash: "text" }),
+    ownedTable(db, "documents", "scope", "seq", { id: "text", hash: "text", record: "text" }).addUniqueConstraint(
+      "documents_id",
+      ["scope", "id"],
+    ),
+    ownedTable(db, "passages", "scope", "seq", {
+      kind: "integer",
+      origin: "integer",
+      place: "integer",
+      ...times,
+      terms: sql.raw(types.bytes),
+      record: "text",
+    }),
+    db.schema.createIndex("passages_origin").on("passages").columns(["scope", "origin"]),
+    withColumns(db.schema.createTable("vectors"), {
+      scope: "integer",
+      seq: "integer",
+      embedder: "text",
+      vector: sql.raw(types.vector),
+    })
+      .addPrimaryKeyConstraint("vectors_key", ["scope", "seq", "embedder"])
+      .addForeignKeyConstraint("vectors_passage", ["scope", "seq"], "passages", ["scope", "seq"], (link) =>
+        link.onDelete("cascade"),
+      ),
+  ])
+    await statement.execute();
+}
+
+async function firstFormat(db: Db, driver: Driver): Promise<void> {
+  await createSessionTables(db, driver);
+  await createScopeTables(db, driver);
 }
 
 /** Format N is what the first N of these make. Once released, a step never changes: add another. */

@@ -6,6 +6,7 @@ import { HoldallError, messageOf } from "../error.ts";
 import { dig, stringOr } from "../json/object.ts";
 import type { Driver } from "./driver.ts";
 import { retrying } from "./retry.ts";
+import { sqliteVectors } from "./sqlite-vectors.ts";
 import type { Tables } from "./tables.ts";
 
 /** "Hold", in the file's header. */
@@ -89,7 +90,8 @@ export async function openSqlite(path: string): Promise<Driver> {
   return {
     name: path,
     db,
-    serialKey: "integer primary key autoincrement",
+    types: { serialKey: "integer primary key autoincrement", bytes: "blob", vector: "blob" },
+    vectors: sqliteVectors(db),
     transaction: (work) =>
       db.connection().execute(async (connection) => {
         // Takes the write lock at once, so that no transaction fails halfway for want of it.

@@ -19,6 +19,9 @@ export interface SessionsTable {
   length: number;
   last_entry: number;
   last_call: number;
+  /** The last entries that the search index and `extract` have read. */
+  indexed: number;
+  extracted: number;
   /** JSON: pins, checkpoints and the like. */
   state: string;
   /** No summary may be started before this time: one is under way, or the last one failed. */
@@ -34,6 +37,7 @@ export interface EntriesTable {
   seq: number;
   /** 0 for the first entry of a branch. */
   parent: number;
+  position: number;
   hash: string;
   at: number;
   body: string;
@@ -65,7 +69,77 @@ export interface SummariesTable {
   created_at: number;
 }
 
+/** One user's memory, or one collection. Every search is inside one scope. */
+export interface ScopesTable {
+  key: Generated<number>;
+  kind: "user" | "collection";
+  name: string;
+  /** Numbers the scope's facts, documents and passages. */
+  last_seq: number;
+  /** Rises when passages are changed or deleted, which tells other processes to read them afresh. */
+  generation: number;
+}
+
+export interface FactsTable {
+  scope: number;
+  seq: number;
+  /** A fingerprint of its key, or else of its text, while the fact is current. Unique, so a race cannot double it. */
+  slot: string | null;
+  /** Fingerprints, for finding duplicates and a key's history. */
+  text_hash: string;
+  key_hash: string | null;
+  /** 0 for pinned facts, 1 for preferences, 2 for the rest: the order of the profile. */
+  rank: number;
+  at: number;
+  expires: number;
+  record: string;
+}
+
+/** Entries that stated a forgotten fact. They stay in their sessions, and out of search and summaries. */
+export interface ForgottenTable {
+  scope: number;
+  hash: string;
+}
+
+export interface DocumentsTable {
+  scope: number;
+  seq: number;
+  id: string;
+  hash: string;
+  record: string;
+}
+
+export interface PassagesTable {
+  scope: number;
+  seq: number;
+  kind: number;
+  /** The key of its session, or the `seq` of its fact or document. */
+  origin: number;
+  /** Orders the passages of one origin. */
+  place: number;
+  at: number;
+  expires: number;
+  /** Hashes of its search terms, as 32-bit little-endian numbers. */
+  terms: Uint8Array;
+  record: string;
+}
+
+export interface VectorsTable {
+  scope: number;
+  seq: number;
+  /** A fingerprint of the embedder's id. */
+  embedder: string;
+  /** In the driver's own form. */
+  vector: Uint8Array | number[];
+}
+
 export interface Tables {
+  scopes: ScopesTable;
+  facts: FactsTable;
+  forgotten: ForgottenTable;
+  documents: DocumentsTable;
+  passages: PassagesTable;
+  vectors: VectorsTable;
   meta: { name: string; value: number };
   sessions: SessionsTable;
   entries: EntriesTable;
@@ -75,6 +149,7 @@ export interface Tables {
 }
 
 export type Db = Kysely<Tables>;
+export type ScopeRow = Selectable<ScopesTable>;
 export type SessionRow = Selectable<SessionsTable>;
 
 /** Both databases limit the parameters of one statement. */

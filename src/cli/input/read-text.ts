@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { HoldallError } from "../../error.ts";
+import { decodeText } from "../../text/decode.ts";
 
 /** Just under the longest string that Node can hold. */
 const MAX_BYTES = 512_000_000;
@@ -38,7 +38,7 @@ export async function readText(file: string | undefined): Promise<Source> {
     throw new HoldallError("NOT_FOUND", `Cannot read ${name}: ${reason}.`, { cause });
   });
   try {
-    return { name, text: new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes) };
+    return { name, text: decodeText(bytes) };
   } catch (cause) {
     throw new HoldallError("INVALID_REQUEST", `${name} is not UTF-8 text. Save it as UTF-8.`, { cause });
   }

@@ -3,7 +3,7 @@ import { taskOf } from "../../pack/plan.ts";
 import type { Rendered } from "../../pack/render.ts";
 import { type EntryReport, type Report, reportOf } from "../../pack/report.ts";
 import type { Warning } from "../../pack/warnings.ts";
-import type { Passage } from "../../recall/passage.ts";
+import type { Passage } from "../../search/passage.ts";
 import { decode } from "../../store/codec.ts";
 import { type Calibration, scaled } from "./calibration.ts";
 import type { Decision } from "./decide-call.ts";
@@ -63,5 +63,15 @@ export function sessionReport({
     });
   if (log.row?.summary_error) warnings.push(summaryFailure(decode(log.row.summary_error)));
   const entries = read.places?.map((place) => report.entries[place] as EntryReport) ?? report.entries;
-  return { ...report, entries, warnings, notes: [] };
+  const { profile = [], passages = [] } = wanted.retrieved ?? {};
+  const sent = [
+    ...profile.filter(({ id }) => said.has(`profile ${id}`)),
+    ...passages.filter(({ id }) => said.has(`passage ${id}`)),
+  ];
+  return {
+    ...report,
+    entries,
+    warnings,
+    notes: sent.map(({ at = 0, ...passage }) => ({ ...passage, at: new Date(at) })),
+  };
 }

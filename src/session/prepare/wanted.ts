@@ -1,6 +1,8 @@
 // Gathers what a call should carry besides the history. Each source has a cap, so that none starves the task.
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
+import { RANK, withKey } from "../../memory/fact.ts";
+import { readFacts } from "../../memory/read-facts.ts";
 import { defused } from "../../outline/marks.ts";
 import type { Job } from "../../pack/job.ts";
 import type { Warning } from "../../pack/warnings.ts";
@@ -9,6 +11,7 @@ import type { Wanted } from "./decide-call.ts";
 import { itemsSaid, noteItem } from "./note.ts";
 import type { PrepareOptions } from "./options.ts";
 import type { ReadRequest } from "./read-request.ts";
+import { retrieve, retrievedItems } from "./retrieve.ts";
 import { sectionItems } from "./sections.ts";
 import type { Sent } from "./sent.ts";
 
@@ -30,7 +33,7 @@ export async function gatherWanted(
 ): Promise<Gathered> {
   const { conversation, settings } = bare;
   const room = Math.max(0, settings.budget - settings.policyTokens);
-  const turn = conversation.outlines.findLastIndex(({ speaks }) => speaks) - conversation.lead;
+  const newest = conversation.outlines.findLastIndex(({ speaks }) => speaks);
   const warnings: Warning[] = [];
   const sectionRoom = {
     tokens: Math.floor(room * SECTIONS_SHARE),
@@ -39,15 +42,21 @@ export async function gatherWanted(
     said: itemsSaid(last?.notes ?? []),
   };
   const { task = "", sections = [], pins = [] } = options;
+  const { index, store } = services;
+  const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings }, options);
+  const pinnedFacts = options.memory
+    ? await store.read((db) => readFacts(db, log.name.user, { ranks: [RANK.pinned] }))
+    : [];
   return {
-    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text)])],
+    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...pinnedFacts.map(withKey)])],
     items: [
+      ...(retrieved ? retrievedItems(retrieved) : []),
       ...(await sectionItems(sections, sectionRoom, warnings)),
       // Said again in each turn, even if it is the same.
-      ...(task.trim() ? [noteItem("task", "", defused(task), false, `${turn} ${task}`)] : []),
+      ...(task.trim() ? [noteItem("task", "", defused(task), false, `${newest - conversation.lead} ${task}`)] : []),
     ],
     summary: log.summaryOf(read.logged)?.text ?? "",
-    retrieved: undefined,
+    retrieved,
     warnings,
   };
 }

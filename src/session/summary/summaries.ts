@@ -6,6 +6,9 @@ import type { Model } from "../../llm/llm.ts";
 import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";
 import type { Logs } from "../../log/logs.ts";
 import { readEntries } from "../../log/read-entries.ts";
+import { forgottenEntries } from "../../memory/conversations.ts";
+import { extractFacts } from "../../memory/extract.ts";
+import type { PassageIndex } from "../../passages/passage-index.ts";
 import type { Tokenizer } from "../../tokens/counter.ts";
 import { conversationBrief } from "./briefs.ts";
 import { SummaryLease } from "./lease.ts";
@@ -19,6 +22,16 @@ export interface SummaryOptions {
   maxTokens?: number | undefined;
   /** `prepare` waits for the summary when it must cut, instead of having it written ahead in the background. */
   blocking?: boolean | undefined;
+  /** Before each summary, extracts facts from the user's new messages into their memory. */
+  flush?: boolean | undefined;
+}
+
+/** What a summary needs from the engine. */
+export interface SummaryServices {
+  logs: Logs;
+  index: PassageIndex;
+  model: Model;
+  closing: AbortSignal;
 }
 
 export interface SummaryJob {
@@ -37,13 +50,14 @@ const MOST_CHUNKS = 16;
 export class Summaries {
   readonly blocking: boolean;
   readonly #logs: Logs;
+  readonly #index: PassageIndex;
   readonly #model: Model;
   readonly #options: SummaryOptions;
   readonly #closing: AbortSignal;
   readonly #running = new Map<string, Promise<string | undefined>>();
 
-  constructor(logs: Logs, model: Model, options: SummaryOptions, closing: AbortSignal) {
-    [this.#logs, this.#model, this.#options, this.#closing] = [logs, model, options, closing];
+  constructor({ logs, index, model, closing }: SummaryServices, options: SummaryOptions) {
+    [this.#logs, this.#index, this.#model, this.#closing, this.#options] = [logs, index, model, closing, options];
     this.blocking = options.blocking ?? false;
   }
 
@@ -73,6 +87,7 @@ export class Summaries {
       return lease && { log, unread, lease, summary: earlier?.text ?? "" };
     });
     if (!work) return;
+    if (this.#options.flush) await this.#flush(name);
 
     const wanted = Math.min(this.#options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
     const brief = conversationBrief(this.#options.prompt);
@@ -93,9 +108,18 @@ export class Summaries {
     }
   }
 
+  async #flush(name: SessionName): Promise<void> {
+    await extractFacts(this.#index, this.#model, name).catch((error: unknown) =>
+      this.#index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
+    );
+  }
+
+  /** What stated a forgotten fact must not come back through a summary. */
   async *#speeches(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
     const wire = wireOf(log.format);
+    const forgotten = await this.#logs.store.read((db) => forgottenEntries(db, log.name.user));
     for await (const page of readEntries(this.#logs.store, log, links))
-      for (const { link, entry } of page) yield { link, speeches: speechesIn(readPieces(wire, entry)) };
+      for (const { link, entry } of page)
+        yield { link, speeches: forgotten.has(link.hash) ? [] : speechesIn(readPieces(wire, entry)) };
   }
 }

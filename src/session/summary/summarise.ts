@@ -1,8 +1,8 @@
 // One step of a rolling summary: ask, check, and ask once more if the check fails.
 import { HoldallError } from "../../error.ts";
+import { inventedIdentifier } from "../../llm/invented.ts";
 import type { Model } from "../../llm/llm.ts";
 import { promptSize, quoted } from "../../llm/prompt-text.ts";
-import { findValues } from "../../pack/digest/find-values.ts";
 import type { Tokenizer } from "../../tokens/counter.ts";
 import type { Brief } from "./briefs.ts";
 
@@ -36,18 +36,6 @@ export function chunkTokens({ model, brief, cap }: Summariser): number {
     "MODEL_FAILED",
     `The llm's window of ${model.window} tokens has no room beside the summary prompt.`,
   );
-}
-
-/** Dates and amounts are left out: a model may rightly rewrite or add them up. */
-function inventedIdentifier(summary: string, source: string): string | undefined {
-  const known = source.toLowerCase();
-  let invented: string | undefined;
-  findValues(summary, (value, kind) => {
-    const isProse = /^[a-z]+(\/[a-z]+)+$|^\d+-[a-z]+$/i.test(value);
-    const isIdentifier = kind === "id" || kind === "path" || (kind === "name" && value.includes("_"));
-    if (isIdentifier && !isProse && !known.includes(value.toLowerCase())) invented ??= value;
-  });
-  return invented;
 }
 
 function faultOf(

@@ -1,13 +1,13 @@
 export interface Passage {
-  /** For a passage of a conversation, the ref of its entry. */
+  /** What to cite: an entry's ref, `SESSION#REF` in memory search, a fact's id, or `DOCUMENT#L1-L9`. */
   id: string;
   /** The text as it was, unescaped. */
   text: string;
-  /** Who wrote it: `user`, `assistant`, `system` or `tool`. */
+  /** Who spoke (`user`, `assistant`, `system` or `tool`), the kind of a fact, or a document's source. */
   source: string;
-  /** The original entry, media included. */
+  /** The original entry, media included. Only `recall` gives it. */
   entry?: unknown;
-  /** When it was stored, where that is known. */
+  /** When it was said or stored, where that is known. */
   at?: Date;
   /** How well it matches the query. Higher is better; scores compare only within one result. */
   score?: number;

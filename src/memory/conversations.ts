@@ -1,0 +1,171 @@
+// Brings what was said in a user's sessions into the search index. It runs before a search, so that sessions alone cost no index.
+import { readPieces } from "../formats/read-pieces.ts";
+import { wireOf } from "../formats/wires.ts";
+import { checkLetters, holdsMark, refOf } from "../outline/marks.ts";
+import type { PassageIndex } from "../passages/passage-index.ts";
+import { findScope, lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import {
+  addPassages,
+  deletePassages,
+  KIND,
+  type NewPassage,
+  passageRows,
+  SPOKEN_KINDS,
+} from "../passages/write-passages.ts";
+import { spansOf } from "../search/chunks.ts";
+import { decodeEntry } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import type { Db, SessionRow } from "../store/tables.ts";
+
+export const CHUNK = { words: 120 };
+const PAGE = 400;
+
+/** The prose of one entry. Tool calls and results, reasoning and system text are no part of it. */
+export interface Utterance {
+  seq: number;
+  speaker: "user" | "assistant";
+  text: string;
+  at: number;
+  hash: string;
+  ref: string;
+  position: number;
+}
+
+/** The hashes of the entries that stated a forgotten fact. */
+export async function forgottenEntries(db: Db, user: string): Promise<Set<string>> {
+  const scope = await findScope(db, userScope(user));
+  const rows = scope ? await db.selectFrom("forgotten").select("hash").where("scope", "=", scope.key).execute() : [];
+  return new Set(rows.map(({ hash }) => hash));
+}
+
+/** One page of what was said after the entry `after`, on any branch, and the last entry that it covers. */
+export async function utterancesAfter(
+  store: Store,
+  session: SessionRow,
+  after: number,
+): Promise<{ utterances: Utterance[]; through: number }> {
+  const rows = await store.read((db) =>
+    db
+      .selectFrom("entries")
+      .selectAll()
+      .where("session", "=", session.key)
+      .where("seq", ">", after)
+      .orderBy("seq")
+      .limit(PAGE)
+      .execute(),
+  );
+  const forgotten = await store.read((db) => forgottenEntries(db, session.owner));
+  const utterances = rows.flatMap(({ seq, body, at, hash, position }): Utterance[] => {
+    const { role, pieces } = readPieces(wireOf(session.format), decodeEntry(body));
+    // A caller may log a request that already holds a note, which would feed memory back into itself.
+    const own = pieces.map(({ kind, text }) =>
+      kind !== "text"
+        ? ""
+        : holdsMark(text)
+          ? text.replace(/<holdall-(note|digest)>.*?(<\/holdall-\1>|$)/gs, "")
+          : text,
+    );
+    const text = own.filter(Boolean).join("\n").trim();
+    if (role === "system" || !text || forgotten.has(hash)) return [];
+    return [
+      {
+        seq,
+        speaker: role === "model" ? "assistant" : "user",
+        text,
+        at,
+        hash,
+        position,
+        ref: refOf(position, checkLetters(role, pieces)),
+      },
+    ];
+  });
+  return {
+    utterances,
+    through: rows.length < PAGE ? Math.max(session.last_entry, rows.at(-1)?.seq ?? 0) : (rows.at(-1)?.seq ?? 0),
+  };
+}
+
+function passagesOf(session: string, { seq, speaker, text, at, hash, ref, position }: Utterance): NewPassage[] {
+  return spansOf(text, CHUNK.words, false).map(({ start, end }, part) => ({
+    kind: KIND[speaker],
+    place: seq,
+    at,
+    record: {
+      id: `${session}#${ref}${part > 0 ? `.${part + 1}` : ""}`,
+      text: text.slice(start, end),
+      source: speaker,
+      said: { hash, ref, position },
+    },
+  }));
+}
+
+async function indexSession(store: Store, session: SessionRow): Promise<void> {
+  for (let { indexed } = session; indexed < session.last_entry; ) {
+    const { utterances, through } = await utterancesAfter(store, session, indexed);
+    const rows = passageRows(utterances.flatMap((utterance) => passagesOf(session.id, utterance)));
+    const isOurs = await store.write(async (db) => {
+      const scope = await lockScope(db, userScope(session.owner));
+      const claim = db.updateTable("sessions").set({ indexed: through }).where("key", "=", session.key);
+      const claimed = await claim
+        .where("indexed", "=", indexed)
+        .where("purges", "=", session.purges)
+        .returning("key")
+        .executeTakeFirst();
+      if (claimed) await addPassages(db, scope.key, session.key, rows);
+      return claimed !== undefined;
+    });
+    if (!isOurs) return;
+    indexed = through;
+  }
+}
+
+export async function indexConversations({ store, observer }: PassageIndex, user: string): Promise<void> {
+  const behind = (): Promise<SessionRow[]> =>
+    store.read((db) =>
+      db
+        .selectFrom("sessions")
+        .selectAll()
+        .where("owner", "=", user)
+        .whereRef("indexed", "<", "last_entry")
+        .orderBy("key")
+        .execute(),
+    );
+  const goals = new Map((await behind()).map(({ key, last_entry }) => [key, last_entry]));
+  // Another process may index a page first, and then this one goes on from there.
+  while (goals.size > 0) {
+    const sessions = (await behind()).filter(({ key, indexed }) => indexed < (goals.get(key) ?? 0));
+    if (sessions.length === 0) return;
+    for (const [done, session] of sessions.entries()) {
+      await indexSession(store, session);
+      observer.onProgress({ task: "indexing", done: done + 1, total: sessions.length });
+    }
+  }
+}
+
+/** Deletes one user's sessions with their index rows. With `idleSince`, a session that was used after that time stays. */
+export async function deleteSessions(
+  db: Db,
+  user: string,
+  keys: number[],
+  idleSince = Number.MAX_SAFE_INTEGER,
+): Promise<number> {
+  await lockScopeIfAny(db, userScope(user));
+  const deleted = await db
+    .deleteFrom("sessions")
+    .where("owner", "=", user)
+    .where("key", "in", keys)
+    .where("used_at", "<", idleSince)
+    .returning("key")
+    .execute();
+  // Asked again, since a first indexing may have made the scope while this waited for the session.
+  const scope = await findScope(db, userScope(user));
+  if (scope)
+    await deletePassages(
+      db,
+      scope.key,
+      "origin",
+      deleted.map(({ key }) => key),
+      SPOKEN_KINDS,
+    );
+  return deleted.length;
+}

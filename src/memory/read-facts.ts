@@ -1,0 +1,27 @@
+import { findScope, userScope } from "../passages/scopes.ts";
+import type { Db } from "../store/tables.ts";
+import { recordOf } from "./fact.ts";
+import type { Stored } from "./write-fact.ts";
+
+export interface FactFilter {
+  /** Superseded and expired facts too. */
+  history?: boolean | undefined;
+  ranks?: readonly number[];
+  limit?: number;
+}
+
+/** Pinned facts, then preferences, then the rest; within each, the latest stated first. */
+export async function readFacts(
+  db: Db,
+  user: string,
+  { history = false, ranks, limit }: FactFilter = {},
+): Promise<Stored[]> {
+  const scope = await findScope(db, userScope(user));
+  if (!scope) return [];
+  let query = db.selectFrom("facts").select(["seq", "record"]).where("scope", "=", scope.key);
+  if (!history) query = query.where("slot", "is not", null).where("expires", ">", Date.now());
+  if (ranks) query = query.where("rank", "in", ranks);
+  if (limit) query = query.limit(limit);
+  const rows = await query.orderBy("rank").orderBy("at", "desc").orderBy("seq", "desc").execute();
+  return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
+}
