@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 
 export function milliseconds(work) {
@@ -30,3 +33,19 @@ export function tokenizerPass(messages) {
 }
 
 export const textsOf = (messages) => messages.map((entry) => entry.content ?? entry.tool_calls[0].function.arguments);
+
+export async function medianTime(runs, work) {
+  const times = [];
+  for (let run = 0; run < runs; run++) times.push(await millisecondsAsync(() => work(run)));
+  return median(times);
+}
+
+/** Runs `work` on the given store, or else on a temporary SQLite file. */
+export async function withStore(given, work) {
+  const folder = mkdtempSync(join(tmpdir(), "holdall-"));
+  try {
+    await work(given ?? join(folder, "store.db"));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -39,3 +39,17 @@ export function scriptedLlm(reply, window = 8000) {
 
 export const codesOf = ({ report }) => report.warnings.map(({ code }) => code);
 export const coded = (code) => ({ name: "HoldallError", code });
+
+/** A stand-in for tests of storage, not of meaning: texts are alike when they share one of these topics. */
+export function topicEmbedder(id = "topics", topics = [/car|automobile/i, /cat|feline/i, /./]) {
+  const texts = [];
+  const embed = async (batch, as) => {
+    if (as === "passage") texts.push(...batch);
+    return batch.map((text) =>
+      Float32Array.from(topics, (topic) => Number(topic === topics.find((each) => each.test(text)))),
+    );
+  };
+  return { id, embed, texts };
+}
+
+export const textsOf = (items) => items.map(({ text }) => text);

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { Embedder } from "../llm/embedder.ts";
+import { wholeNumber } from "./flags.ts";
 import { progress } from "./terminal.ts";
 
 export interface EmbedderFlags {
@@ -27,4 +28,15 @@ export async function embedderOf({
   }
   const { localEmbedder } = await import("../models/local.ts");
   return localEmbedder({ onProgress: ({ file, loaded, total }) => progress(`Loading ${file}`, loaded, total) });
+}
+
+export interface SearchFlags extends EmbedderFlags {
+  budget?: number;
+  limit?: number;
+}
+
+export function withSearchFlags(command: Command): Command {
+  return withEmbedderFlags(command)
+    .option("--budget <tokens>", "the most text to return (default: 2000)", wholeNumber)
+    .option("--limit <n>", "the most passages to return", wholeNumber);
 }

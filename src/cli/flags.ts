@@ -26,3 +26,13 @@ export const budgetFlag = (): Option =>
     "--budget <tokens>",
     "the most input tokens to send (default: the model's window less headroom)",
   ).argParser(wholeNumber);
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** Takes 90s, 30m, 12h, 7d and 2w, and gives milliseconds. */
+export function duration(text: string): number {
+  const [, count, unit = ""] = /^(\d+(?:\.\d+)?) ?([smhdw])$/.exec(text.trim()) ?? [];
+  const milliseconds = Number(count) * (UNIT_MS[unit] ?? 0);
+  if (!(milliseconds > 0)) throw new InvalidArgumentError("It must be a number with a unit, such as 30m, 12h or 7d.");
+  return milliseconds;
+}

@@ -4,6 +4,8 @@ import { Command } from "commander";
 import { HoldallError } from "../error.ts";
 import { chatCommand } from "./commands/chat.ts";
 import { countCommand } from "./commands/count.ts";
+import { docsCommand } from "./commands/docs.ts";
+import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
 import { remark } from "./terminal.ts";
@@ -17,7 +19,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const program = new Command("holdall").description(description ?? "").version(version ?? "");
-for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand()]) program.addCommand(command);
+for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand(), memoryCommand(), docsCommand()])
+  program.addCommand(command);
 
 try {
   await program.parseAsync();

@@ -1,4 +1,6 @@
 // Everything that the command line prints goes through here, so that no text of a user's can drive the terminal.
+import { indented } from "../outline/marks.ts";
+import type { Passage } from "../search/passage.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach the terminal
 const CONTROL = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -55,4 +57,10 @@ export function progress(label: string, done: number, total: number): void {
   quietUntil = performance.now() + PROGRESS_EVERY_MS;
   const line = `${printable(label)}: ${grouped(done)} of ${grouped(total)}`;
   process.stderr.write(isTTY ? `\r\u001b[K${line}` : `${line}\n`);
+}
+
+export function printPassages(flags: { json?: boolean }, passages: readonly Passage[]): void {
+  const block = ({ id, source, at, text }: Passage): string =>
+    `${id} (${source}, ${at?.toISOString().slice(0, 10)})\n${indented(text)}`;
+  printResult(flags, passages, () => passages.map(block).join("\n\n") || "Nothing was found.");
 }

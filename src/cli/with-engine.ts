@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Engine, EngineOptions } from "../engine/index.ts";
 import { HoldallError } from "../error.ts";
+import { progress, remark } from "./terminal.ts";
 
 export interface StoreFlags {
   store?: string;
@@ -9,10 +10,12 @@ export interface StoreFlags {
   json?: boolean;
 }
 
+export function withStoreFlag(command: Command): Command {
+  return command.option("--store <location>", "the store (default: HOLDALL_STORE, or ~/.holdall/holdall.db)");
+}
+
 export function withStoreFlags(command: Command): Command {
-  return command
-    .option("--store <path>", "the store (default: HOLDALL_STORE, or ~/.holdall/holdall.db)")
-    .option("--user <name>", "whose data to use", "default");
+  return withStoreFlag(command).option("--user <name>", "whose data to use", "default");
 }
 
 /** A subcommand that works on a store and can answer in JSON. */
@@ -23,7 +26,11 @@ export function storeCommand(parent: Command, usage: string, description: string
 /** The engine is loaded only here, so that commands without a store start quickly. */
 export async function withEngine<T>(options: EngineOptions, work: (engine: Engine) => Promise<T>): Promise<T> {
   const { openEngine } = await import("../engine/index.ts");
-  const engine = await openEngine(options);
+  const engine = await openEngine({
+    onWarning: ({ code, message }) => remark(`warning ${code}: ${message}`),
+    onProgress: ({ task, done, total }) => progress(task, done, total),
+    ...options,
+  });
   try {
     return await work(engine);
   } finally {

@@ -17,7 +17,8 @@ import { decodeEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import type { Db, SessionRow } from "../store/tables.ts";
 
-export const CHUNK = { words: 120 };
+const CHUNK_WORDS = 120;
+const LONG_ANSWER_LENGTH = 500;
 const PAGE = 400;
 
 /** The prose of one entry. Tool calls and results, reasoning and system text are no part of it. */
@@ -86,8 +87,8 @@ export async function utterancesAfter(
 }
 
 function passagesOf(session: string, { seq, speaker, text, at, hash, ref, position }: Utterance): NewPassage[] {
-  return spansOf(text, CHUNK.words, false).map(({ start, end }, part) => ({
-    kind: KIND[speaker],
+  return spansOf(text, CHUNK_WORDS, false).map(({ start, end }, part) => ({
+    kind: speaker === "assistant" && text.length > LONG_ANSWER_LENGTH ? KIND.longAnswer : KIND.said,
     place: seq,
     at,
     record: {

@@ -26,8 +26,8 @@ export interface Found extends Candidate {
   origin: number;
 }
 
-/** A remembered fact outranks talk about it, and what the user said outranks what a model did. */
-export const WEIGHTS = { fact: 1.5, assistant: 0.85 };
+/** A remembered fact outranks talk about it, and a model's long answers are mostly general advice. */
+const WEIGHTS = { fact: 1.5, longAnswer: 0.55 };
 /** A fact's rank falls by half of `most` in each half-life. */
 const DECAY = { most: 0.4, halfLifeMs: 180 * 86_400_000 };
 const SMALLEST_PASSAGE_TOKENS = 20;
@@ -36,7 +36,7 @@ const MOST_CANDIDATES = 2000;
 function weightOf({ kind, at }: Shelved, now: number): number {
   if (kind === KIND.fact)
     return WEIGHTS.fact * (1 - DECAY.most * (1 - 2 ** (-Math.max(0, now - at) / DECAY.halfLifeMs)));
-  return kind === KIND.pinnedFact ? WEIGHTS.fact : kind === KIND.assistant ? WEIGHTS.assistant : 1;
+  return kind === KIND.pinnedFact ? WEIGHTS.fact : kind === KIND.longAnswer ? WEIGHTS.longAnswer : 1;
 }
 
 /** The stored passages of one engine, and the one search that memory, documents and recall share. */

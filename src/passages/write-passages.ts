@@ -3,9 +3,9 @@ import { batches, type Db, type PassagesTable } from "../store/tables.ts";
 import { markChanged, takeSeqs } from "./scopes.ts";
 
 /** The stored values of `passages.kind`. */
-export const KIND = { fact: 0, pinnedFact: 1, user: 2, assistant: 3, document: 4 } as const;
+export const KIND = { fact: 0, pinnedFact: 1, said: 2, longAnswer: 3, document: 4 } as const;
 export const FACT_KINDS: readonly number[] = [KIND.fact, KIND.pinnedFact];
-export const SPOKEN_KINDS: readonly number[] = [KIND.user, KIND.assistant];
+export const SPOKEN_KINDS: readonly number[] = [KIND.said, KIND.longAnswer];
 
 /** Stands for "never" in a column of times. */
 export const NEVER = Number.MAX_SAFE_INTEGER;

@@ -1,6 +1,6 @@
 // Pages and searches the texts of entries, wherever they are kept.
 import { HoldallError, invalidOption } from "../error.ts";
-import { bm25 } from "../search/bm25.ts";
+import { postingsOf, scoreTexts } from "../search/bm25.ts";
 import type { Passage } from "../search/passage.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../search/select.ts";
 import { createTermHasher, queryTerms } from "../search/term-hashes.ts";
@@ -48,6 +48,6 @@ export function candidatesIn(wholes: readonly Passage[], query: string, budget: 
   const chunks = wholes.flatMap((whole) => chunksOf(whole, chunkLength));
   const termsOf = createTermHasher();
   const rows = chunks.map((passage) => ({ passage, terms: termsOf(passage.text) }));
-  const scores = bm25(queryTerms(query), rows);
+  const scores = scoreTexts(postingsOf(queryTerms(query), rows), rows);
   return bestOf(scores, CANDIDATES).map((i) => ({ ...(rows[i] as (typeof rows)[number]), score: scores[i] ?? 0 }));
 }

@@ -19,6 +19,9 @@ const BREAKS = [
 const UNIT = /[!-~\u00c0-\u06ff]{1,16}|\S{1,2}/gu;
 const HEADING_OR_FENCE = /^(?: {0,3}(`{3,}|~{3,})|(#{1,6})[ \t]+(.{1,200}))/gm;
 
+/** The splitter keeps a paragraph whole where it can. Offsets do not change. */
+const asOneParagraph = (block: string): string => block.replaceAll("\n", " ");
+
 const unitsIn = (text: string): string[] => text.match(UNIT) ?? [];
 
 /** Blocks that join up to the text, each of at most `words` where the structure allows. */
@@ -56,7 +59,7 @@ export function spansOf(text: string, words: number, isMarkdown: boolean): Span[
       const fitsWhole = blocks.length === 1 && section.length <= words * 2;
       const chunks = fitsWhole
         ? [{ start: 0, end: section.length }]
-        : split(blocks, { chunkSize: words, chunkStrategy: "paragraph", splitter: unitsIn });
+        : split(blocks.map(asOneParagraph), { chunkSize: words, chunkStrategy: "paragraph", splitter: unitsIn });
       return chunks
         .map((chunk) => ({
           start: start + chunk.start,

@@ -20,6 +20,8 @@ export interface Fill {
 export const CANDIDATES = 200;
 /** For having the query's words side by side, as the query has them. */
 const PHRASE_BONUS = 0.2;
+/** A passage that ends in a question is less likely to hold an answer. */
+const QUESTION = 0.85;
 /** What a passage loses for repeating one that is already chosen. */
 const REPEAT_PENALTY = 0.3;
 const NEAR_DUPLICATE = 0.85;
@@ -68,7 +70,8 @@ function reranked(candidates: readonly Candidate[], query: string): Contender[] 
     telling.forEach((term, i) => {
       if (words.has(term) && phrases.has(`${term} ${telling[i + 1]}`)) found.add(`${term} ${telling[i + 1]}`);
     });
-    const score = candidate.score * (1 + PHRASE_BONUS * Math.sqrt(found.size / Math.max(1, phrases.size)));
+    const phrasing = 1 + PHRASE_BONUS * Math.sqrt(found.size / Math.max(1, phrases.size));
+    const score = candidate.score * phrasing * (/[?？؟]$/.test(candidate.passage.text.slice(-1)) ? QUESTION : 1);
     return { ...candidate, score, set: new Uint32Array(new Set(candidate.terms)).sort(), repeats: 0 };
   });
 }

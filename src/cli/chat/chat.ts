@@ -1,17 +1,19 @@
 import type OpenAI from "openai";
-import type { Session, SessionReport } from "../../engine/index.ts";
+import type { Memory, Session, SessionReport } from "../../engine/index.ts";
 import { modelFailed } from "../../llm/llm.ts";
+import { firstWords } from "../../text/excerpt.ts";
 import { picture, warningLines } from "../picture.ts";
 import { grouped, print, printable, remark } from "../terminal.ts";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
 const METER_CELLS = 20;
-const HELP = `/pin TEXT   keep TEXT in every request; /pin alone lists the pins
-/unpin ID   remove a pin
-/compact    summarise now, and cut at the next message
-/context    show what the last request held
-/exit       leave; the session is saved`;
+const HELP = `/pin TEXT       keep TEXT in every request of this session; /pin alone lists the pins
+/unpin ID       remove a pin
+/remember TEXT  keep a fact for all your sessions
+/compact        summarise now, and cut at the next message
+/context        show what the last request held
+/exit           leave; the session is saved`;
 
 function meter({ tokens: { after, budget }, cut }: SessionReport): string {
   const filled = Math.round((after / budget) * METER_CELLS);
@@ -21,13 +23,20 @@ function meter({ tokens: { after, budget }, cut }: SessionReport): string {
 /** What one line of input does. */
 export class Chat {
   readonly #session: Session;
+  readonly #memory: Memory;
   readonly #client: OpenAI;
   readonly #model: string;
   readonly #messages: Message[];
   #report: SessionReport | undefined;
 
-  constructor(session: Session, client: OpenAI, model: string, messages: Message[]) {
-    [this.#session, this.#client, this.#model, this.#messages] = [session, client, model, messages];
+  constructor(session: Session, memory: Memory, client: OpenAI, model: string, messages: Message[]) {
+    [this.#session, this.#memory, this.#client, this.#model, this.#messages] = [
+      session,
+      memory,
+      client,
+      model,
+      messages,
+    ];
   }
 
   async take(line: string, signal: AbortSignal): Promise<void> {
@@ -44,6 +53,8 @@ export class Chat {
         return (await this.#session.pins()).map(({ id, text }) => `${id}: ${text}`).join("\n") || "Nothing is pinned.";
       case "unpin":
         return this.#session.unpin(argument).then(() => "Unpinned.");
+      case "remember":
+        return `Remembered as ${(await this.#memory.remember(argument)).id}.`;
       case "compact": {
         const { summary, warnings } = await this.#session.compact({ signal });
         return (
@@ -52,7 +63,11 @@ export class Chat {
         );
       }
       case "context":
-        return this.#report ? picture(this.#report).join("\n") : "Nothing has been sent yet.";
+        if (!this.#report) return "Nothing has been sent yet.";
+        return [
+          ...picture(this.#report),
+          ...this.#report.notes.map(({ id, text }) => `note ${id}: ${firstWords(text, 60)}`),
+        ].join("\n");
       default:
         return HELP;
     }

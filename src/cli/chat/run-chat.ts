@@ -5,12 +5,16 @@ import { HoldallError } from "../../error.ts";
 import { DEFAULT_WINDOW } from "../../llm/llm.ts";
 import { openAiLlm } from "../../models/openai.ts";
 import { openAiClient } from "../../models/openai-client.ts";
+import { type EmbedderFlags, embedderOf } from "../embedder-flags.ts";
 import { endpointOf, type ModelFlags } from "../model-flags.ts";
 import { grouped, remark } from "../terminal.ts";
 import { type StoreFlags, withEngine } from "../with-engine.ts";
 import { Chat } from "./chat.ts";
 
-export interface ChatFlags extends StoreFlags, ModelFlags {
+export interface ChatFlags extends StoreFlags, ModelFlags, EmbedderFlags {
+  collection?: string[];
+  memory: boolean;
+  extract?: boolean;
   system: string;
   budget?: number;
 }
@@ -48,18 +52,28 @@ export async function runChat(given: string | undefined, flags: ChatFlags): Prom
   const id = given ?? `chat-${randomUUID().slice(0, 8)}`;
   const budget = flags.budget ?? Math.floor((llm.window ?? DEFAULT_WINDOW) * INPUT_SHARE);
   // Piped input leaves no pauses in which to summarise.
-  const summary = { blocking: !process.stdin.isTTY };
-  await withEngine({ store: flags.store, llm, summary }, async (engine) => {
-    const session = engine.session({ user: flags.user, id, format: "openai-chat", budget });
+  const summary = { blocking: !process.stdin.isTTY, flush: flags.extract };
+  await withEngine({ store: flags.store, llm, summary, embedder: await embedderOf(flags) }, async (engine) => {
+    const { user, collection: collections = ["default"] } = flags;
+    const session = engine.session({
+      user,
+      id,
+      format: "openai-chat",
+      budget,
+      memory: flags.memory,
+      documents: { collections },
+    });
+    const memory = engine.memory({ user });
     const history = await session.history<OpenAI.ChatCompletionMessageParam>();
     const state =
       history.length > 0 ? `resumed with ${grouped(history.length)} messages` : "new; give this id to resume it";
     remark(`Session ${id} (${state}). /help lists the commands.`);
     await readLines(
-      new Chat(session, openAiClient(endpoint), endpoint.model, [
+      new Chat(session, memory, openAiClient(endpoint), endpoint.model, [
         { role: "system", content: flags.system },
         ...history,
       ]),
     );
+    if (flags.extract) for (const { text } of await memory.extract(session)) remark(`Remembered: ${text}`);
   });
 }

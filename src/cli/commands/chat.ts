@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import type { ChatFlags } from "../chat/run-chat.ts";
-import { budgetFlag } from "../flags.ts";
+import { withEmbedderFlags } from "../embedder-flags.ts";
+import { budgetFlag, repeatable } from "../flags.ts";
 import { withEndpointFlags } from "../model-flags.ts";
 import { withStoreFlags } from "../with-engine.ts";
 
@@ -10,9 +11,18 @@ export function chatCommand(): Command {
     .argument("[id]", "the session to resume or start (default: a new one)")
     .requiredOption("--model <name>", "the model to chat with; it also writes the summaries")
     .option("--system <text>", "the system prompt", "You are a helpful assistant.")
+    .option(
+      "--collection <name>",
+      "a collection of documents to draw on; may be repeated (default: default)",
+      repeatable,
+    )
+    .option("--no-memory", "do not draw on the user's facts and past conversations")
+    .option("--extract", "have the model save facts from your messages, before each summary and on leaving")
     .addOption(budgetFlag());
-  return withStoreFlags(withEndpointFlags(command)).action(async (id: string | undefined, flags: ChatFlags) => {
-    const { runChat } = await import("../chat/run-chat.ts");
-    await runChat(id, flags);
-  });
+  return withStoreFlags(withEmbedderFlags(withEndpointFlags(command))).action(
+    async (id: string | undefined, flags: ChatFlags) => {
+      const { runChat } = await import("../chat/run-chat.ts");
+      await runChat(id, flags);
+    },
+  );
 }
