@@ -1,0 +1,48 @@
+// What every adapter does with a request, with a session or without one.
+import { HoldallError, invalidOption } from "../error.ts";
+import type { Format } from "../formats/wire.ts";
+import { dig } from "../json/object.ts";
+import { checkOptionNames, PACK_OPTION_NAMES } from "../pack/options.ts";
+import { pack } from "../pack/pack.ts";
+import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../session/prepare/options.ts";
+import type { Prepared, SessionReport } from "../session/prepare/report.ts";
+import type { Session } from "../session/session.ts";
+
+/** The options of `pack`, and with a session those of `prepare`. */
+export interface AdapterOptions extends Omit<PrepareOptions, "format"> {
+  /** Stores the conversation, and adds its summary, pins and memory. Without one, nothing is stored. */
+  session?: Session | undefined;
+  /** Gets the report of every request that is packed. */
+  onReport?: ((report: SessionReport) => void) | undefined;
+}
+
+/** `ownNames` are the adapter's further options. */
+export function checkAdapterOptions(options: AdapterOptions, ownNames: readonly string[] = []): void {
+  const names = PREPARE_OPTION_NAMES.filter((name) => name !== "format");
+  checkOptionNames(options, [...names, "session", "onReport", ...ownNames]);
+  const given = Object.entries(options).filter(([name, value]) => value !== undefined && names.includes(name));
+  checkPrepareOptions(Object.fromEntries(given));
+  const { session, onReport } = options;
+  if (onReport !== undefined && typeof onReport !== "function") throw invalidOption("onReport", onReport, "a function");
+  if (session !== undefined && typeof dig(session, "prepare") !== "function")
+    throw invalidOption("session", session, "what engine.session returns");
+  const [needsSession] = given.find(([name]) => !PACK_OPTION_NAMES.includes(name)) ?? [];
+  if (needsSession && !session)
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      `${needsSession} needs a session. Pass session: engine.session({ user, id }).`,
+    );
+}
+
+/** Takes options without the adapter's own. */
+export async function packFor<R extends object>(
+  request: R,
+  format: Format,
+  { session, onReport, ...rest }: AdapterOptions,
+): Promise<Prepared<R>> {
+  const options = { ...rest, format } as PrepareOptions<unknown> & { format: Format };
+  const packed = session ? await session.prepare(request, options) : pack(request, options);
+  const report = { notes: [], ...packed.report };
+  onReport?.(report);
+  return { request: packed.request, report };
+}
