@@ -1,12 +1,10 @@
 import type { Command } from "commander";
 import type { Embedder } from "../llm/embedder.ts";
+import { chosenEmbedder, type EmbedderChoice } from "../models/chosen-embedder.ts";
 import { wholeNumber } from "./flags.ts";
 import { progress } from "./terminal.ts";
 
-export interface EmbedderFlags {
-  embedder?: string;
-  embedderUrl?: string;
-}
+export type EmbedderFlags = EmbedderChoice;
 
 export function withEmbedderFlags(command: Command): Command {
   return command
@@ -17,17 +15,8 @@ export function withEmbedderFlags(command: Command): Command {
     .option("--embedder-url <url>", "the OpenAI-compatible server that has that model (default: OpenAI)");
 }
 
-export async function embedderOf({
-  embedder: model,
-  embedderUrl: baseURL,
-}: EmbedderFlags): Promise<Embedder | undefined> {
-  if (model === undefined) return undefined;
-  if (model !== "local") {
-    const { openAiEmbedder } = await import("../models/openai.ts");
-    return openAiEmbedder({ model, baseURL, apiKey: process.env.HOLDALL_EMBEDDER_API_KEY || undefined });
-  }
-  const { localEmbedder } = await import("../models/local.ts");
-  return localEmbedder({ onProgress: ({ file, loaded, total }) => progress(`Loading ${file}`, loaded, total) });
+export function embedderOf(flags: EmbedderFlags): Promise<Embedder | undefined> {
+  return chosenEmbedder(flags, { onProgress: ({ file, loaded, total }) => progress(`Loading ${file}`, loaded, total) });
 }
 
 export interface SearchFlags extends EmbedderFlags {

@@ -5,8 +5,10 @@ import { HoldallError } from "../error.ts";
 import { chatCommand } from "./commands/chat.ts";
 import { countCommand } from "./commands/count.ts";
 import { docsCommand } from "./commands/docs.ts";
+import { mcpCommand } from "./commands/mcp.ts";
 import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
+import { serveCommand } from "./commands/serve.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
 import { remark } from "./terminal.ts";
 
@@ -19,7 +21,16 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const program = new Command("holdall").description(description ?? "").version(version ?? "");
-for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand(), memoryCommand(), docsCommand()])
+for (const command of [
+  packCommand(),
+  countCommand(),
+  chatCommand(),
+  sessionsCommand(),
+  memoryCommand(),
+  docsCommand(),
+  serveCommand(),
+  mcpCommand(version ?? ""),
+])
   program.addCommand(command);
 
 try {

@@ -51,3 +51,7 @@ export function parseExact(json: string): ExactJson {
     stringify: (edited, indent) => JSON.stringify(edited, null, indent).replace(GUARDED, "$1"),
   };
 }
+
+/** JSON text with the numbers and keys as they were, for values that have been through the store. */
+export const unguarded = (json: string): string =>
+  json.replace(/"\ufdd0(-?\d[\d.eE+-]*)\ufdd0"|(?<=")\ufdd0(?=\d+":)/g, "$1");

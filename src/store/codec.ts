@@ -1,5 +1,6 @@
 // How values become text in the store, and come back the same.
 import { describe, HoldallError, invalidOption } from "../error.ts";
+import { unguarded } from "../json/exact.ts";
 import { bytesOf } from "../json/measure.ts";
 import type { JsonObject } from "../json/object.ts";
 
@@ -73,7 +74,7 @@ export function checkName(option: string, name: unknown): string {
 }
 
 /** Plain JSON for output, with bytes in base64. */
-export const entryJson = (value: object): string => JSON.stringify(value, withBase64);
+export const entryJson = (value: object): string => unguarded(JSON.stringify(value, withBase64));
 
 export function timeOf(at: unknown): number | undefined {
   if (at === undefined) return undefined;

@@ -1,0 +1,167 @@
+import { describe, expect, test, vi } from "vitest";
+import { listen } from "../../test/chat-server.ts";
+import { LOOPS } from "../../test/clients.ts";
+import { testEngine } from "../../test/engines.ts";
+import { chat } from "../../test/histories.ts";
+import { readsInSteps, strictProvider } from "../../test/strict-provider.ts";
+import { holdallFetch } from "./fetch.ts";
+import { budgetAfter, overflowIn } from "./http/refusals.ts";
+
+const send = (fetch, origin, body, path = "/v1/chat/completions") =>
+  fetch(origin + path, { method: "POST", body: JSON.stringify(body) });
+
+describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => {
+  test("fails a long loop without Holdall", async () => {
+    const { origin } = await strictProvider({ decide: readsInSteps(200) });
+    await expect(loop({ origin })).rejects.toThrow(/exceed|too long/);
+  });
+
+  test.each([
+    ["with no store", false],
+    ["streaming, with a session", true],
+  ])("runs 200 steps %s", async (_, stream) => {
+    const provider = await strictProvider({ decide: readsInSteps(200) });
+    const session = stream ? (await testEngine()).session({ user: "u", id: "s" }) : undefined;
+    await session?.pin("A pinned rule.");
+    const onReport = vi.fn();
+    expect(await loop({ ...provider, stream, fetch: holdallFetch({ budget: 3000, session, onReport }) })).toBe("Done.");
+    expect([provider.requests.length, provider.refusals(), onReport.mock.calls.length]).toEqual([201, [], 201]);
+    expect(String(provider.requests.at(-1).bytes).includes("A pinned rule.")).toBe(stream);
+  });
+
+  test("learns a window that is smaller than the catalogue's, from one refusal", async () => {
+    const provider = await strictProvider({ decide: readsInSteps(100) });
+    expect(await loop({ ...provider, fetch: holdallFetch() })).toBe("Done.");
+    // For Claude, the new budget also moves past cuts, which costs one refusal of the thinking.
+    expect(provider.refusals().length).toBe(loop === LOOPS.anthropic ? 2 : 1);
+  });
+});
+
+test.each([
+  ["Input tokens exceed the configured limit of 1000 tokens. Your messages resulted in 4000 tokens.", 400],
+  ["This model's maximum context length is 1000 tokens. However, your messages resulted in 4000 tokens.", 400],
+  ["prompt is too long: 4000 tokens \\u003e 1000 maximum", 400],
+  ["input length and `max_tokens` exceed context limit: 4000 + 600 > 1000", 190],
+  ["The input token count (4000) exceeds the maximum number of tokens allowed (1000)", 400],
+  [
+    "maximum context length is 1000 tokens. However, you requested 4600 tokens (4000 in the messages, 600 in the completion).",
+    190,
+  ],
+  [
+    "maximum context length is 1000 tokens. However, you requested 0 output tokens and your prompt contains at least 1001 input tokens",
+    800,
+  ],
+  ['{"type":"exceed_context_size_error","n_prompt_tokens":4000,"n_ctx":1000}', 400],
+  ["request (4000 tokens) exceeds the available context size (1000 tokens), try increasing it", 400],
+  ["This model's maximum prompt length is 1000 but the request contains 4000 tokens.", 400],
+  ["Your input exceeds the context window of this model.", 1200],
+  ["prompt too long; exceeded max context length by 9 tokens", 1200],
+  ["Please reduce the length of the messages or completion.", 1200],
+  ["The number of tokens to keep is greater than the context length", 1200],
+  ["Input is too long for requested model.", 1200],
+  ["Rate limit reached on tokens per min: Limit 1000, Requested 4000.", undefined],
+  ['{"type":"request_too_large"}', undefined],
+])("after a request of 2,000 tokens, %j gives the budget %s", (error, budget) => {
+  const overflow = overflowIn(error);
+  expect(overflow && budgetAfter(overflow, 2000)).toBe(budget);
+});
+
+test("overflow retries are bounded, each is smaller, and a limit that never worked is not kept", async () => {
+  const sizes = [];
+  const origin = await listen((request, response) => {
+    sizes.push(Number(request.headers["content-length"]));
+    response.writeHead(400).end("prompt too long");
+  });
+  const fetch = holdallFetch();
+  const reply = await send(fetch, origin, chat("openai-chat", 300));
+  expect([reply.status, await reply.text(), reply.headers.get("holdall-retries")]).toEqual([
+    400,
+    "prompt too long",
+    "3",
+  ]);
+  expect(sizes.slice(1).every((size, i) => size < sizes[i])).toBe(true);
+  await send(fetch, origin, chat("openai-chat", 300));
+  expect(sizes[4]).toBe(sizes[0]);
+});
+
+test.each([
+  [
+    "/v1/messages",
+    "Invalid `signature` in `thinking` block",
+    {
+      messages: [
+        { role: "user", content: "a" },
+        {
+          role: "assistant",
+          content: [
+            { type: "thinking", thinking: "", signature: "STALE" },
+            { type: "text", text: "b" },
+          ],
+        },
+      ],
+    },
+  ],
+  [
+    "/v1beta/models/gemini-3:generateContent",
+    "Invalid thought signature",
+    { contents: [{ role: "model", parts: [{ text: "b", thoughtSignature: "STALE" }] }] },
+  ],
+  [
+    "/v1/responses",
+    "invalid_encrypted_content",
+    {
+      input: [
+        { type: "reasoning", encrypted_content: "STALE" },
+        { role: "assistant", id: "msg_STALE", content: "b" },
+      ],
+    },
+  ],
+])("on %s, refused thinking is removed once and stays out", async (path, error, body) => {
+  const upstream = vi.fn(async (_, init) =>
+    init.body.includes("STALE") ? new Response(error, { status: 400 }) : new Response(init.body),
+  );
+  const fetch = holdallFetch({ budget: 9000, fetch: upstream });
+  for (const retries of ["1", "0"]) {
+    const { status, headers } = await send(fetch, "http://127.0.0.1", body, path);
+    expect([status, headers.get("holdall-retries"), headers.get("holdall-warnings")]).toEqual([
+      200,
+      retries,
+      expect.stringContaining("THINKING_REMOVED"),
+    ]);
+  }
+  expect(upstream.mock.lastCall[1].body).toContain('"b"');
+});
+
+test("reported usage reaches the session, streaming or not", async () => {
+  for (const stream of [false, true]) {
+    const session = (await testEngine()).session({ user: "u", id: "s" });
+    const append = vi.spyOn(session, "append");
+    const provider = await strictProvider();
+    await LOOPS.anthropic({ ...provider, stream, fetch: holdallFetch({ session }) });
+    expect(append.mock.calls).toEqual([
+      [[], { usage: expect.objectContaining({ cache_read_input_tokens: provider.requests[0].tokens - 1 }) }],
+    ]);
+  }
+});
+
+test("an internal fault forwards the original and says so, also for a Request object", async () => {
+  const engine = await testEngine();
+  const provider = await strictProvider();
+  const fetch = holdallFetch({ session: engine.session({ user: "u", id: "s" }) });
+  await engine.close();
+  const body = JSON.stringify(chat("openai-chat", 2), null, 1);
+  const { status, headers } = await fetch(
+    new Request(`${provider.origin}/v1/chat/completions`, { method: "POST", body }),
+  );
+  expect([
+    status,
+    headers.get("holdall-status"),
+    headers.get("holdall-reason"),
+    String(provider.requests[0].bytes),
+  ]).toEqual([200, "fault", "CLOSED", body]);
+});
+
+test("bad options are refused when the wrapper is made", () => {
+  expect(() => holdallFetch({ budget: -1 })).toThrow("budget is -1");
+  expect(() => holdallFetch({ memory: true })).toThrow("memory needs a session");
+});

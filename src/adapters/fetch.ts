@@ -1,0 +1,78 @@
+import { invalidOption } from "../error.ts";
+import type { Session } from "../session/session.ts";
+import { edit } from "./http/edit.ts";
+import { mayBeRefusal } from "./http/refusals.ts";
+import { headersOf, Relay } from "./http/relay.ts";
+import { routeOf } from "./http/route.ts";
+import { watchUsage } from "./http/watch-usage.ts";
+import { type AdapterOptions, checkAdapterOptions } from "./packer.ts";
+
+export interface FetchOptions extends AdapterOptions {
+  /** What sends the packed request. Default: the global `fetch`. */
+  fetch?: typeof fetch | undefined;
+}
+
+const MOST_ERROR_CHARACTERS = 65_536;
+
+function watched({ body, headers }: Response, session: Session): ReadableStream<Uint8Array> | null {
+  if (!body) return null;
+  const chunks = watchUsage(body, headers.get("content-type") ?? "", (usage) => session.append([], { usage }));
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: () => void chunks.return(undefined).catch(() => {}),
+  });
+}
+
+/** A `fetch` for the OpenAI, Anthropic and Google clients that packs each request, and retries one that still overflows. */
+export function holdallFetch(given: FetchOptions = {}): typeof fetch {
+  checkAdapterOptions(given, ["fetch"]);
+  const { fetch: own, ...options } = given;
+  if (own !== undefined && typeof own !== "function") throw invalidOption("fetch", own, "a function");
+  const relay = new Relay();
+
+  return async (input, init) => {
+    const send = own ?? globalThis.fetch;
+    const request = input instanceof Request ? input : undefined;
+    const url = new URL(request?.url ?? String(input), "http://relative");
+    const route = routeOf(init?.method ?? request?.method ?? "GET", url.pathname);
+    const source = init?.body ?? (route && request?.clone().body);
+    // A caller's stream can be read only once.
+    if (!route || !source || init?.body instanceof ReadableStream) return send(input, init);
+
+    const relayed = await relay.run<Response>({
+      route,
+      body: new Uint8Array(await new Response(source).arrayBuffer()),
+      caller: url.origin,
+      edit: (job) => edit(job, options),
+      send(body) {
+        if (!body) return send(request?.clone() ?? input, init);
+        const headers = new Headers(init?.headers ?? request?.headers);
+        headers.delete("content-length");
+        return send(input, { ...init, headers, body: new TextDecoder().decode(body) });
+      },
+      refusalIn: async (reply) =>
+        reply.ok
+          ? undefined
+          : mayBeRefusal(reply.status)
+            ? (await reply.clone().text()).slice(0, MOST_ERROR_CHARACTERS)
+            : "",
+      discard: (reply) => void reply.body?.cancel(),
+    });
+
+    const { result } = relayed;
+    if ("error" in result) return Response.json(result.error, { status: 400, headers: headersOf(relayed) });
+    const { reply, isAccepted } = result;
+    const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
+    const body =
+      options.session && isAccepted && "after" in relayed.edit ? watched(reply, options.session) : reply.body;
+    return Object.defineProperty(
+      new Response(body, { status: reply.status, statusText: reply.statusText, headers }),
+      "url",
+      { value: reply.url },
+    );
+  };
+}

@@ -1,0 +1,110 @@
+// From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another thread.
+import { HoldallError } from "../../error.ts";
+import { wireOf } from "../../formats/wires.ts";
+import { type ExactJson, parseExact } from "../../json/exact.ts";
+import { isObject, stringOr } from "../../json/object.ts";
+import { hashText } from "../../text/hash.ts";
+import { type AdapterOptions, packFor } from "../packer.ts";
+import { withoutInvalidThinking } from "./invalid-thinking.ts";
+import type { Route } from "./route.ts";
+
+/** What a provider's errors have shown. */
+export interface Lessons {
+  /** By model. */
+  budgets: Map<string, number>;
+  /** Hashes of the signatures that it refused. */
+  invalidThinking: Set<number>;
+}
+
+export interface EditJob {
+  route: Route;
+  body: Uint8Array;
+  lessons: Lessons;
+  /** Treats all the thinking in the request as invalid. */
+  dropThinking: boolean;
+}
+
+export interface Edited {
+  status: "packed" | "unchanged";
+  /** Absent when the original is to be sent. */
+  body: Uint8Array | undefined;
+  model: string;
+  before: number;
+  after: number;
+  cut: boolean;
+  warnings: string[];
+  droppedThinking: number[];
+}
+
+/** `reason` is a code. It never holds text from the request. */
+export type Edit =
+  Edited | { status: "passed" | "fault"; reason: string } | { status: "refused"; reason: string; message: string };
+
+function parsed(body: Uint8Array): ExactJson | undefined {
+  try {
+    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(body));
+  } catch {
+    return undefined;
+  }
+}
+
+async function packed({ route, body, lessons, dropThinking }: EditJob, options: AdapterOptions): Promise<Edit> {
+  const json = parsed(body);
+  const original = json?.value;
+  if (!json || !isObject(original)) return { status: "passed", reason: "NOT_JSON" };
+  const { format } = route;
+  if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };
+
+  const model = route.model ?? stringOr(original.model).slice(0, 256);
+  const learned = lessons.budgets.get(model);
+  const given = {
+    ...options,
+    model: options.model ?? route.model,
+    budget: learned ? Math.min(learned, options.budget ?? learned) : options.budget,
+  };
+  const warnings: string[] = [];
+  const { request, report } = await packFor(original, format, given).catch((error: unknown) => {
+    if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
+    // The first overflow will show its limit.
+    warnings.push(error.code);
+    return packFor(original, format, { ...given, budget: Number.MAX_SAFE_INTEGER });
+  });
+
+  const droppedThinking: number[] = [];
+  const isInvalid = (signature: string): boolean =>
+    dropThinking ? droppedThinking.push(hashText(signature)) > 0 : lessons.invalidThinking.has(hashText(signature));
+  const sent =
+    dropThinking || lessons.invalidThinking.size > 0 ? withoutInvalidThinking(request, format, isInvalid) : request;
+  return {
+    status: sent === original ? "unchanged" : "packed",
+    body: sent === original ? undefined : new TextEncoder().encode(json.stringify(sent)),
+    model,
+    before: report.tokens.before,
+    after: report.tokens.after,
+    cut: report.cut || dropThinking,
+    warnings: [
+      ...new Set([
+        ...warnings,
+        ...report.warnings.map(({ code }) => code),
+        ...(sent === request ? [] : ["THINKING_REMOVED"]),
+      ]),
+    ],
+    droppedThinking,
+  };
+}
+
+export function failedEdit(error: unknown): Edit {
+  if (!(error instanceof HoldallError))
+    return { status: "fault", reason: error instanceof Error ? error.name : "Error" };
+  if (error.code === "BUDGET_TOO_SMALL") return { status: "refused", reason: error.code, message: error.message };
+  // The provider is the better judge of a request that Holdall cannot read.
+  return {
+    status: error.code === "INVALID_REQUEST" || error.code === "LIMIT_EXCEEDED" ? "passed" : "fault",
+    reason: error.code,
+  };
+}
+
+/** It never rejects: whatever goes wrong, the original can still be sent. */
+export function edit(job: EditJob, options: AdapterOptions): Promise<Edit> {
+  return packed(job, options).catch(failedEdit);
+}

@@ -1,0 +1,92 @@
+// The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
+import { LRUCache } from "lru-cache";
+import type { JsonObject } from "../../json/object.ts";
+import type { Edit, EditJob, Lessons } from "./edit.ts";
+import { budgetAfter, isThinkingError, overflowBody, overflowIn } from "./refusals.ts";
+import type { Route } from "./route.ts";
+
+const MOST_OVERFLOW_RETRIES = 3;
+const MOST = { callers: 1000, models: 100, signatures: 2000 };
+
+export interface Exchange<Reply> {
+  route: Route;
+  body: Uint8Array;
+  /** What is learned from one caller's errors applies to that caller alone. */
+  caller: string;
+  edit(job: EditJob): Promise<Edit>;
+  /** Sends these bytes, or without them the original. */
+  send(body: Uint8Array | undefined): Promise<Reply>;
+  /** The start of the reply's body if it may be a refusal, and nothing if it cannot be. The reply stays whole. */
+  refusalIn(reply: Reply): Promise<string | undefined>;
+  discard(reply: Reply): void;
+}
+
+export interface Relayed<Reply> {
+  /** The provider's reply, or the body of a 400 for a request that cannot fit. */
+  result: { reply: Reply; isAccepted: boolean } | { error: JsonObject };
+  edit: Edit;
+  retries: number;
+}
+
+/** The response headers that say what Holdall did. */
+export function headersOf({ edit, retries }: Relayed<unknown>): Record<string, string> {
+  const common = { "holdall-status": edit.status, "holdall-retries": String(retries) };
+  if ("reason" in edit) return { ...common, "holdall-reason": edit.reason };
+  return {
+    ...common,
+    "holdall-tokens-before": String(edit.before),
+    "holdall-tokens-after": String(edit.after),
+    "holdall-cut": String(edit.cut),
+    ...(edit.warnings.length > 0 && { "holdall-warnings": edit.warnings.join(", ") }),
+  };
+}
+
+const newest = <T>(items: Iterable<T>, count: number): T[] => [...items].slice(-count);
+
+export class Relay {
+  readonly #lessons = new LRUCache<string, Lessons>({ max: MOST.callers });
+
+  async run<Reply>(exchange: Exchange<Reply>): Promise<Relayed<Reply>> {
+    const { route, body } = exchange;
+    const key = `${route.format} ${exchange.caller}`;
+    const known = this.#lessons.get(key) ?? { budgets: new Map(), invalidThinking: new Set() };
+    const learned: Lessons = { budgets: new Map(), invalidThinking: new Set() };
+    let edit = await exchange.edit({ route, body, lessons: known, dropThinking: false });
+    if (edit.status === "refused")
+      return { result: { error: overflowBody(route.format, edit.message) }, edit, retries: 0 };
+
+    for (let [overflows, retries] = [0, 0]; ; retries++) {
+      const reply = await exchange.send("body" in edit ? edit.body : undefined);
+      const refusal = await exchange.refusalIn(reply);
+      const done = { result: { reply, isAccepted: refusal === undefined }, edit, retries };
+      // Only what worked is kept, so that one odd request cannot shrink all later ones.
+      if (refusal === undefined && retries > 0)
+        this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
+      if (refusal === undefined || "reason" in edit) return done;
+
+      const overflow = overflowIn(refusal);
+      const dropThinking = !overflow && learned.invalidThinking.size === 0 && isThinkingError(refusal);
+      if (overflow && overflows++ < MOST_OVERFLOW_RETRIES)
+        learned.budgets.set(edit.model, budgetAfter(overflow, edit.after));
+      else if (!dropThinking) return done;
+      const next = await exchange.edit({ route, body, lessons: combined(known, learned), dropThinking });
+      if ("reason" in next || (dropThinking ? next.droppedThinking.length === 0 : next.after >= edit.after))
+        return done;
+      for (const hash of next.droppedThinking) learned.invalidThinking.add(hash);
+      exchange.discard(reply);
+      edit = { ...next, cut: true };
+    }
+  }
+}
+
+function combined(older: Lessons, newer: Lessons): Lessons {
+  return {
+    budgets: new Map(newest([...older.budgets, ...newer.budgets], MOST.models)),
+    invalidThinking: new Set(
+      newest(
+        [...older.invalidThinking, ...newer.invalidThinking],
+        Math.max(MOST.signatures, newer.invalidThinking.size),
+      ),
+    ),
+  };
+}

@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import { type EmbedderFlags, embedderOf, withEmbedderFlags } from "../embedder-flags.ts";
+import { repeatable } from "../flags.ts";
+import { type StoreFlags, withEngine, withStoreFlags } from "../with-engine.ts";
+
+interface McpFlags extends StoreFlags, EmbedderFlags {
+  session?: string;
+  collection?: [string, ...string[]];
+}
+
+export function mcpCommand(version: string): Command {
+  const command = new Command("mcp")
+    .description("offer memory, pins, recall and documents to an MCP client, over standard input and output")
+    .option("--session <id>", "the session that pin and recall use when the model names none")
+    .option("--collection <name>", "a collection that may be searched; may be repeated (default: default)", repeatable);
+  return withEmbedderFlags(withStoreFlags(command)).action(async (flags: McpFlags) => {
+    const [{ serveMcp }, { mcpTools }] = [await import("../../mcp/server.ts"), await import("../../mcp/tools.ts")];
+    const { store, user, session, collection: collections = ["default"] } = flags;
+    await withEngine({ store, embedder: await embedderOf(flags) }, (engine) =>
+      serveMcp(mcpTools(engine, { user, session, collections }), version),
+    );
+  });
+}
