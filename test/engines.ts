@@ -1,12 +1,19 @@
 import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { openEngine } from "../src/engine/index.ts";
 import { scratchFolder } from "./cli.ts";
+import { has } from "./needs.ts";
 
-/** Each makes an empty store that is removed after the test, and returns its location. */
-export const STORES = { sqlite: async () => join(scratchFolder(), "store.db") };
+/** Each makes an empty store that is removed in the end, and returns its location. */
+export const STORES = {
+  sqlite: async () => join(scratchFolder(), "store.db"),
+  ...(has("postgres") && {
+    postgres: async () => `${process.env.HOLDALL_TEST_POSTGRES_URL}?schema=test_${randomBytes(6).toString("hex")}`,
+  }),
+};
 
 /** An engine that is closed after the test. */
 export async function testEngine(options = {}) {

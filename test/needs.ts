@@ -2,10 +2,19 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { PGBOUNCER, startPostgres } from "./postgres.ts";
 
 const modelCache = join(process.env.HF_HOME || join(homedir(), ".cache"), "holdall", "Xenova", "all-MiniLM-L6-v2");
 
 export const NEEDS = {
+  postgres: {
+    isThere: Boolean(process.env.HOLDALL_TEST_POSTGRES_BIN),
+    skipped: "the PostgreSQL suites. Set HOLDALL_TEST_POSTGRES_BIN to the bin folder of PostgreSQL with pgvector.",
+  },
+  pooler: {
+    isThere: existsSync(PGBOUNCER),
+    skipped: `the test behind a connection pooler. Install ${PGBOUNCER}, or set HOLDALL_TEST_PGBOUNCER to its path.`,
+  },
   model: {
     isThere: Boolean(process.env.HOLDALL_TEST_MODEL) || existsSync(join(modelCache, "onnx")),
     skipped: "the suites with a real embedding model. Set HOLDALL_TEST_MODEL=1 to download it (23 MB).",
@@ -16,9 +25,14 @@ export const NEEDS = {
 export const has = (need) => NEEDS[need].isThere;
 
 /** Vitest runs this once, and its result after all suites. */
-export function setup() {
+export async function setup() {
   const missing = Object.values(NEEDS).filter(({ isThere }) => !isThere);
   const lines = missing.map(({ skipped }) => `Skipped ${skipped}`).join("\n");
   if (lines && process.env.HOLDALL_TEST_ALL) throw new Error(`No suite may be skipped here.\n${lines}`);
-  return () => lines && console.warn(lines);
+  const server = has("postgres") ? await startPostgres() : undefined;
+  process.env.HOLDALL_TEST_POSTGRES_URL = server?.url ?? "";
+  return () => {
+    server?.remove();
+    if (lines) console.warn(lines);
+  };
 }

@@ -10,6 +10,7 @@ import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
+import { storeAdminCommand } from "./commands/store.ts";
 import { remark } from "./terminal.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
@@ -30,6 +31,7 @@ for (const command of [
   docsCommand(),
   serveCommand(),
   mcpCommand(version ?? ""),
+  storeAdminCommand(),
 ])
   program.addCommand(command);
 

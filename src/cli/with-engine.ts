@@ -11,7 +11,10 @@ export interface StoreFlags {
 }
 
 export function withStoreFlag(command: Command): Command {
-  return command.option("--store <location>", "the store (default: HOLDALL_STORE, or ~/.holdall/holdall.db)");
+  return command.option(
+    "--store <location>",
+    "a file or a postgres:// URL (default: HOLDALL_STORE, or ~/.holdall/holdall.db)",
+  );
 }
 
 export function withStoreFlags(command: Command): Command {
@@ -40,6 +43,7 @@ export async function withEngine<T>(options: EngineOptions, work: (engine: Engin
 
 /** For commands that add nothing: a mistyped path must not look like an empty store. */
 export function existingStore({ store }: Pick<StoreFlags, "store">): EngineOptions {
-  if (store === undefined || store === ":memory:" || store.includes("://") || existsSync(store)) return { store };
+  if (store === undefined || store === ":memory:" || /:\/\/|^\s*postgres|password=/i.test(store) || existsSync(store))
+    return { store };
   throw new HoldallError("NOT_FOUND", `There is no store at ${store}.`);
 }

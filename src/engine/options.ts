@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { invalidOption } from "../error.ts";
+import { HoldallError, invalidOption } from "../error.ts";
 import { checkEmbedder, type Embedder } from "../llm/embedder.ts";
 import type { Llm } from "../llm/llm.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
@@ -8,7 +8,7 @@ import type { Observer } from "../passages/observer.ts";
 import type { SummaryOptions } from "../session/summary/summaries.ts";
 
 export interface EngineOptions {
-  /** A file's path, or ":memory:". Default: `HOLDALL_STORE`, or else `~/.holdall/holdall.db`. */
+  /** A file's path, ":memory:" or a `postgres://` URL. Default: `HOLDALL_STORE`, or else `~/.holdall/holdall.db`. */
   store?: string | undefined;
   /** Writes summaries, and serves `respond`. Without one, the digest alone stands in for what was cut. */
   llm?: Llm | undefined;
@@ -25,6 +25,7 @@ export interface EngineOptions {
   onProgress?: Observer["onProgress"] | undefined;
 }
 
+export const DAY_MS = 86_400_000;
 export const DEFAULT_TIMEOUT_MS = 120_000;
 /** The longest delay that a timer takes. */
 const MOST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -46,7 +47,7 @@ export function checkEngineOptions(options: EngineOptions): void {
   ]);
   const { store, llm, summary = {}, timeoutMs, retention } = options;
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
-    throw invalidOption("store", store, 'a path or ":memory:"');
+    throw new HoldallError("INVALID_OPTIONS", 'store must be a string: a path, ":memory:" or a postgres:// URL.');
   for (const name of ["llm", "onWarning", "onProgress"] as const)
     if (options[name] !== undefined && typeof options[name] !== "function")
       throw invalidOption(name, options[name], "a function");

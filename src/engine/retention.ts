@@ -1,19 +1,37 @@
 import { deleteSessions } from "../memory/conversations.ts";
 import type { Store } from "../store/store.ts";
+import { DAY_MS } from "./options.ts";
 
-export const DAY_MS = 86_400_000;
 const SWEEP_EVERY_MS = 3_600_000;
 const PAGE = 500;
 
+const asStored = (time: number): number => Math.max(0, Math.floor(time));
+
+export async function countIdleSessions(store: Store, time: number): Promise<number> {
+  const { count } = await store.read((db) =>
+    db
+      .selectFrom("sessions")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where("used_at", "<", asStored(time))
+      .executeTakeFirstOrThrow(),
+  );
+  return count;
+}
+
 /** Deletes the sessions that were last used before `time`, and returns how many. */
-export async function deleteIdleSessions(store: Store, time: number): Promise<number> {
-  const before = Math.max(0, Math.floor(time));
+export async function deleteIdleSessions(
+  store: Store,
+  time: number,
+  onDeleted?: (count: number) => void,
+): Promise<number> {
+  const before = asStored(time);
   for (let total = 0; ; ) {
     const idle = await store.read((db) =>
       db.selectFrom("sessions").select(["owner", "key"]).where("used_at", "<", before).limit(PAGE).execute(),
     );
     if (idle.length === 0) return total;
     for (const { owner, key } of idle) total += await store.purge((db) => deleteSessions(db, owner, [key], before));
+    onDeleted?.(total);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Insertable } from "kysely";
 import { HoldallError } from "../error.ts";
 import type { Format } from "../formats/wire.ts";
+import { checksumOf } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
@@ -86,7 +87,15 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
   const entries = (branch?.entries ?? []).map(({ hash, body }, i) => {
     const seq = before.last_entry + 1 + i;
     const { logged = log.root, at = now } = branch ?? {};
-    return { seq, parent: i === 0 ? logged.seq : seq - 1, position: logged.length + i, hash, body, at };
+    return {
+      seq,
+      parent: i === 0 ? logged.seq : seq - 1,
+      position: logged.length + i,
+      hash,
+      body,
+      checksum: checksumOf(body),
+      at,
+    };
   });
   const stale = call && call.epoch === undefined ? staleEpochs(log) : [];
   const after = {

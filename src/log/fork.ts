@@ -67,7 +67,11 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
         .execute();
     await copy("sizes", ["call", "rules", "sizes"], sql`true`);
     for (const batch of batches(seqs)) {
-      await copy("entries", ["seq", "parent", "position", "hash", "at", "body"], sql`seq in (${sql.join(batch)})`);
+      await copy(
+        "entries",
+        ["seq", "parent", "position", "hash", "at", "body", "checksum"],
+        sql`seq in (${sql.join(batch)})`,
+      );
       await copy(
         "calls",
         ["seq", "epoch", "entry", "record"],

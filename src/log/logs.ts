@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { HoldallError } from "../error.ts";
+import { damaged } from "../store/codec.ts";
 import { retrying } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
 import type { Db, SessionRow } from "../store/tables.ts";
@@ -56,6 +57,9 @@ export class Logs {
     // Out of the cache meanwhile, so that a failure leaves nothing half read.
     this.#cache.delete(row.key);
     await log.refresh(db, row);
+    // Entries are missing only if the session was deleted just now, or the store is damaged.
+    if (log.head.length !== row.length)
+      throw (await sessionRow(db, name))?.key === row.key ? damaged() : new Moved(name);
     this.#cache.set(row.key, { log });
     return log;
   }

@@ -1,6 +1,6 @@
 import { withoutCacheMarkers } from "../formats/cache-markers.ts";
 import type { JsonObject } from "../json/object.ts";
-import { decodeEntry } from "../store/codec.ts";
+import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches } from "../store/tables.ts";
 import { rememberHash } from "./identity.ts";
@@ -21,14 +21,14 @@ export async function* readEntries(store: Store, log: Log, links: readonly Link[
     const rows = await store.read((db) =>
       db
         .selectFrom("entries")
-        .select(["seq", "at", "body"])
+        .select(["seq", "at", "body", "checksum"])
         .where("session", "=", log.row?.key ?? 0)
         .where((row) => (last - first < seqs.length ? row.between("seq", first, last) : row("seq", "in", seqs)))
         .orderBy("seq")
         .execute(),
     );
     if (rows.length < page.length) throw new Moved(log.name);
-    yield rows.map(({ seq, at, body }) => ({ link: log.link(seq), entry: decodeEntry(body), at }));
+    yield rows.map((row) => ({ link: log.link(row.seq), entry: storedEntry(row), at: row.at }));
   }
 }
 

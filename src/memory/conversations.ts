@@ -13,7 +13,7 @@ import {
   SPOKEN_KINDS,
 } from "../passages/write-passages.ts";
 import { spansOf } from "../search/chunks.ts";
-import { decodeEntry } from "../store/codec.ts";
+import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import type { Db, SessionRow } from "../store/tables.ts";
 
@@ -56,8 +56,8 @@ export async function utterancesAfter(
       .execute(),
   );
   const forgotten = await store.read((db) => forgottenEntries(db, session.owner));
-  const utterances = rows.flatMap(({ seq, body, at, hash, position }): Utterance[] => {
-    const { role, pieces } = readPieces(wireOf(session.format), decodeEntry(body));
+  const utterances = rows.flatMap(({ seq, at, hash, position, ...stored }): Utterance[] => {
+    const { role, pieces } = readPieces(wireOf(session.format), storedEntry(stored));
     // A caller may log a request that already holds a note, which would feed memory back into itself.
     const own = pieces.map(({ kind, text }) =>
       kind !== "text"

@@ -1,4 +1,5 @@
 // How values become text in the store, and come back the same.
+import { crc32 } from "node:zlib";
 import { describe, HoldallError, invalidOption } from "../error.ts";
 import { unguarded } from "../json/exact.ts";
 import { bytesOf } from "../json/measure.ts";
@@ -55,12 +56,26 @@ export function decodeEntry(text: string): JsonObject {
   return entry;
 }
 
+export const checksumOf = (body: string): number => crc32(body) | 0;
+
+export function damaged(): HoldallError {
+  return new HoldallError(
+    "INVALID_STORE",
+    "A record in the store is damaged. Run holdall store check, and restore from a backup.",
+  );
+}
+
+export function storedEntry({ body, checksum }: { body: string; checksum: number }): JsonObject {
+  if (checksumOf(body) !== checksum) throw damaged();
+  return decodeEntry(body);
+}
+
 export function decode<T>(text: string): T {
   try {
     return JSON.parse(text) as T;
   } catch {
     // The parser's own message would quote the text.
-    throw new HoldallError("INVALID_STORE", "A record in the store is damaged. Restore the store from a backup.");
+    throw damaged();
   }
 }
 

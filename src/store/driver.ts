@@ -26,13 +26,19 @@ export interface Driver {
   types: Record<"serialKey" | "bytes" | "vector", string>;
   vectors: VectorDriver;
   transaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
-  hasTable(db: Db, name: string): Promise<boolean>;
+  /** Reads one moment of the store, without holding up writers. */
+  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  tables(db: Db): Promise<string[]>;
+  /** Follows a copy, whose rows came with their own keys. */
+  afterCopy(db: Db): Promise<void>;
+  /** What the database's own check finds. */
+  damage(db: Db): Promise<string[]>;
   /** Holds other processes off until the transaction ends. */
   lockForMigration(db: Db): Promise<void>;
   /** Removes what deleted rows left behind in the database's own log. */
   scrub(): Promise<void>;
-  /** The error came from another writer, and the same work may succeed later. */
-  isContention(error: unknown): boolean;
+  /** Nothing was written, and the same work may succeed later: another writer was in the way, or the server is restarting. */
+  mayRetry(error: unknown): boolean;
   /** The coded form of one of the database's own errors. */
   explain(error: unknown): HoldallError | undefined;
 }

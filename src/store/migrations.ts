@@ -52,6 +52,7 @@ async function createSessionTables(db: Db, { types }: Driver): Promise<void> {
       hash: "text",
       at: "time",
       body: "text",
+      checksum: "integer",
     }),
     ownedTable(db, "calls", "session", "seq", { epoch: "integer", entry: "integer", record: "text" }),
     ownedTable(db, "sizes", "session", "call", { rules: "text", sizes: "text" }),
@@ -115,7 +116,13 @@ async function firstFormat(db: Db, driver: Driver): Promise<void> {
 export const MIGRATIONS: readonly ((db: Db, driver: Driver) => Promise<void>)[] = [firstFormat];
 
 async function formatOf(db: Db, driver: Driver, latest: number): Promise<number> {
-  if (!(await driver.hasTable(db, "meta"))) return 0;
+  const tables = await driver.tables(db);
+  if (tables.length === 0) return 0;
+  if (!tables.includes("meta"))
+    throw new HoldallError(
+      "INVALID_STORE",
+      `${driver.name} holds other tables in that schema, and was not changed. Name a new one with ?schema=.`,
+    );
   const { value = 0 } =
     (await db.selectFrom("meta").select("value").where("name", "=", "format").executeTakeFirst()) ?? {};
   if (value <= latest) return value;

@@ -4,15 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 const PATIENCE_MS = 10_000;
 const LONGEST_PAUSE_MS = 50;
 
-/** Tries again, after a random pause, for as long as the failure is contention and patience lasts. */
-export async function retrying<T>(work: () => Promise<T>, isContention: (error: unknown) => boolean): Promise<T> {
+/** Tries again, after a random pause, for as long as the failure allows it and patience lasts. */
+export async function retrying<T>(work: () => Promise<T>, mayRetry: (error: unknown) => boolean): Promise<T> {
   let deadline: number | undefined;
   for (let attempt = 0; ; attempt++) {
     try {
       return await work();
     } catch (error) {
       deadline ??= performance.now() + PATIENCE_MS;
-      if (!isContention(error) || performance.now() > deadline) throw error;
+      if (!mayRetry(error) || performance.now() > deadline) throw error;
       await sleep(Math.random() * Math.min(LONGEST_PAUSE_MS, 2 ** attempt));
     }
   }

@@ -7,7 +7,7 @@ import { dig, stringOr } from "../json/object.ts";
 import type { Driver } from "./driver.ts";
 import { retrying } from "./retry.ts";
 import { sqliteVectors } from "./sqlite-vectors.ts";
-import type { Tables } from "./tables.ts";
+import type { Db, Tables } from "./tables.ts";
 
 /** "Hold", in the file's header. */
 const APPLICATION_ID = 0x486f6c64;
@@ -87,28 +87,34 @@ async function connect(path: string): Promise<Sqlite.Database> {
 export async function openSqlite(path: string): Promise<Driver> {
   const database = await connect(path);
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const within = <T>(begin: string, work: (db: Db) => Promise<T>): Promise<T> =>
+    db.connection().execute(async (connection) => {
+      database.exec(begin);
+      try {
+        const result = await work(connection);
+        database.exec("commit");
+        return result;
+      } finally {
+        if (database.inTransaction) database.exec("rollback");
+      }
+    });
+  const column = async (statement: string, connection: Db): Promise<string[]> =>
+    (await sql.raw<{ value: string }>(statement).execute(connection)).rows.map(({ value }) => value);
   return {
     name: path,
     db,
     types: { serialKey: "integer primary key autoincrement", bytes: "blob", vector: "blob" },
     vectors: sqliteVectors(db),
-    transaction: (work) =>
-      db.connection().execute(async (connection) => {
-        // Takes the write lock at once, so that no transaction fails halfway for want of it.
-        database.exec("begin immediate");
-        try {
-          const result = await work(connection);
-          database.exec("commit");
-          return result;
-        } finally {
-          if (database.inTransaction) database.exec("rollback");
-        }
-      }),
-    hasTable: async (connection, name) =>
-      (await sql`select 1 from sqlite_schema where name = ${name}`.execute(connection)).rows.length > 0,
+    // Takes the write lock at once, so that no transaction fails halfway for want of it.
+    transaction: (work) => within("begin immediate", work),
+    snapshot: (work) => within("begin", work),
+    tables: (connection) => column("select name as value from sqlite_schema where type = 'table'", connection),
     lockForMigration: async () => {},
+    afterCopy: async () => {},
+    damage: (connection) =>
+      column("select integrity_check as value from pragma_integrity_check where value <> 'ok'", connection),
     scrub: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
-    isContention,
+    mayRetry: isContention,
     explain: (error) => explain(path, error),
   };
 }

@@ -1,9 +1,24 @@
+import { existsSync } from "node:fs";
 import { HoldallError } from "../error.ts";
 import type { Driver } from "./driver.ts";
 import { migrate } from "./migrations.ts";
 import { retrying } from "./retry.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Db } from "./tables.ts";
+
+const noStoreAt = (name: string): HoldallError => new HoldallError("NOT_FOUND", `There is no store at ${name}.`);
+
+async function openDriver(location: string, mode: "existing" | "create"): Promise<Driver> {
+  if (/^postgres(ql)?:\/\//i.test(location)) return (await import("./postgres.ts")).openPostgres(location);
+  // As a path it would be created, and shown in messages with its password.
+  if (/:\/\/|^\s*postgres(ql)?:|password=/i.test(location))
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      'store must be a path, ":memory:" or a URL that starts with postgres://.',
+    );
+  if (mode === "existing" && !existsSync(location)) throw noStoreAt(location);
+  return openSqlite(location);
+}
 
 /** A database whose failures are coded. Work may run more than once, so it has no other effects, and never waits for a model. */
 export class Store {
@@ -14,9 +29,12 @@ export class Store {
     this.driver = driver;
   }
 
-  static async open(location: string): Promise<Store> {
-    const store = new Store(await openSqlite(location));
+  /** A store must be `existing` for work that would take a mistyped location for an empty one. */
+  static async open(location: string, mode: "existing" | "create" = "create"): Promise<Store> {
+    const store = new Store(await openDriver(location, mode));
     try {
+      if (mode === "existing" && (await store.read(store.driver.tables)).length === 0)
+        throw noStoreAt(store.driver.name);
       await store.#run(() => migrate(store.driver));
       return store;
     } catch (error) {
@@ -32,6 +50,10 @@ export class Store {
   /** All of the work is durable when this resolves, and none of it is done when it throws before the commit. */
   write<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.#run(() => this.driver.transaction(work));
+  }
+
+  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#run(() => this.driver.snapshot(work));
   }
 
   /** As `write`, for work that deletes what a user asked to be rid of. */
@@ -52,7 +74,7 @@ export class Store {
       return await retrying(() => {
         if (this.#closed) throw new HoldallError("CLOSED", "The engine is closed. Open a new one.");
         return work();
-      }, this.driver.isContention);
+      }, this.driver.mayRetry);
     } catch (error) {
       throw error instanceof HoldallError ? error : (this.driver.explain(error) ?? error);
     }

@@ -41,6 +41,8 @@ export interface EntriesTable {
   hash: string;
   at: number;
   body: string;
+  /** Of `body`. A database does not notice when a disk changes the text inside a row. */
+  checksum: number;
 }
 
 export interface CallsTable {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Command, InvalidArgumentError } from "commander";
+import { DAY_MS } from "../../engine/options.ts";
 import { HoldallError } from "../../error.ts";
 import type { EditorSettings } from "../../proxy/editor.ts";
 import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
@@ -23,7 +24,6 @@ interface ServeFlags extends EmbedderFlags, ModelFlags {
   retention?: number;
 }
 
-const DAY_MS = 86_400_000;
 const MOST_BODY_MEGABYTES = 480;
 
 function port(text: string): number {

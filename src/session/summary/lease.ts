@@ -21,22 +21,32 @@ export class SummaryLease {
   private constructor(store: Store, log: Log, row: SessionRow, timeoutMs: number) {
     [this.#store, this.#row, this.#until, this.#failures] = [store, row, row.summary_after, row.summary_failures];
     // Time for both attempts at one chunk.
-    this.#durationMs = 2 * timeoutMs + 1000;
+    this.#durationMs = Math.ceil(2 * timeoutMs + 1000);
     this.#marked = log.state.checkpoints.map(({ head }) => log.summaryOf(branchTo(log.link(head)))?.entry.seq ?? 0);
   }
 
-  static async take(store: Store, log: Log, timeoutMs: number, demanded: boolean): Promise<SummaryLease | undefined> {
-    if (!log.row || (!demanded && log.row.summary_after > Date.now())) return undefined;
-    const lease = new SummaryLease(store, log, log.row, timeoutMs);
-    return (await lease.renew(undefined, demanded ? undefined : log.row.version)) ? lease : undefined;
+  /** "taken" while another process holds it, and "resting" during a back-off, which a demand does not wait for. */
+  static async take(
+    store: Store,
+    log: Log,
+    timeoutMs: number,
+    demanded: boolean,
+  ): Promise<SummaryLease | "taken" | "resting"> {
+    const { row } = log;
+    if (!row) return "resting";
+    const isBlocked = row.summary_after > Date.now();
+    if (isBlocked && row.summary_error === null) return "taken";
+    if (isBlocked && !demanded) return "resting";
+    const lease = new SummaryLease(store, log, row, timeoutMs);
+    return (await lease.renew(undefined, row.version)) ? lease : "taken";
   }
 
   /** Extends the lease, and commits a summary if there is one. False if the lease was lost or the session purged. */
   async renew(summary: Summary | undefined, version?: number): Promise<boolean> {
     const until = Math.max(this.#until + 1, Date.now() + this.#durationMs);
-    const success = summary && { summary_failures: 0, summary_error: null, version: sql<number>`version + 1` };
+    const success = summary && { summary_failures: 0, version: sql<number>`version + 1` };
     const held = await this.#store.write(async (db) => {
-      if (!(await this.#update(db, { summary_after: until, ...success }, version))) return false;
+      if (!(await this.#update(db, { summary_after: until, summary_error: null, ...success }, version))) return false;
       if (summary) await this.#save(db, summary);
       return true;
     });

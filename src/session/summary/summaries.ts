@@ -1,4 +1,5 @@
 // Prepares, checks and commits a session's rolling summary. It takes effect at the next cut.
+import { setTimeout as sleep } from "node:timers/promises";
 import { HoldallError, messageOf } from "../../error.ts";
 import { readPieces } from "../../formats/read-pieces.ts";
 import { wireOf } from "../../formats/wires.ts";
@@ -43,6 +44,14 @@ export interface SummaryJob {
   signal?: AbortSignal | undefined;
 }
 
+interface Work {
+  log: Log;
+  unread: Link[];
+  lease: SummaryLease;
+  summary: string;
+}
+
+const POLL_MS = 100;
 const CAP = { share: 0.15, least: 100, usual: 1500 };
 /** Unless demanded, a run stops after this many chunks, and the next call starts another. */
 const MOST_CHUNKS = 16;
@@ -77,15 +86,26 @@ export class Summaries {
     while (this.#running.size > 0) await Promise.all(this.#running.values());
   }
 
-  async #run(name: SessionName, { room, count, demanded = false, signal }: SummaryJob): Promise<undefined> {
-    const work = await this.#logs.use(name, async (log) => {
-      const branch = branchTo(log.head);
-      const earlier = log.summaryOf(branch);
-      const unread = branch.slice(earlier?.entry.length ?? 0);
-      const lease =
-        unread.length > 0 && (await SummaryLease.take(this.#logs.store, log, this.#model.timeoutMs, demanded));
-      return lease && { log, unread, lease, summary: earlier?.text ?? "" };
-    });
+  /** What is left to summarise, with the right to do it. A caller that waits for the summary also waits for another process's. */
+  async #claim(name: SessionName, { demanded = false, signal }: SummaryJob): Promise<Work | undefined> {
+    for (;;) {
+      const claim = await this.#logs.use(name, async (log) => {
+        const branch = branchTo(log.head);
+        const earlier = log.summaryOf(branch);
+        const unread = branch.slice(earlier?.entry.length ?? 0);
+        const lease =
+          unread.length > 0 && (await SummaryLease.take(this.#logs.store, log, this.#model.timeoutMs, demanded));
+        return lease instanceof SummaryLease ? { log, unread, lease, summary: earlier?.text ?? "" } : lease;
+      });
+      if (typeof claim === "object") return claim;
+      if (claim !== "taken" || !(demanded || this.blocking) || this.#closing.aborted) return undefined;
+      await sleep(POLL_MS, undefined, { signal });
+    }
+  }
+
+  async #run(name: SessionName, job: SummaryJob): Promise<undefined> {
+    const { room, count, demanded, signal } = job;
+    const work = await this.#claim(name, job);
     if (!work) return;
     if (this.#options.flush) await this.#flush(name);
 

@@ -1,0 +1,64 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { holdall } from "../../test/cli.ts";
+import { STORES, testEngine } from "../../test/engines.ts";
+import { options, readAll } from "../../test/fixtures/contents.mjs";
+import { query } from "../../test/postgres.ts";
+import { MIGRATIONS } from "./migrations.ts";
+
+const KINDS = Object.keys(STORES);
+const store = (...args) => holdall(["store", ...args, "--json"]);
+
+async function restored(format, kind) {
+  const read = (ending) => gunzipSync(readFileSync(`test/fixtures/format-${format}.${kind}.${ending}.gz`));
+  const location = await STORES[kind]();
+  if (kind === "sqlite") writeFileSync(location, read("store"));
+  else
+    await query(
+      location,
+      String(read("store")).replace(/\bfixture\b(?=[.;])/g, new URL(location).searchParams.get("schema")),
+    );
+  return { location, expected: JSON.parse(read("json")) };
+}
+
+// A new format fails here until it has its fixtures.
+describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
+  "a store of format %d on %s",
+  (format, kind) => {
+    test("has every kind of record, and opens whole", async () => {
+      const { location, expected } = await restored(format, kind);
+      const { rows, problems } = JSON.parse(store("check", "--store", location).stdout);
+      expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], []]);
+      expect(JSON.stringify(expected.request)).toMatch(
+        /Use metric units.*14 days.*Goals: read the logs.*holdall: \d+ characters.*Never delete logs/,
+      );
+      expect(await readAll(await testEngine({ store: location, ...options }))).toEqual(expected);
+    });
+
+    test.each(KINDS)("can be copied to %s, but not over data", async (target) => {
+      const [{ location, expected }, copy] = [await restored(format, kind), await STORES[target]()];
+      expect(store("copy", location, copy)).toMatchObject({ status: 0, stderr: "" });
+      expect(await readAll(await testEngine({ store: copy, ...options }))).toEqual(expected);
+      expect(store("copy", location, copy).stderr).toContain("(CONFLICT)");
+    });
+  },
+);
+
+test.each(KINDS)(
+  "on %s, prune deletes idle sessions with their index rows, and a missing store is not taken for an empty one",
+  async (kind) => {
+    const { location } = await restored(1, kind);
+    const prune = (...flags) =>
+      JSON.parse(store("prune", "--store", location, "--older-than", ...flags).stdout).sessions;
+    expect([prune("99999d"), prune("1s", "--dry-run"), prune("1s")]).toEqual([0, 3, 3]);
+    expect(JSON.parse(store("check", "--store", location).stdout).rows).toMatchObject({
+      entries: 0,
+      calls: 0,
+      summaries: 0,
+      facts: 4,
+      passages: 4,
+    });
+    expect(store("check", "--store", await STORES[kind]()).stderr).toContain("(NOT_FOUND)");
+  },
+);

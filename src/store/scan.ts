@@ -1,0 +1,54 @@
+import { type Selectable, sql } from "kysely";
+import type { Db, Tables } from "./tables.ts";
+
+export type DataTable = Exclude<keyof Tables, "meta">;
+
+/** Each table's primary key. Owners come before what they own. */
+export const KEYS: Record<DataTable, string[]> = {
+  sessions: ["key"],
+  entries: ["session", "seq"],
+  calls: ["session", "seq"],
+  sizes: ["session", "call"],
+  summaries: ["session", "entry"],
+  scopes: ["key"],
+  facts: ["scope", "seq"],
+  forgotten: ["scope", "hash"],
+  documents: ["scope", "seq"],
+  passages: ["scope", "seq"],
+  vectors: ["scope", "seq", "embedder"],
+};
+export const DATA_TABLES = Object.keys(KEYS) as DataTable[];
+
+export type RowCounts = Record<DataTable, number>;
+export type OnRows = (done: number, total: number) => void;
+
+const PAGE = 200;
+
+/** All of a table's rows in the order of its key, a page at a time. */
+export async function* scan<T extends DataTable>(db: Db, table: T): AsyncGenerator<Selectable<Tables[T]>[]> {
+  const key = sql.join(KEYS[table].map((column) => sql.ref(column)));
+  const query = db
+    .selectFrom(table as DataTable)
+    .selectAll()
+    .orderBy(key)
+    .limit(PAGE);
+  for (let page = await query.execute(); page.length > 0; ) {
+    yield page as Selectable<Tables[T]>[];
+    const last = page.at(-1) as Record<string, unknown>;
+    page = await query
+      .where(sql<boolean>`(${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`)
+      .execute();
+  }
+}
+
+export async function rowCounts(db: Db): Promise<RowCounts> {
+  const counts: [DataTable, number][] = [];
+  for (const table of DATA_TABLES)
+    counts.push([
+      table,
+      (await db.selectFrom(table).select(sql<number>`count(*)`.as("rows")).executeTakeFirstOrThrow()).rows,
+    ]);
+  return Object.fromEntries(counts) as RowCounts;
+}
+
+export const totalOf = (counts: RowCounts): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
