@@ -5,6 +5,7 @@ import { HoldallError } from "../error.ts";
 import { chatCommand } from "./commands/chat.ts";
 import { countCommand } from "./commands/count.ts";
 import { packCommand } from "./commands/pack.ts";
+import { routeCommand } from "./commands/route.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
 import { remark } from "./terminal.ts";
 
@@ -17,7 +18,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const program = new Command("holdall").description(description ?? "").version(version ?? "");
-for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand()]) program.addCommand(command);
+for (const command of [packCommand(), countCommand(), chatCommand(), sessionsCommand(), routeCommand()]) program.addCommand(command);
 
 try {
   await program.parseAsync();
