@@ -1,0 +1,93 @@
+import { describe, HoldallError, invalidOption, invalidRequest } from "../error.ts";
+import { isObject } from "../json/object.ts";
+import { checkEmbedder } from "../llm/embedder.ts";
+import { checkOptionNames } from "../pack/options.ts";
+import { LIMITS } from "./limits.ts";
+import type { LabelledExample, LoadRouterOptions } from "./types.ts";
+
+function checkLimit(place: string, found: number, limit: number, unit: string, fix: string): void {
+  if (found > limit) throw new HoldallError("LIMIT_EXCEEDED", `${place} has more than ${limit} ${unit}. ${fix}.`);
+}
+
+function checkLength(place: string, text: string): void {
+  checkLimit(place, text.length, LIMITS.text, "characters", "Pass only the part that asks for something");
+}
+
+function checkTotals(place: string, count: number, size: number): void {
+  checkLimit(place, count, LIMITS.examples, "examples", "Use a sample");
+  checkLimit(place, size, LIMITS.size, "characters", "Use fewer or shorter examples");
+}
+
+export function checkShare(name: string, value: unknown): void {
+  if (value !== undefined && !(typeof value === "number" && value >= 0 && value <= 1))
+    throw invalidOption(name, value, "a number from 0 to 1");
+}
+
+export function checkOptions(options: LoadRouterOptions, otherNames: string[] = []): void {
+  checkOptionNames(options, [...otherNames, "embedder", "threshold", "margin", "onDecision", "onProgress"]);
+  if (options.embedder !== undefined) checkEmbedder(options.embedder);
+  checkShare("threshold", options.threshold);
+  checkShare("margin", options.margin);
+  for (const name of ["onDecision", "onProgress"] as const) {
+    if (options[name] !== undefined && typeof options[name] !== "function")
+      throw invalidOption(name, options[name], "a function");
+  }
+}
+
+export function checkText(place: string, text: unknown): asserts text is string {
+  if (typeof text !== "string") throw invalidRequest(place, text, "a string");
+  checkLength(place, text);
+}
+
+/** A checked copy, which the caller cannot change during training. */
+export function checkedIntents(intents: unknown): Map<string, string[]> {
+  const entries = isObject(intents) ? Object.entries(intents) : [];
+  if (entries.length === 0)
+    throw invalidOption(
+      "intents",
+      intents,
+      'a plain object with one or more intents, such as { refund: ["I want my money back"] }',
+    );
+  checkLimit(
+    "intents",
+    entries.length,
+    LIMITS.intents,
+    "intents",
+    "Route to a group first, with a router for each group",
+  );
+  const checked = new Map<string, string[]>();
+  let [count, size] = [0, 0];
+  for (const [name, examples] of entries) {
+    const place = `intents[${describe(name)}]`;
+    if (!name.trim()) throw invalidOption("An intent's name", name, "a string that is not blank");
+    if (!Array.isArray(examples) || examples.length === 0)
+      throw invalidOption(place, examples, "a list of example texts");
+    for (const [i, text] of examples.entries()) {
+      if (typeof text !== "string" || !text.trim())
+        throw invalidOption(`${place}[${i}]`, text, "a string that is not blank");
+      checkLength(`${place}[${i}]`, text);
+      size += text.length;
+      checkTotals("intents", ++count, size);
+    }
+    checked.set(name, [...examples]);
+  }
+  return checked;
+}
+
+export function checkedExamples(examples: unknown, intents: readonly string[]): LabelledExample[] {
+  if (!Array.isArray(examples)) throw invalidRequest("examples", examples, "a list of { text, intent }");
+  const known = new Set(intents);
+  let size = 0;
+  const checked = Array.from(examples, (example: unknown, i): LabelledExample => {
+    if (!isObject(example)) throw invalidRequest(`examples[${i}]`, example, "an object with text and intent");
+    const { text, intent } = example;
+    checkText(`examples[${i}].text`, text);
+    if (intent !== null && !(typeof intent === "string" && known.has(intent)))
+      throw invalidRequest(`examples[${i}].intent`, intent, "one of the router's intents, or null for out of scope");
+    size += text.length;
+    checkTotals("examples", examples.length, size);
+    return { text, intent };
+  });
+  if (checked.some(({ intent }) => intent !== null)) return checked;
+  throw new HoldallError("INVALID_REQUEST", "No example has an intent. To calibrate, add some that are in scope.");
+}

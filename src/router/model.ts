@@ -1,0 +1,98 @@
+import { type Embedder, unitVectors } from "../llm/embedder.ts";
+import { modelFailed } from "../llm/llm.ts";
+import { hashText } from "../text/hash.ts";
+import { type Example, type Linear, trainLinear, type Vector } from "./linear.ts";
+import { learnNeighbours, type Neighbours } from "./neighbours.ts";
+import { createPace, type Pace } from "./pace.ts";
+import { type Profile, profileOf } from "./profile.ts";
+import type { RouterProgress } from "./types.ts";
+import { createVectoriser, learnVocabulary, type Vocabulary } from "./vocabulary.ts";
+
+/** All that a router has learnt. Elsewhere an intent is its position in `intents`. */
+export interface Model {
+  intents: string[];
+  examples: number;
+  vocabulary: Vocabulary;
+  lexical: Linear;
+  profiles: Profile[];
+  meaning: { embedder: string; linear: Linear; neighbours: Neighbours } | null;
+}
+
+export type OnProgress = ((progress: RouterProgress) => void) | undefined;
+
+const EMBED_BATCH = 64;
+
+/** Examples and messages are the same kind of text, so both are embedded as queries. */
+export async function embed(embedder: Embedder, texts: string[], dimensions?: number): Promise<Float32Array[]> {
+  const vectors = await unitVectors(embedder, texts, "query");
+  const found = vectors[0]?.length;
+  if (dimensions === undefined || found === dimensions) return vectors;
+  throw modelFailed("The embedder", new Error(`its vectors had ${dimensions} numbers, and now have ${found}`));
+}
+
+export function denseVectors(embeddings: Float32Array[]): Vector[] {
+  const positions = Int32Array.from(embeddings[0]?.keys() ?? []);
+  return embeddings.map((values) => ({ positions, values }));
+}
+
+async function embedAll(
+  embedder: Embedder,
+  texts: string[],
+  pace: Pace,
+  onProgress: OnProgress,
+): Promise<Float32Array[]> {
+  const vectors: Float32Array[] = [];
+  for (let start = 0; start < texts.length; start += EMBED_BATCH) {
+    vectors.push(...(await embed(embedder, texts.slice(start, start + EMBED_BATCH), vectors[0]?.length)));
+    onProgress?.({ stage: "embed", done: vectors.length, total: texts.length });
+    await pace();
+  }
+  return vectors;
+}
+
+/** Sorting by hash mixes the intents, and makes the model independent of the order in which examples were given. */
+function mixed(given: ReadonlyMap<string, readonly string[]>, intents: string[]): { text: string; intent: number }[] {
+  return intents
+    .flatMap((name, intent) => (given.get(name) ?? []).map((text) => ({ text, intent, rank: hashText(text) })))
+    .sort((a, b) => a.rank - b.rank);
+}
+
+export async function trainModel(
+  given: ReadonlyMap<string, readonly string[]>,
+  embedder: Embedder | undefined,
+  onProgress: OnProgress,
+): Promise<Model> {
+  const pace = createPace();
+  const intents = [...given.keys()].sort();
+  const examples = mixed(given, intents);
+  const texts = examples.map(({ text }) => text);
+  const vocabulary = await learnVocabulary(texts, pace);
+  const embeddings = embedder ? await embedAll(embedder, texts, pace, onProgress) : [];
+
+  let done = 0;
+  const train = (vectors: Vector[], size: number): Promise<Linear> => {
+    const labelled = examples.map(({ intent }, i): Example => ({ intent, vector: vectors[i] as Vector }));
+    return trainLinear(labelled, { intents: intents.length, size }, () => {
+      onProgress?.({ stage: "train", done: ++done, total: intents.length * (embedder ? 2 : 1) });
+      return pace();
+    });
+  };
+
+  const vectorOf = createVectoriser(vocabulary, texts.length);
+  const vectors: Vector[] = [];
+  for (const text of texts) {
+    vectors.push(vectorOf(text));
+    await pace();
+  }
+  const lexical = await train(vectors, vocabulary.features.length);
+  const groups = intents.map((): { text: string; vector: Vector }[] => []);
+  for (const [i, { text, intent }] of examples.entries()) groups[intent]?.push({ text, vector: vectors[i] as Vector });
+  const profiles = groups.map(profileOf);
+  const model = { intents, examples: texts.length, vocabulary, lexical, profiles, meaning: null };
+  if (!embedder) return model;
+
+  const embedded = examples.map(({ intent }, i) => ({ intent, embedding: embeddings[i] as Float32Array }));
+  const neighbours = learnNeighbours(embedded, intents.length);
+  const linear = await train(denseVectors(embeddings), neighbours.dimensions);
+  return { ...model, meaning: { embedder: embedder.id, linear, neighbours } };
+}

@@ -1,0 +1,57 @@
+import type { Embedder } from "../llm/embedder.ts";
+import { defaultSettings, type Reading } from "./decide.ts";
+import { linearScores } from "./linear.ts";
+import { embed, type Model } from "./model.ts";
+import { best, type Scored, withMeaning } from "./score.ts";
+import { splitsOf } from "./splits.ts";
+import { BY_MEANING, BY_WORDING, evidence, type Pair, pairOf } from "./two-requests.ts";
+import type { Candidate } from "./types.ts";
+import { createVectoriser } from "./vocabulary.ts";
+
+const RANKING_LENGTH = 5;
+/** The parts of so many splits are embedded, in one call with the whole text. */
+const EMBEDDED_SPLITS = 2;
+/** With less evidence than this from its wording, a split is not worth embedding. */
+const HOPELESS = -8;
+/** Of the default threshold. Other signs back a part up, so it needs less than a whole text does. */
+const PART_THRESHOLD = 0.8;
+
+export function createReader(model: Model, embedder: Embedder | undefined): (text: string) => Promise<Reading> {
+  const { meaning, intents } = model;
+  const vectorOf = createVectoriser(model.vocabulary, model.examples);
+  const byWording = (text: string): number[] => linearScores(model.lexical, vectorOf(text));
+  const leastPartScore = PART_THRESHOLD * defaultSettings(model).threshold;
+
+  const candidate = ({ intent, score }: Scored): Candidate => ({
+    intent: intents[intent] as string,
+    confidence: Math.round(1000 * Math.min(1, Math.max(0, score))) / 1000,
+  });
+  const strongestFirst = (pairs: (Pair | undefined)[], weights: Pair["signs"], least: number): Pair[] =>
+    pairs
+      .filter((pair): pair is Pair => pair !== undefined && evidence(pair, weights) > least)
+      .sort((a, b) => evidence(b, weights) - evidence(a, weights));
+  const reading = (whole: number[], pairs: (Pair | undefined)[], weights: Pair["signs"]): Reading => {
+    const pair = strongestFirst(pairs, weights, 0).find(({ signs }) => signs.weaker >= leastPartScore);
+    return { ranking: best(whole, RANKING_LENGTH).map(candidate), requests: pair?.requests.map(candidate) };
+  };
+
+  return async (text) => {
+    if (!text.trim()) return { ranking: [], requests: undefined };
+    const whole = byWording(text);
+    const pairs = splitsOf(text).map((split) =>
+      pairOf(model, split, whole, [byWording(split.parts[0]), byWording(split.parts[1])]),
+    );
+    if (!meaning || !embedder) return reading(whole, pairs, BY_WORDING);
+
+    const splits = strongestFirst(pairs, BY_WORDING, HOPELESS)
+      .slice(0, EMBEDDED_SPLITS)
+      .map(({ split }) => split);
+    const texts = [text, ...splits.flatMap(({ parts }) => parts)];
+    const embeddings = await embed(embedder, texts, meaning.neighbours.dimensions);
+    const scores = (i: number): number[] =>
+      withMeaning(byWording(texts[i] as string), meaning, embeddings[i] as Float32Array);
+    const all = scores(0);
+    const rescored = splits.map((split, i) => pairOf(model, split, all, [scores(2 * i + 1), scores(2 * i + 2)]));
+    return reading(all, rescored, BY_MEANING);
+  };
+}

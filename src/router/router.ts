@@ -1,0 +1,58 @@
+import { checkOptionNames } from "../pack/options.ts";
+import { calibrate, type Trial } from "./calibrate.ts";
+import { checkedExamples, checkedIntents, checkOptions, checkShare, checkText } from "./checks.ts";
+import { decide, defaultSettings, type Settings } from "./decide.ts";
+import { type Model, trainModel } from "./model.ts";
+import { createPace } from "./pace.ts";
+import { createReader } from "./read.ts";
+import { readSaved, writeSaved } from "./saved.ts";
+import type { LoadRouterOptions, Router, RouterOptions } from "./types.ts";
+
+function routerOf(model: Model, initial: Settings, options: LoadRouterOptions): Router {
+  const { embedder, threshold = initial.threshold, margin = initial.margin, onDecision, onProgress } = options;
+  const read = createReader(model, embedder);
+  let settings: Settings = { threshold, margin };
+  return {
+    intents: Object.freeze([...model.intents]),
+
+    async route(text) {
+      checkText("The text to route", text);
+      const reading = await read(text);
+      const decision = decide(reading, settings);
+      onDecision?.({ text, ...decision, ranking: reading.ranking, ...settings });
+      return decision.route;
+    },
+
+    async calibrate(examples, wanted = {}) {
+      checkOptionNames(wanted, ["falseRouteRate"]);
+      checkShare("falseRouteRate", wanted.falseRouteRate);
+      const checked = checkedExamples(examples, model.intents);
+      const pace = createPace();
+      const trials: Trial[] = [];
+      for (const { text, intent } of checked) {
+        trials.push({ reading: await read(text), intent });
+        onProgress?.({ stage: "calibrate", done: trials.length, total: checked.length });
+        await pace();
+      }
+      const calibration = calibrate(trials, defaultSettings(model), wanted.falseRouteRate);
+      settings = { threshold: calibration.threshold, margin: calibration.margin };
+      return calibration;
+    },
+
+    save: () => writeSaved({ model, settings }),
+  };
+}
+
+/** Learns intents from examples. The same examples always give the same router. */
+export async function createRouter(options: RouterOptions): Promise<Router> {
+  checkOptions(options, ["intents"]);
+  const model = await trainModel(checkedIntents(options.intents), options.embedder, options.onProgress);
+  return routerOf(model, defaultSettings(model), options);
+}
+
+/** The router that `save` described, without learning or embedding its examples again. */
+export async function loadRouter(saved: unknown, options: LoadRouterOptions = {}): Promise<Router> {
+  checkOptions(options);
+  const { model, settings } = readSaved(saved, options.embedder);
+  return routerOf(model, settings, options);
+}

@@ -1,0 +1,101 @@
+// Many a single request has halves that resemble two intents ("My card was declined. Is it blocked?").
+// Several signs together tell it from two requests.
+import type { Model } from "./model.ts";
+import { kinship, type Profile } from "./profile.ts";
+import { best, type Scored } from "./score.ts";
+import type { Split } from "./splits.ts";
+
+/** A split whose parts fit different intents. */
+export interface Pair {
+  split: Split;
+  requests: [Scored, Scored];
+  signs: Signs;
+}
+
+type Signs = Record<
+  | "base"
+  /** The scores of the two parts. */
+  | "weaker"
+  | "stronger"
+  /** The best score of the whole text, which a second request dilutes. */
+  | "whole"
+  /** The whole text's lower score for the two intents. */
+  | "trace"
+  /** The higher score of a part for the other part's intent. */
+  | "crossing"
+  /** Whether the whole text's best intent is one of the two. */
+  | "leads"
+  | "marked"
+  | "kinship"
+  /** The length of the text, and of the shorter part, against the examples'. */
+  | "length"
+  | "partLength"
+  /** 1 for a router with few examples, whose scores all run lower, and 0 for one with many. */
+  | "scarcity",
+  number
+>;
+
+/** Logistic regression on single and joined messages of CLINC150 and Banking77, with routers large and small. */
+export const BY_WORDING: Signs = {
+  base: -8,
+  weaker: 5.6,
+  stronger: 4.5,
+  whole: -8.4,
+  trace: 3,
+  crossing: -3.7,
+  leads: 2.9,
+  marked: 2.8,
+  kinship: -6.2,
+  length: 2.7,
+  partLength: 1.3,
+  scarcity: 2.4,
+};
+export const BY_MEANING: Signs = {
+  base: -9.7,
+  weaker: 8.8,
+  stronger: 12.8,
+  whole: -16.8,
+  trace: 0.7,
+  crossing: -3.2,
+  leads: 1.6,
+  marked: 3,
+  kinship: -3.8,
+  length: 2.1,
+  partLength: 1.6,
+  scarcity: 3.6,
+};
+
+/** Bounded, since real messages can be far longer than the examples that someone typed. */
+const lengthRatio = (length: number, { length: usual }: Profile): number => Math.min(1, Math.log(length / usual));
+
+export function pairOf(
+  model: Model,
+  split: Split,
+  whole: number[],
+  [left, right]: [number[], number[]],
+): Pair | undefined {
+  const [a, b, top] = [left, right, whole].map((scores) => best(scores, 1)[0]) as [Scored, Scored, Scored];
+  if (a.intent === b.intent || Math.min(a.score, b.score) <= 0) return undefined;
+  const profile = ({ intent }: Scored): Profile => model.profiles[intent] as Profile;
+  const [first, second] = split.parts;
+  const signs = {
+    base: 1,
+    weaker: Math.min(a.score, b.score),
+    stronger: Math.max(a.score, b.score),
+    whole: top.score,
+    trace: Math.min(whole[a.intent] as number, whole[b.intent] as number),
+    crossing: Math.max(left[b.intent] as number, right[a.intent] as number),
+    leads: Number(top.intent === a.intent || top.intent === b.intent),
+    marked: Number(split.isMarked),
+    kinship: kinship(profile(a), profile(b)),
+    length: lengthRatio(first.length + second.length, profile(top)),
+    partLength: Math.min(lengthRatio(first.length, profile(a)), lengthRatio(second.length, profile(b))),
+    scarcity: Math.min(1, Math.max(0, 2 - Math.log10(model.examples / model.intents.length))),
+  };
+  return { split, requests: [a, b], signs };
+}
+
+/** Above 0, the pair is taken for two requests. */
+export function evidence({ signs }: Pair, weights: Signs): number {
+  return (Object.keys(weights) as (keyof Signs)[]).reduce((sum, sign) => sum + weights[sign] * signs[sign], 0);
+}
