@@ -1,0 +1,48 @@
+// A shop's help desk. Each message is routed; an unclear one gets a question, and a clear one goes to its intent's own
+// session and prompt. It needs no model. Run: node examples/route.mjs [MESSAGE...]
+import { readFileSync } from "node:fs";
+import { openEngine } from "holdall/engine";
+import { createRouter } from "holdall/router";
+
+const PROMPTS = {
+  refund: "You handle refunds. Confirm the order and the amount before you promise anything.",
+  cancel: "You cancel orders. An order that has shipped cannot be cancelled.",
+  delivery: "You track deliveries. Give dates, not guesses.",
+  account: "You help people sign in. Never ask for a password.",
+};
+const MESSAGES = [
+  "Where is my parcel? It is number PX-4471.",
+  "Cancel my order and refund me",
+  "Who painted the Mona Lisa?",
+  "I forgot my password again",
+  "When will the parcel arrive?",
+];
+
+const intents = JSON.parse(readFileSync(new URL("intents.json", import.meta.url), "utf8"));
+const router = await createRouter({ intents });
+const engine = await openEngine({ store: ":memory:" });
+
+async function handle(user, text) {
+  const route = await router.route(text);
+  if (route.kind === "none") return `Ask: I can help with ${router.intents.join(", ")}. Which do you need?`;
+  if (route.kind === "ambiguous")
+    return `Ask: Which comes first, ${route.candidates.map(({ intent }) => intent).join(" or ")}?`;
+
+  const session = engine.session({ user, id: route.intent, format: "openai-chat", model: "gpt-4o", budget: 2000 });
+  const history = await session.history();
+  const recalled = history.length > 0 ? await session.recall({ query: text, budget: 200 }) : [];
+  const messages = [{ role: "system", content: PROMPTS[route.intent] }, ...history, { role: "user", content: text }];
+  const { request, report } = await session.prepare(messages, {
+    sections: recalled.map(({ id, text }) => ({ id, text })),
+  });
+  // Here you would send the request to the model, and append its answer.
+  await session.append([{ role: "assistant", content: "I am looking into it." }]);
+  return [
+    `Session ${route.intent}: ${request.length} messages, ${report.tokens.after} tokens`,
+    ...recalled.map((passage) => `Recalled: ${passage.text}`),
+  ].join("\n  ");
+}
+
+const given = process.argv.slice(2);
+for (const text of given.length > 0 ? given : MESSAGES) console.log(`> ${text}\n  ${await handle("demo", text)}`);
+await engine.close();
