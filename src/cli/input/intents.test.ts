@@ -20,6 +20,7 @@ test.each([
 ])("reads %j", (text) => expect(read(text)).toEqual(INTENTS));
 
 test.each([
+  ["text,intent\na,refund\nb,Refund\n", /line 3: the intent "Refund" is nearly "refund"/],
   ["", /no examples/],
   ["a,b\nc,d\n", /line 1: it is not clear which column/],
   [`Frage;Absicht\n${lines((text, intent) => `${text};${intent}`)}`, /line 1: "Absicht".*header/],
@@ -38,5 +39,6 @@ test("for calibration, a blank intent is out of scope and an unknown one is an e
     { text: "pay me", intent: "refund" },
     { text: "a joke", intent: null },
   ]);
+  expect(labelled("intent\ttext\n\ta joke\n")).toEqual([{ text: "a joke", intent: null }]);
   expect(() => labelled("text,intent\npay me,refnud")).toThrow(/line 2: the router has no intent "refnud"/);
 });
