@@ -13,6 +13,8 @@ const RANKING_LENGTH = 5;
 const EMBEDDED_SPLITS = 2;
 /** With less evidence than this from its wording, a split is not worth embedding. */
 const HOPELESS = -8;
+/** With fewer examples an intent, wording alone overlooks requests, so marked splits are embedded without its backing. */
+const FEW_EXAMPLES = 30;
 /** Of the default threshold. Other signs back a part up, so it needs less than a whole text does. */
 const PART_THRESHOLD = 0.8;
 
@@ -20,6 +22,7 @@ export function createReader(model: Model, embedder: Embedder | undefined): (tex
   const { meaning, intents } = model;
   const vectorOf = createVectoriser(model.vocabulary, model.examples);
   const byWording = (text: string): number[] => linearScores(model.lexical, vectorOf(text));
+  const missesSynonyms = model.examples < FEW_EXAMPLES * intents.length;
   const leastPartScore = PART_THRESHOLD * defaultSettings(model).threshold;
 
   const candidate = ({ intent, score }: Scored): Candidate => ({
@@ -38,14 +41,15 @@ export function createReader(model: Model, embedder: Embedder | undefined): (tex
   return async (text) => {
     if (!text.trim()) return { ranking: [], requests: undefined };
     const whole = byWording(text);
-    const pairs = splitsOf(text).map((split) =>
+    const possible = splitsOf(text);
+    const pairs = possible.map((split) =>
       pairOf(model, split, whole, [byWording(split.parts[0]), byWording(split.parts[1])]),
     );
     if (!meaning || !embedder) return reading(whole, pairs, BY_WORDING);
 
-    const splits = strongestFirst(pairs, BY_WORDING, HOPELESS)
-      .slice(0, EMBEDDED_SPLITS)
-      .map(({ split }) => split);
+    const promising = strongestFirst(pairs, BY_WORDING, HOPELESS).map(({ split }) => split);
+    const marked = missesSynonyms ? possible.filter(({ isMarked }) => isMarked) : [];
+    const splits = [...new Set([...promising, ...marked])].slice(0, EMBEDDED_SPLITS);
     const texts = [text, ...splits.flatMap(({ parts }) => parts)];
     const embeddings = await embed(embedder, texts, meaning.neighbours.dimensions);
     const scores = (i: number): number[] =>

@@ -120,6 +120,7 @@ describe("route", () => {
     const withMeaning = await createRouter({ intents, embedder: await localEmbedder() });
     expect(await router.route(text)).toEqual({ kind: "none" });
     expect(await withMeaning.route(text)).toMatchObject({ intent: "refund" });
+    expect(names(await withMeaning.route("reimburse us and locate the shipment"))).toEqual(["refund", "delivery"]);
     expect(await withMeaning.route("who painted the Mona Lisa?")).toEqual({ kind: "none" });
     expect(names(await withMeaning.route("cancel my order and refund me"))).toEqual(["cancel", "refund"]);
   });
