@@ -13,6 +13,9 @@ export type ErrorCode =
   | "STORE_TOO_NEW"
   | "STORE_UNAVAILABLE"
   | "CLOSED"
+  | "INVALID_ROUTER"
+  | "ROUTER_TOO_NEW"
+  | "EMBEDDER_MISMATCH"
   | (string & {});
 
 const BRAND = Symbol.for("holdall.error");

@@ -61,13 +61,16 @@ export async function startPostgres() {
 /** PgBouncer in transaction mode, with two server connections for all its clients. */
 export async function startPooler(url) {
   const [folder, port, pooled] = [ownFolder(), await freePort(), new URL(url)];
-  const settings = `listen_addr=127.0.0.1\nlisten_port=${port}\nunix_socket_dir=\nauth_type=any\npool_mode=transaction\ndefault_pool_size=2\nmax_prepared_statements=0`;
+  const settings = `listen_addr=127.0.0.1\nlisten_port=${port}\nunix_socket_dir=\nauth_type=any\npool_mode=transaction\ndefault_pool_size=2`;
   writeFileSync(
     join(folder, "ini"),
     `[databases]\npostgres=host=127.0.0.1 port=${pooled.port} user=holdall password=${PASSWORD}\n[pgbouncer]\n${settings}\n`,
   );
   const child = spawn(PGBOUNCER, ["ini"], { ...NOBODY, cwd: folder });
-  await new Promise((resolve) => child.stderr.on("data", (text) => /process up/.test(text) && resolve()));
+  await new Promise((resolve, reject) => {
+    child.stderr.on("data", (text) => /process up/.test(text) && resolve());
+    child.on("exit", () => reject(new Error("PgBouncer did not start.")));
+  });
   pooled.port = port;
   return {
     url: pooled.href,

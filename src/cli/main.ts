@@ -8,12 +8,16 @@ import { docsCommand } from "./commands/docs.ts";
 import { mcpCommand } from "./commands/mcp.ts";
 import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
+import { routeCommand } from "./commands/route.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
 import { storeAdminCommand } from "./commands/store.ts";
 import { remark } from "./terminal.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<string, string>;
+const { version = "", description = "" } = createRequire(import.meta.url)("../../package.json") as Record<
+  string,
+  string
+>;
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -21,7 +25,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(error.code === "EPIPE" ? 0 : 1);
 });
 
-const program = new Command("holdall").description(description ?? "").version(version ?? "");
+const program = new Command("holdall").description(description).version(version);
 for (const command of [
   packCommand(),
   countCommand(),
@@ -29,8 +33,9 @@ for (const command of [
   sessionsCommand(),
   memoryCommand(),
   docsCommand(),
+  routeCommand(),
   serveCommand(),
-  mcpCommand(version ?? ""),
+  mcpCommand(version),
   storeAdminCommand(),
 ])
   program.addCommand(command);

@@ -46,12 +46,14 @@ export function printResult({ json }: { json?: boolean }, value: unknown, text: 
 }
 
 const PROGRESS_EVERY_MS = process.stderr.isTTY ? 100 : 5000;
-/** Work that ends within a second of the start says nothing. */
-let quietUntil = 1000;
+/** Work that ends sooner than this says nothing. */
+const QUIET_START_MS = 1000;
+let quietUntil: number | undefined;
 
 /** How far long work has come: one line that is rewritten on a terminal, and a line now and then in a log. */
 export function progress(label: string, done: number, total: number): void {
   const { isTTY } = process.stderr;
+  quietUntil ??= performance.now() + QUIET_START_MS;
   if (done >= total && isTTY) process.stderr.write("\r\u001b[K");
   if (done >= total || performance.now() < quietUntil) return;
   quietUntil = performance.now() + PROGRESS_EVERY_MS;

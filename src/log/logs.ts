@@ -7,6 +7,8 @@ import type { Db, SessionRow } from "../store/tables.ts";
 import { Log, type SessionName } from "./log.ts";
 
 const MAX_BYTES = 64 * 2 ** 20;
+/** A few slow attempts, as during a server's restart, are no sign of a crowd. */
+const LEAST_ATTEMPTS = 30;
 
 /** The session changed after it was read. */
 export class Moved extends HoldallError {
@@ -34,7 +36,7 @@ export class Logs {
     const queue = JSON.stringify([name.user, name.id]);
     const attempt = async (): Promise<T> => work(await this.store.read((db) => this.#current(db, name)));
     const result = (this.#queues.get(queue) ?? Promise.resolve()).then(() =>
-      retrying(attempt, (error) => error instanceof Moved),
+      retrying(attempt, (error) => error instanceof Moved, LEAST_ATTEMPTS),
     );
     const done = (): void => void (this.#queues.get(queue) === settled && this.#queues.delete(queue));
     const settled: Promise<void> = result.then(done, done);
