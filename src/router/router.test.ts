@@ -221,6 +221,6 @@ test.each([
 
 test("the example asks, keeps a session for each intent, and recalls", () => {
   expect(execFileSync(process.execPath, ["examples/route.mjs"], { encoding: "utf8" })).toMatch(
-    /cancel or refund\?.*Which do you need\?.*Session account: 2 messages.*Session delivery: 4 messages.*Recalled: .*PX-4471/s,
+    /cancel or refund\?.*Which do you need\?.*Session account: 2 messages.*Session refund: 2 messages.*Recalled: .*PX-4471/s,
   );
 });
