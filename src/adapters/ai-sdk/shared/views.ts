@@ -1,0 +1,44 @@
+// A framework whose entries are in none of the formats is packed through views: stand-ins that lead back to them.
+import { invalidRequest } from "../../../error.ts";
+import type { JsonObject } from "../../../json/object.ts";
+import type { AdapterOptions } from "../../packer.ts";
+
+/** An edit copies a symbol along with the other fields, and counting, hashing and storing never see it. */
+const ORIGIN = Symbol("origin");
+
+interface Link {
+  original: unknown;
+  view: JsonObject;
+}
+
+export function linked(fields: JsonObject, original: unknown): JsonObject {
+  const view: JsonObject = { ...fields };
+  return Object.assign(view, { [ORIGIN]: { original, view } });
+}
+
+const linkOf = (view: object): Link | undefined => (view as { [ORIGIN]?: Link })[ORIGIN];
+
+/** What a view stands for, edited or not. Undefined for what Holdall wrote. */
+export const originOf = <Original>(view: object): Original | undefined => linkOf(view)?.original as Original;
+
+export const isUntouched = (view: object): boolean => linkOf(view)?.view === view;
+
+export interface ViewOptions<Entry> extends Omit<AdapterOptions, "keep"> {
+  /** Holds an entry, with its step, whole through every cut. It gets the framework's own object. */
+  keep?: ((entry: Entry, index: number) => boolean) | undefined;
+}
+
+export function optionsForViews<Entry>({ keep, ...rest }: ViewOptions<Entry>): AdapterOptions {
+  if (!keep) return rest;
+  const keepView = (view: JsonObject, index: number): boolean => {
+    const original = originOf<Entry>(view);
+    return original !== undefined && keep(original, index);
+  };
+  return { ...rest, keep: keepView };
+}
+
+/** A session would fill an empty request with stored views, which lead back to nothing. */
+export function requireHistory(views: readonly JsonObject[], place: string): void {
+  if (views.every(({ role }) => role === "system"))
+    throw invalidRequest(place, views, "the full history, with at least one entry that is not a system message");
+}
