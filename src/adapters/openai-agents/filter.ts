@@ -1,0 +1,36 @@
+import type { AgentInputItem, CallModelInputFilter } from "@openai/agents";
+import { optionalObjects } from "../../formats/content.ts";
+import type { JsonObject } from "../../json/object.ts";
+import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../outline/marks.ts";
+import { optionsForViews, requireHistory, type ViewOptions } from "../ai-sdk/shared/views.ts";
+import { checkAdapterOptions, packFor } from "../packer.ts";
+import { fillRecallAnswers } from "./deferred-recall.ts";
+import { itemViews } from "./item-view.ts";
+import { preambleOf } from "./preamble.ts";
+import { restoreItems } from "./restore.ts";
+
+export type AdapterOptions = ViewOptions<AgentInputItem>;
+
+/** The SDK's Session stores what a filter adds to a call, and brings it back in later runs as history. */
+function isEcho({ role, content }: JsonObject): boolean {
+  if (role !== "user" || typeof content !== "string") return false;
+  const isWrapped = (open: string, close: string): boolean =>
+    content.startsWith(`${open}\n`) && content.endsWith(close);
+  return isWrapped(NOTE_OPEN, NOTE_CLOSE) || isWrapped(DIGEST_OPEN, DIGEST_CLOSE);
+}
+
+/** A `callModelInputFilter` that packs every model call, with the agent's instructions and tools counted. */
+export function holdall<Context = unknown>(options: AdapterOptions = {}): CallModelInputFilter<Context> {
+  checkAdapterOptions(options as ViewOptions<unknown>);
+  const packing = optionsForViews(options);
+  return async (call) => {
+    const { input, instructions } = call.modelData;
+    const items = optionalObjects(input, "input").filter((item) => !isEcho(item));
+    await fillRecallAnswers(items);
+    const views = itemViews(items);
+    requireHistory(views, "input");
+    const whole = { ...(await preambleOf(call)), instructions, input: views };
+    const { request } = await packFor(whole, "openai-responses", packing);
+    return { instructions: request.instructions, input: restoreItems(request.input) as AgentInputItem[] };
+  };
+}

@@ -1,0 +1,32 @@
+// The filter is given no tools or model, so they are read from the agent, as fields of the openai-responses format.
+import { type CallModelInputFilterArgs, RunContext, type Tool } from "@openai/agents";
+import { jsonSchemaOf } from "../../formats/ai-sdk-tools.ts";
+import { dig, type JsonObject } from "../../json/object.ts";
+
+function toolView<Context>(tool: Tool<Context>): JsonObject {
+  if (tool.type !== "function") return { type: tool.type, name: tool.name };
+  const { type, name, description, parameters } = tool;
+  return { type, name, description, parameters };
+}
+
+export async function preambleOf<Context>({ agent, context }: CallModelInputFilterArgs<Context>): Promise<JsonObject> {
+  const runContext = new RunContext<Context>(context);
+  const [tools, handoffs] = await Promise.all([agent.getAllTools(runContext), agent.getEnabledHandoffs(runContext)]);
+  const { model, outputType, modelSettings } = agent;
+  const schema = outputType === "text" ? undefined : jsonSchemaOf(dig(outputType, "schema") ?? outputType);
+  return {
+    // An agent with no model gets the runner's, which cannot be seen from here.
+    model: (typeof model === "string" ? model : dig(model, "_model")) || undefined,
+    tools: [
+      ...tools.map(toolView),
+      ...handoffs.map(({ toolName: name, toolDescription: description, inputJsonSchema: parameters }) => ({
+        type: "function",
+        name,
+        description,
+        parameters,
+      })),
+    ],
+    tool_choice: modelSettings.toolChoice,
+    text: schema && { format: { type: "json_schema", name: "output", schema } },
+  };
+}

@@ -1,0 +1,21 @@
+import { type Tool, tool } from "@openai/agents";
+import { type ToolOptions, toolSpecs } from "../ai-sdk/shared/tool-specs.ts";
+import { runTool, type ToolSpec } from "../tools.ts";
+import { deferredRecall } from "./deferred-recall.ts";
+
+function asTool<Context>(spec: ToolSpec<void>): Tool<Context> {
+  const { name, description, schema } = spec;
+  return tool({
+    name,
+    description,
+    // Strict mode has no optional arguments.
+    strict: false,
+    parameters: { ...schema, required: schema.required ?? [], additionalProperties: true },
+    execute: async (input) => (await runTool(spec, input, undefined)).text,
+  });
+}
+
+/** The recall tool, and with `memory` the memory tools, to spread into an agent's `tools`. */
+export function holdallTools<Context = unknown>(options: ToolOptions = {}): Tool<Context>[] {
+  return toolSpecs(options, deferredRecall).map(asTool<Context>);
+}
