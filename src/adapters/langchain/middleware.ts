@@ -1,0 +1,35 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import { type AgentMiddleware, createMiddleware } from "langchain";
+import { type JsonObject, stringOr } from "../../json/object.ts";
+import { passUsage } from "../ai-sdk/shared/usage.ts";
+import { optionsForViews, requireHistory, type ViewOptions } from "../ai-sdk/shared/views.ts";
+import { checkAdapterOptions, packFor } from "../packer.ts";
+import { messageViews } from "./message-view.ts";
+import { preambleOf } from "./preamble.ts";
+import { restoreMessage, withSystemText } from "./restore.ts";
+
+export type AdapterOptions = ViewOptions<BaseMessage>;
+
+/** Middleware for `createAgent` that packs every model call. The agent's state keeps the full history. */
+export function holdall(options: AdapterOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
+  checkAdapterOptions(options as ViewOptions<unknown>);
+  const packing = optionsForViews(options);
+  return createMiddleware({
+    name: "Holdall",
+    async wrapModelCall(call, handler) {
+      const whole: JsonObject & { messages: JsonObject[] } = {
+        ...preambleOf(call),
+        messages: messageViews(call.messages),
+      };
+      requireHistory(whole.messages, "messages");
+      const { request } = await packFor(whole, "ai-sdk", packing);
+      const reply = await handler({
+        ...call,
+        systemMessage: withSystemText(call.systemMessage, stringOr(request.system)),
+        messages: request.messages.map(restoreMessage),
+      });
+      await passUsage(options.session, reply.usage_metadata);
+      return reply;
+    },
+  });
+}

@@ -1,0 +1,88 @@
+// From packed views back to LangChain's messages.
+import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { dig, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
+import { isUntouched, originOf } from "../ai-sdk/shared/views.ts";
+import { repeatsCall } from "./block-view.ts";
+import { blocksOf } from "./message-view.ts";
+
+/** Not through the constructor, which a subclass may have changed and which derives some fields from others. */
+function copyWith<Message extends BaseMessage>(message: Message, changes: JsonObject): Message {
+  const lc_kwargs = { ...message.lc_kwargs, ...changes };
+  return Object.assign(Object.create(Object.getPrototypeOf(message)), message, changes, { lc_kwargs });
+}
+
+/** Pins are only ever added at the end, so the blocks before them keep their cache markers. */
+export function withSystemText<Message extends BaseMessage>(message: Message, text: string): Message {
+  if (text === message.text) return message;
+  if (typeof message.content === "string") return copyWith(message, { content: text });
+  const added = { type: "text", text: text.slice(message.text.length) };
+  return copyWith(message, { content: [...blocksOf(message).filter((block) => block.text !== ""), added] });
+}
+
+function blockFrom(part: JsonObject): JsonObject {
+  const block = originOf<JsonObject>(part);
+  if (block && isUntouched(part)) return block;
+  // Citations point at offsets in the old text.
+  const { annotations: _annotations, citations: _citations, ...rest } = block ?? { type: "text" };
+  return { ...rest, text: part.text };
+}
+
+/** A string stays a string, which is all that some chat templates accept. */
+function contentFrom(blocks: JsonObject[], original: BaseMessage | undefined): string | JsonObject[] {
+  const isPlain = blocks.every((block) => block.type === "text" && Object.keys(block).length === 2);
+  return isPlain && !Array.isArray(original?.content) ? blocks.map(({ text }) => text).join("\n\n") : blocks;
+}
+
+/** A copy of a call in a provider's own shape, with the edited arguments. */
+function withArguments(copy: JsonObject, edited: readonly ToolCall[]): JsonObject {
+  const call = edited.find(({ id }) => id === copy.id);
+  if (!call) return copy;
+  if (copy.function) return { ...copy, function: { ...copy.function, arguments: JSON.stringify(call.args) } };
+  const field = "input" in copy ? "input" : "args";
+  return { ...copy, [field]: typeof copy[field] === "string" ? JSON.stringify(call.args) : call.args };
+}
+
+function modelMessage(parts: JsonObject[], original: AIMessage): AIMessage {
+  const edited: ToolCall[] = [];
+  const tool_calls = parts
+    .filter(({ type }) => type === "tool-call")
+    .map((part) => {
+      const call = originOf<ToolCall>(part) as ToolCall;
+      if (isUntouched(part)) return call;
+      edited.push({ ...call, args: part.input as JsonObject });
+      return edited.at(-1);
+    });
+  const update = (copies: unknown): JsonObject[] => objectsIn(copies).map((copy) => withArguments(copy, edited));
+  // Side parts have no block. A stub for an attachment has none either, and is text.
+  const blocks = parts
+    .filter((part) => part.type === "text" || (part.type !== "tool-call" && originOf(part)))
+    .map(blockFrom);
+  for (const [i, block] of blocksOf(original).entries())
+    if (repeatsCall(block)) blocks.splice(i, 0, withArguments(block, edited));
+  const { additional_kwargs: extra } = original;
+  return copyWith(original, {
+    content: contentFrom(blocks, original),
+    tool_calls,
+    ...("tool_call_chunks" in original && { tool_call_chunks: update(original.tool_call_chunks) }),
+    ...(extra.tool_calls && { additional_kwargs: { ...extra, tool_calls: update(extra.tool_calls) } }),
+  });
+}
+
+function toolMessage([result]: JsonObject[], original: BaseMessage | undefined): BaseMessage {
+  const value = dig(result, "output", "value");
+  if (original) return copyWith(original, { content: Array.isArray(value) ? objectsIn(value).map(blockFrom) : value });
+  // A session closes a call that was never answered.
+  const [tool_call_id, name] = [stringOr(result?.toolCallId), stringOr(result?.toolName)];
+  return new ToolMessage({ tool_call_id, name, content: stringOr(value), status: "error" });
+}
+
+export function restoreMessage(view: JsonObject): BaseMessage {
+  const original = originOf<BaseMessage>(view);
+  if (original && isUntouched(view)) return original;
+  if (original && view.role === "system") return withSystemText(original, stringOr(view.content));
+  const parts = objectsIn(view.content);
+  if (view.role === "tool") return toolMessage(parts, original);
+  if (AIMessage.isInstance(original)) return modelMessage(parts, original);
+  const blank = view.role === "assistant" ? new AIMessage("") : new HumanMessage("");
+  return copyWith(original ?? blank, { content: contentFrom(parts.map(blockFrom), original) });
+}
