@@ -1,0 +1,113 @@
+import { AIMessage, AIMessageChunk, HumanMessage, SystemMessage, ToolMessage } from "@langchain/core/messages";
+import { expect, test } from "vitest";
+import * as forLangChain from "../src/adapters/langchain/index.ts";
+import { coded, testEngine } from "./engines.ts";
+import { fileAt } from "./frameworks.ts";
+import { deepFreeze, prose } from "./histories.ts";
+import { png } from "./media.ts";
+
+const LONG = prose(1, 3000);
+const IMAGE = `data:image/png;base64,${png(1024, 1024, 200_000)}`;
+
+async function sent(messages, options, more = {}) {
+  const call = {
+    model: { model: "claude-opus-5-5" },
+    systemMessage: new SystemMessage(""),
+    tools: [],
+    messages,
+    ...more,
+  };
+  let request;
+  await forLangChain.holdall(options).wrapModelCall(deepFreeze(call), (given) => {
+    request = given;
+    return new AIMessage("Done.");
+  });
+  return request;
+}
+
+/** A step as the Anthropic integration holds it. */
+function step(i, { args = { path: `step-${i}` }, Message = AIMessage, ...fields } = {}) {
+  const [id, name] = [`call_${i}`, "read"];
+  const content = [
+    { type: "thinking", thinking: "Hm.", signature: `signed-${i}` },
+    { type: "tool_use", id, name, input: args },
+  ];
+  return [
+    new Message({
+      id: `ai_${i}`,
+      content,
+      tool_calls: [{ id, name, args }],
+      response_metadata: { step: i },
+      ...fields,
+    }),
+    new ToolMessage({ id: `tool_${i}`, tool_call_id: id, name, content: fileAt(`step-${i}`), artifact: { i } }),
+  ];
+}
+
+test("thinking goes back only under the prefix that it was signed against", async () => {
+  const messages = [new HumanMessage({ id: "first", content: "Read every file." })];
+  const isThinking = ({ type }) => type === "thinking";
+  const prefixOf = (list) =>
+    JSON.stringify(
+      list.map(({ content }) => (Array.isArray(content) ? content.filter((b) => !isThinking(b)) : content)),
+    );
+  const [signedAgainst, seen] = [new Map(), { thinking: 0, edited: 0 }];
+  for (let i = 1; i <= 40; i++) {
+    const { messages: packed } = await sent([...messages], { budget: 2500 });
+    for (const [place, message] of packed.entries()) {
+      const original = messages.find(({ id }) => id === message.id);
+      expect(message.constructor).toBe(original.constructor);
+      const fields = { content: 0, lc_kwargs: 0 };
+      expect({ ...message, ...fields }).toEqual({ ...original, ...fields });
+      if (message !== original) seen.edited++;
+      if (!Array.isArray(message.content) || !message.content.some(isThinking)) continue;
+      seen.thinking++;
+      expect(message).toBe(original);
+      expect(prefixOf(packed.slice(0, place))).toBe(signedAgainst.get(message.id));
+    }
+    signedAgainst.set(`ai_${i}`, prefixOf(packed));
+    messages.push(...step(i));
+  }
+  expect(Math.min(seen.thinking, seen.edited)).toBeGreaterThan(20);
+});
+
+test.each([AIMessage, AIMessageChunk])("shortened arguments change in every copy (%#)", async (Message) => {
+  const args = { path: "a.txt", text: LONG };
+  const raw = { id: "call_1", type: "function", function: { name: "read", arguments: JSON.stringify(args) } };
+  const chunks = [{ id: "call_1", name: "read", args: JSON.stringify(args), index: 0 }];
+  const history = step(1, { args, Message, additional_kwargs: { tool_calls: [raw] }, tool_call_chunks: chunks });
+  const { messages } = await sent([new HumanMessage("Write."), ...history], { budget: 1500, model: "gpt-4o" });
+  const edited = messages.find(({ id }) => id === "ai_1");
+  expect(edited.constructor).toBe(Message);
+  expect(edited.tool_calls[0].args).toEqual({ path: "a.txt", text: expect.stringContaining("[holdall: ") });
+  expect(edited.content).toEqual([
+    history[0].content[0],
+    { ...history[0].content[1], input: edited.tool_calls[0].args },
+  ]);
+  expect(JSON.stringify([edited, { ...edited }])).not.toContain(LONG);
+});
+
+test("pins follow the system prompt's own blocks, and images count as images", async () => {
+  const block = { type: "text", text: "Be kind.", cache_control: { type: "ephemeral" } };
+  const content = [
+    { type: "image_url", image_url: { url: IMAGE } },
+    { type: "image", mimeType: "image/png", data: IMAGE.split(",")[1] },
+  ];
+  const messages = [new HumanMessage({ content })];
+  const request = await sent(
+    messages,
+    { budget: 5000, pins: ["Use tabs."] },
+    { systemMessage: new SystemMessage({ content: [block] }) },
+  );
+  expect(request.systemMessage.content).toEqual([block, { type: "text", text: expect.stringContaining("Use tabs.") }]);
+  expect(request.messages[0]).toBe(messages[0]);
+  expect(request.messages).not.toBe(messages);
+});
+
+test("a session closes an interrupted call, and refuses an empty history", async () => {
+  const session = (await testEngine()).session({ user: "ada", id: "chat" });
+  const { messages } = await sent([new HumanMessage("Read."), step(1)[0], new HumanMessage("Stop.")], { session });
+  expect(messages[2]).toBeInstanceOf(ToolMessage);
+  expect(messages[2]).toMatchObject({ tool_call_id: "call_1", status: "error" });
+  await expect(sent([], { session })).rejects.toMatchObject(coded("INVALID_REQUEST"));
+});
