@@ -21,7 +21,9 @@ async function growingConversations() {
       holdallTimes.push(await millisecondsAsync(() => exchange(holdall, body)));
     }
   }
-  console.log(`median latency on growing 1 MB conversations / a bare proxy's: ${ratio(median(holdallTimes), median(bareTimes))}`);
+  console.log(
+    `median latency on growing 1 MB conversations / a bare proxy's: ${ratio(median(holdallTimes), median(bareTimes))}`,
+  );
 }
 
 async function manyStreams() {
@@ -35,7 +37,9 @@ async function manyStreams() {
   const sampling = setInterval(() => megabytes.push(resident()), 1000);
   const whole = (await Promise.all(Array.from({ length: 200 }, isWhole))).filter(Boolean).length;
   clearInterval(sampling);
-  console.log(`streams of 2 MB that arrived whole: ${whole} of 200; resident MB, before and each second: ${megabytes.join(" ")}`);
+  console.log(
+    `streams of 2 MB that arrived whole: ${whole} of 200; resident MB, before and each second: ${megabytes.join(" ")}`,
+  );
 }
 
 async function besideALargeRequest(seed) {

@@ -34,8 +34,12 @@ async function timesAmong(store, users, offset) {
   const userAt = (run) => Math.floor((run * users) / SAMPLES) + offset;
   const chats = Array.from({ length: SAMPLES }, (_, run) => chatOf(userAt(run), ENTRIES + 1));
   const random = randomFrom(offset);
-  const search = await medianTime(SAMPLES, (run) => engine.memory({ user: `user-${userAt(run)}` }).search(words(random, 4)));
-  const prepare = await medianTime(SAMPLES, (run) => engine.session({ user: `user-${userAt(run)}`, ...OPTIONS }).prepare(chats[run]));
+  const search = await medianTime(SAMPLES, (run) =>
+    engine.memory({ user: `user-${userAt(run)}` }).search(words(random, 4)),
+  );
+  const prepare = await medianTime(SAMPLES, (run) =>
+    engine.session({ user: `user-${userAt(run)}`, ...OPTIONS }).prepare(chats[run]),
+  );
   await engine.close();
   return { prepare, search };
 }
@@ -49,7 +53,11 @@ async function requestsASecond(replicas, run) {
     while (performance.now() < end) {
       messages.push({ role: "user", content: words(random, 12) });
       const headers = { "holdall-user": `client-${client}`, "holdall-session": run };
-      await exchange(replicas[(messages.length >> 1) % replicas.length], JSON.stringify({ model: "gpt-4o", messages }), headers);
+      await exchange(
+        replicas[(messages.length >> 1) % replicas.length],
+        JSON.stringify({ model: "gpt-4o", messages }),
+        headers,
+      );
       messages.push({ role: "assistant", content: words(random, 12) });
       done++;
     }
@@ -65,7 +73,8 @@ await withStore(process.argv[2], async (store) => {
   const few = await timesAmong(store, 1000, 1);
   await addUsers(engine, 1000, 10_000);
   const many = await timesAmong(store, 10_000, 2);
-  for (const name of ["prepare", "search"]) console.log(`${name} with 1,000,000 entries / with 100,000: ${ratio(many[name], few[name])}`);
+  for (const name of ["prepare", "search"])
+    console.log(`${name} with 1,000,000 entries / with 100,000: ${ratio(many[name], few[name])}`);
   await engine.close();
 
   const upstream = await startUpstream();

@@ -25,11 +25,16 @@ async function start(args) {
 
 export const startUpstream = () => start([HERE, "upstream"]);
 export const startBareProxy = (upstream) => start([HERE, "bare", upstream.origin]);
-export const startHoldall = (upstream, flags) => start([MAIN, "serve", "--upstream", upstream.origin, "--port", "0", ...flags]);
+export const startHoldall = (upstream, flags) =>
+  start([MAIN, "serve", "--upstream", upstream.origin, "--port", "0", ...flags]);
 
 export async function send({ origin }, body, headers = {}) {
-  const [response] = await once(request(`${origin}/v1/chat/completions`, { method: "POST", agent, headers }).end(body), "response");
-  if (response.statusCode !== 200 || response.headers["holdall-reason"]) throw new Error(`${response.statusCode} ${response.headers["holdall-reason"]}`);
+  const [response] = await once(
+    request(`${origin}/v1/chat/completions`, { method: "POST", agent, headers }).end(body),
+    "response",
+  );
+  if (response.statusCode !== 200 || response.headers["holdall-reason"])
+    throw new Error(`${response.statusCode} ${response.headers["holdall-reason"]}`);
   return response;
 }
 

@@ -3,14 +3,11 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { coded, testEngine, textsOf } from "./engines.ts";
 import { FRAMEWORKS, fileAt, lastResultIn, OTHER_WIRES, sentIn } from "./frameworks.ts";
-import { readsInSteps, strictProvider as silentProvider } from "./strict-provider.ts";
+import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
 const [WINDOW, BUDGET] = [3000, 2500];
 const RECALL = "holdall_recall";
 
-/** The model speaks with each call. LangChain sends silence back as "", which the provider's rules refuse. */
-const strictProvider = ({ decide = readsInSteps(0), ...options } = {}) =>
-  silentProvider({ ...options, decide: (call, body) => ({ text: "On it.", ...decide(call, body) }) });
 const newSession = async () => (await testEngine()).session({ user: "ada", id: "chat" });
 const refIn = (body) => /ref (e\d+-[a-z]{3}) for holdall_recall/.exec(JSON.stringify(body))[1];
 

@@ -37,7 +37,9 @@ function* common(entries, views) {
   for (const [i, { texts, calls }] of views.entries()) {
     const content = entries[i].content ?? entries[i].parts;
     if (Array.isArray(content) && content.length === 0) yield `entry ${i} is empty`;
-    if (texts.some((text) => !text.trim())) yield `entry ${i} has blank text`;
+    // Chat Completions takes "" beside tool calls, and LangChain sends it.
+    if (texts.some((text) => !text.trim()) && !(content === "" && entries[i].tool_calls))
+      yield `entry ${i} has blank text`;
     if (calls.some(({ args }) => typeof args !== "object")) yield `entry ${i} has arguments that are no object`;
   }
   if (/\\ud[89a-f]/i.test(JSON.stringify(entries))) yield "there is a lone surrogate";

@@ -1,5 +1,6 @@
 import type { Embedder } from "../llm/embedder.ts";
 import type { Llm, LlmCall, LlmReply } from "../llm/llm.ts";
+import { outputLimit } from "../llm/output-limit.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
 import { modelWindow } from "../tokens/model-window.ts";
 import { type EndpointOptions, isOpenAi, openAiClient } from "./openai-client.ts";
@@ -9,16 +10,12 @@ export interface OpenAiLlmOptions extends EndpointOptions {
   window?: number | undefined;
 }
 
-/** OpenAI's reasoning models spend their output limit on thinking first. */
-const REASONING_TOKENS = 8000;
-
 /** An `llm` for any server with OpenAI's Chat Completions API: OpenAI, Ollama, llama.cpp, vLLM. */
 export function openAiLlm(options: OpenAiLlmOptions): Llm {
   checkOptionNames(options, ["model", "baseURL", "apiKey", "window"]);
   const { model, window } = options;
   if (window !== undefined) checkTokens("window", window);
   const client = openAiClient(options);
-  const reasons = /(^|\/)(o\d|gpt-([5-9]|\d\d\b))/.test(model);
 
   async function llm({ system, prompt, maxTokens, json, signal }: LlmCall): Promise<LlmReply> {
     const messages = [
@@ -26,7 +23,8 @@ export function openAiLlm(options: OpenAiLlmOptions): Llm {
       { role: "user" as const, content: prompt },
     ];
     // Ollama knows only the older field, which reasoning models refuse.
-    const limit = reasons ? { max_completion_tokens: maxTokens + REASONING_TOKENS } : { max_tokens: maxTokens };
+    const most = outputLimit(model, maxTokens);
+    const limit = most > maxTokens ? { max_completion_tokens: most } : { max_tokens: most };
     const { choices } = await client.chat.completions.create(
       { model, messages, ...limit, ...(json && { response_format: { type: "json_object" } }) },
       { signal },

@@ -1,6 +1,6 @@
 export type { AdapterOptions } from "../packer.ts";
+export type { ToolOptions } from "../tool-specs.ts";
 export { aiSdkEmbedder } from "./embedder.ts";
 export { aiSdkLlm } from "./llm.ts";
 export { holdall } from "./middleware.ts";
-export type { ToolOptions } from "./shared/tool-specs.ts";
 export { holdallTools } from "./tools.ts";

@@ -1,5 +1,6 @@
 import { dig, objectsIn, stringOr } from "../../json/object.ts";
 import type { Llm, LlmCall, LlmReply } from "../../llm/llm.ts";
+import { outputLimit } from "../../llm/output-limit.ts";
 import { checkOptionNames, checkTokens } from "../../pack/options.ts";
 import { modelWindow } from "../../tokens/model-window.ts";
 import { checkModel, withRetries } from "./provider-call.ts";
@@ -21,9 +22,6 @@ export interface AiSdkLlmOptions {
   window?: number | undefined;
 }
 
-/** These models spend their output limit on thinking first. */
-const REASONS = /(^|\/)(o\d|gpt-([5-9]|\d\d\b)|gemini-(2\.5|[3-9]))/;
-const REASONING_TOKENS = 8000;
 /** An open model's window is whatever its server has loaded, however large the catalogue's. */
 const HOSTED = /(^|[/.])(o\d|gpt-\d|claude|gemini)/;
 
@@ -40,7 +38,7 @@ export function aiSdkLlm(model: LanguageModel, options: AiSdkLlmOptions = {}): L
         { role: "system", content: system },
         { role: "user", content: [{ type: "text", text: prompt }] },
       ],
-      maxOutputTokens: maxTokens + (REASONS.test(modelId) ? REASONING_TOKENS : 0),
+      maxOutputTokens: outputLimit(modelId, maxTokens),
       responseFormat: { type: json ? "json" : "text" },
       abortSignal: signal,
     };

@@ -1,7 +1,7 @@
 import { dig } from "../../json/object.ts";
 import type { Session } from "../../session/session.ts";
 import { type AdapterOptions, checkAdapterOptions, packFor } from "../packer.ts";
-import { passUsage } from "./shared/usage.ts";
+import { passUsage } from "../usage.ts";
 
 /** Generic in the SDK's own types, so that it fits versions 6 and 7 and imports neither. */
 export interface Middleware {

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../json/object.ts";
 import { recall } from "../../recall/recall.ts";
+import { type ToolOptions, toolSpecs } from "../tool-specs.ts";
 import { recallSpec, runTool, type ToolSpec } from "../tools.ts";
 import { providerPrompt } from "./provider-prompt.ts";
-import { type ToolOptions, toolSpecs } from "./shared/tool-specs.ts";
 
 interface Execution {
   messages: readonly unknown[];

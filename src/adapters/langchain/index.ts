@@ -1,3 +1,3 @@
-export type { ToolOptions } from "../ai-sdk/shared/tool-specs.ts";
+export type { ToolOptions } from "../tool-specs.ts";
 export { type AdapterOptions, holdall } from "./middleware.ts";
 export { holdallTools } from "./tools.ts";

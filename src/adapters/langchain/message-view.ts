@@ -2,7 +2,7 @@
 import { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { invalidRequest } from "../../error.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
-import { linked } from "../ai-sdk/shared/views.ts";
+import { linked } from "../views.ts";
 import { blockView, locked, opaque, repeatsCall, sealedIn, signed } from "./block-view.ts";
 
 const ROLES: Record<string, string> = {

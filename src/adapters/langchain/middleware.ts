@@ -1,9 +1,9 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../json/object.ts";
-import { passUsage } from "../ai-sdk/shared/usage.ts";
-import { optionsForViews, requireHistory, type ViewOptions } from "../ai-sdk/shared/views.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
+import { passUsage } from "../usage.ts";
+import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";
 import { messageViews } from "./message-view.ts";
 import { preambleOf } from "./preamble.ts";
 import { restoreMessage, withSystemText } from "./restore.ts";

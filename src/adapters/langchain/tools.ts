@@ -3,7 +3,7 @@ import { type StructuredToolInterface, tool } from "@langchain/core/tools";
 import { invalidRequest } from "../../error.ts";
 import { dig, isObject, type JsonObject } from "../../json/object.ts";
 import { recall } from "../../recall/recall.ts";
-import { type ToolOptions, toolSpecs } from "../ai-sdk/shared/tool-specs.ts";
+import { type ToolOptions, toolSpecs } from "../tool-specs.ts";
 import { recallSpec, runTool, type ToolSpec } from "../tools.ts";
 import { messageViews } from "./message-view.ts";
 

@@ -1,7 +1,7 @@
 // The SDK's items as entries of the openai-responses format, from which they differ in names and nesting.
 import { requireObject } from "../../formats/content.ts";
 import { dig, isObject, type JsonObject, objectsIn } from "../../json/object.ts";
-import { linked } from "../ai-sdk/shared/views.ts";
+import { linked } from "../views.ts";
 
 /** Hosted items that the format has rules for. */
 const HOSTED = /^(web_search|file_search|code_interpreter|image_generation|mcp)_call$|^mcp_(approval_|list_tools)/;

@@ -1,5 +1,5 @@
 import { type Tool, tool } from "@openai/agents";
-import { type ToolOptions, toolSpecs } from "../ai-sdk/shared/tool-specs.ts";
+import { type ToolOptions, toolSpecs } from "../tool-specs.ts";
 import { runTool, type ToolSpec } from "../tools.ts";
 import { deferredRecall } from "./deferred-recall.ts";
 

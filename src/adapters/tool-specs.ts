@@ -1,9 +1,9 @@
-import { invalidOption } from "../../../error.ts";
-import { dig } from "../../../json/object.ts";
-import type { Memory } from "../../../memory/memory.ts";
-import { checkOptionNames } from "../../../pack/options.ts";
-import type { Session } from "../../../session/session.ts";
-import { memorySpecs, recallSpec, type ToolSpec } from "../../tools.ts";
+import { invalidOption } from "../error.ts";
+import { dig } from "../json/object.ts";
+import type { Memory } from "../memory/memory.ts";
+import { checkOptionNames } from "../pack/options.ts";
+import type { Session } from "../session/session.ts";
+import { memorySpecs, recallSpec, type ToolSpec } from "./tools.ts";
 
 export interface ToolOptions {
   /** The adapter's session, if it has one. Without one, recall reads the history of the run that calls it. */
