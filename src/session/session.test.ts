@@ -231,6 +231,18 @@ describe("reported usage", () => {
     expect((await firstCut(exact)) / (await firstCut(double))).toBeCloseTo(2, 0);
   });
 
+  test.each([
+    ["a template's few tokens on a tiny request", 0, 30],
+    ["a hidden prompt", 600, 1000],
+  ])("that differs by %s does not refuse a long message that fits", async (_, words, overhead) => {
+    const session = (await testEngine()).session({ ...CHAT, budget: 4000 });
+    const first = [said("user", `Hi.${" word".repeat(words)}`)];
+    const { report } = await session.prepare(first);
+    await session.append([], { usage: { prompt_tokens: report.tokens.after + overhead } });
+    const next = await session.prepare([...first, said("assistant", "Yes?"), said("user", "word ".repeat(2200))]);
+    expect([codesOf(next), next.report.tokens.after > 2200 + overhead]).toEqual([[], true]);
+  });
+
   test.each([0.2, 6])("that is %d times the count is reported and not believed", async (times) => {
     const { ratio, again } = await afterUsage((n) => ({ prompt_tokens: times * n }));
     expect([ratio, codesOf(again)]).toEqual([1, ["USAGE_MISMATCH"]]);
