@@ -27,7 +27,7 @@ export interface Found extends Candidate {
 }
 
 /** A remembered fact outranks talk about it, and a model's long answers are mostly general advice. */
-const WEIGHTS = { fact: 1.5, longAnswer: 0.55 };
+const WEIGHTS = { fact: 1.5, longAnswer: 0.45 };
 /** A fact's rank falls by half of `most` in each half-life. */
 const DECAY = { most: 0.4, halfLifeMs: 180 * 86_400_000 };
 const SMALLEST_PASSAGE_TOKENS = 20;
