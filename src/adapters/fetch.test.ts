@@ -165,3 +165,24 @@ test("bad options are refused when the wrapper is made", () => {
   expect(() => holdallFetch({ budget: -1 })).toThrow("budget is -1");
   expect(() => holdallFetch({ memory: true })).toThrow("memory needs a session");
 });
+
+test("a limit that was learned with a large max_tokens does not shrink requests with a small one", async () => {
+  const error =
+    "maximum context length is 8192 tokens. However, you requested 9400 tokens (2000 in the messages, 7400 in the completion)";
+  const upstream = async (_, { body }) =>
+    body.includes('"max_tokens":7400') && body.length > 4000
+      ? new Response(error, { status: 400 })
+      : new Response("{}");
+  const fetch = holdallFetch({ budget: 7000, fetch: upstream });
+  const statusWith = async (max_tokens) =>
+    (await send(fetch, "http://127.0.0.1", { ...chat("openai-chat", 25), max_tokens })).headers.get("holdall-status");
+  expect([await statusWith(7400), await statusWith(100)]).toEqual(["packed", "unchanged"]);
+});
+
+test("cancelling a stalled stream cancels the provider's, also with a session", async () => {
+  const cancel = vi.fn();
+  const session = (await testEngine()).session({ user: "u", id: "s" });
+  const fetch = holdallFetch({ session, fetch: async () => new Response(new ReadableStream({ cancel })) });
+  await (await send(fetch, "http://127.0.0.1", chat("openai-chat", 1))).body.cancel();
+  expect(cancel).toHaveBeenCalledOnce();
+});

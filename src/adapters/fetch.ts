@@ -16,14 +16,18 @@ const MOST_ERROR_CHARACTERS = 65_536;
 
 function watched({ body, headers }: Response, session: Session): ReadableStream<Uint8Array> | null {
   if (!body) return null;
-  const chunks = watchUsage(body, headers.get("content-type") ?? "", (usage) => session.append([], { usage }));
+  const reader = body.getReader();
+  const source = {
+    [Symbol.asyncIterator]: () => ({ next: () => reader.read() as Promise<IteratorResult<Uint8Array>> }),
+  };
+  const chunks = watchUsage(source, headers.get("content-type") ?? "", (usage) => session.append([], { usage }));
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await chunks.next();
       if (done) controller.close();
       else controller.enqueue(value);
     },
-    cancel: () => void chunks.return(undefined).catch(() => {}),
+    cancel: (reason) => reader.cancel(reason),
   });
 }
 

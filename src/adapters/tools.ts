@@ -103,7 +103,10 @@ export function memorySpecs(memory: Memory): ToolSpec<unknown>[] {
       description: "Forgets a saved fact for good. Use it only when the user asks. Give either id or key.",
       schema: {
         type: "object",
-        properties: { id: textField("The fact's id, from a search."), key: textField("The fact's key.") },
+        properties: {
+          id: textField("The id of a search result that starts with fact-. Messages cannot be forgotten."),
+          key: textField("The fact's key."),
+        },
       },
       run: async (which) => ({ forgotten: (await memory.forget(which as { id: string })).map(({ id }) => id) }),
     },

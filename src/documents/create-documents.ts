@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { sep } from "node:path";
 import { describe, HoldallError, invalidOption } from "../error.ts";
 import { checkOptionNames } from "../pack/options.ts";
@@ -44,6 +45,14 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
       given,
       prefix === undefined ? undefined : checkName("id", prefix),
     );
+    const owners = new Map((await stored()).map(({ id, path }) => [id, path]));
+    // A file that has only moved may take its id along.
+    const clash = files.find(({ id, path }) => (owners.get(id) ?? path) !== path && existsSync(owners.get(id) ?? ""));
+    if (clash)
+      throw new HoldallError(
+        "CONFLICT",
+        `The id ${describe(clash.id)} belongs to the file ${owners.get(clash.id)}. Give another id or collection, or remove that document.`,
+      );
     for (const [done, { id, path }] of files.entries()) {
       const text = await readTextFile(path)
         .then((read) => checkName("id", id) && read)

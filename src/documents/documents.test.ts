@@ -113,3 +113,15 @@ test("chunks hold all of any text, are bounded, and split no character", () => {
     { seed: 1 },
   );
 });
+
+test("a subfolder obeys its repository's .gitignore, and does not take over another folder's ids", async () => {
+  const [first, second] = [scratchFolder(), scratchFolder()];
+  for (const root of [first, second]) {
+    for (const folder of [".git", "docs"]) mkdirSync(join(root, folder));
+    for (const name of [".gitignore", "docs/secrets.md", "docs/a.md"]) writeFileSync(join(root, name), "secrets.md");
+  }
+  const documents = (await testEngine()).documents({ collection: "c" });
+  await documents.add({ path: join(first, "docs"), id: "docs" });
+  expect(idsOf(await documents.list())).toEqual(["docs/a.md"]);
+  await expect(documents.add({ path: join(second, "docs"), id: "docs" })).rejects.toMatchObject(coded("CONFLICT"));
+});

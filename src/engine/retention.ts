@@ -1,4 +1,4 @@
-import { deleteSessions } from "../memory/conversations.ts";
+import { deleteSessions } from "../memory/delete-sessions.ts";
 import type { Store } from "../store/store.ts";
 import { DAY_MS } from "./options.ts";
 

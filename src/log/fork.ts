@@ -43,6 +43,7 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
       last_entry: row.last_entry,
       last_call: row.last_call,
       extracted: row.extracted,
+      purges: row.purges,
       state: JSON.stringify(state),
     });
     if (key === undefined)

@@ -107,6 +107,8 @@ export interface CallRecord {
   counted: number;
   room: number;
   cut: boolean;
+  /** How many of its last entries closed interrupted calls. A result that is appended next takes their place. */
+  closing?: number | undefined;
   /** The positions of the entries that carried cache markers. */
   marked?: number[] | undefined;
 }

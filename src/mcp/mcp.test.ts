@@ -35,6 +35,7 @@ test("the official client drives every tool, and no argument reaches another use
   expect(textsOf(await call("recall", { ref: found[0].id }))).toEqual(textsOf(found));
   expect(await call("recall", { query: "hotel" })).toMatch(/^Error: Give a session/);
   await call("pin", { text: "No flights.", session: "trip" });
+  expect(await call("pin", { text: "Lost.", session: "tripp" })).toMatch(/^Error: There is no session/);
   await call("pin", { text: "Is diabetic." });
   expect(textsOf(await session.pins())).toEqual(["No flights."]);
   expect(await engine.memory({ user: "u" }).list()).toMatchObject([{ text: "Is diabetic.", pinned: true }]);

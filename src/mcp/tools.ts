@@ -1,6 +1,6 @@
 import { forModel, memorySpecs, recallSpec, type ToolSpec, textField } from "../adapters/tools.ts";
 import type { Engine, Session } from "../engine/index.ts";
-import { HoldallError, invalidOption } from "../error.ts";
+import { describe, HoldallError, invalidOption } from "../error.ts";
 
 /** Fixed by whoever starts the server. No tool's argument reaches past it. */
 export interface Reach {
@@ -15,9 +15,11 @@ const SESSION_FIELD = textField(
 );
 
 export function mcpTools(engine: Engine, { user, session: usual, collections }: Reach): ToolSpec[] {
-  function sessionNamed(id: unknown = usual): Session {
+  async function sessionNamed(id: unknown = usual): Promise<Session> {
     if (id === undefined)
       throw new HoldallError("INVALID_OPTIONS", "Give a session, since the server was started without --session.");
+    if (id !== usual && !(await engine.sessions({ user })).some((session) => session.id === id))
+      throw new HoldallError("NOT_FOUND", `There is no session ${describe(id)}.`);
     return engine.session({ user, id: id as string });
   }
   const memory = engine.memory({ user });
@@ -38,17 +40,17 @@ export function mcpTools(engine: Engine, { user, session: usual, collections }: 
         id: (
           await (session === undefined
             ? memory.remember(text as string, { pinned: true })
-            : sessionNamed(session).pin(text as string))
+            : (await sessionNamed(session)).pin(text as string))
         ).id,
       }),
     },
     {
       ...recall,
       schema: { ...recall.schema, properties: { ...recall.schema.properties, session: SESSION_FIELD } },
-      run({ session, ...question }) {
+      async run({ session, ...question }) {
         // An id from a search names its session.
         const [, named, ref] = /^(.+)#(e\d+-[a-z]{3})(?:\.\d+)?$/s.exec(String(question.ref)) ?? [];
-        return recall.run({ ...question, ref: ref ?? question.ref }, sessionNamed(named ?? session));
+        return recall.run({ ...question, ref: ref ?? question.ref }, await sessionNamed(named ?? session));
       },
     },
     {

@@ -3,7 +3,7 @@ import { readPieces } from "../formats/read-pieces.ts";
 import { wireOf } from "../formats/wires.ts";
 import { checkLetters, holdsMark, refOf } from "../outline/marks.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
-import { findScope, lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import { findScope, lockScope, userScope } from "../passages/scopes.ts";
 import {
   addPassages,
   deletePassages,
@@ -16,6 +16,7 @@ import { spansOf } from "../search/chunks.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import type { Db, SessionRow } from "../store/tables.ts";
+import { abandonedEntries } from "./abandoned.ts";
 
 const CHUNK_WORDS = 120;
 const LONG_ANSWER_LENGTH = 500;
@@ -101,9 +102,12 @@ function passagesOf(session: string, { seq, speaker, text, at, hash, ref, positi
 }
 
 async function indexSession(store: Store, session: SessionRow): Promise<void> {
+  const abandoned = await store.read((db) => abandonedEntries(db, session, session.indexed));
   for (let { indexed } = session; indexed < session.last_entry; ) {
     const { utterances, through } = await utterancesAfter(store, session, indexed);
-    const rows = passageRows(utterances.flatMap((utterance) => passagesOf(session.id, utterance)));
+    const rows = passageRows(
+      utterances.flatMap((utterance) => (abandoned.has(utterance.seq) ? [] : passagesOf(session.id, utterance))),
+    );
     const isOurs = await store.write(async (db) => {
       const scope = await lockScope(db, userScope(session.owner));
       const claim = db.updateTable("sessions").set({ indexed: through }).where("key", "=", session.key);
@@ -112,8 +116,18 @@ async function indexSession(store: Store, session: SessionRow): Promise<void> {
         .where("purges", "=", session.purges)
         .returning("key")
         .executeTakeFirst();
-      if (claimed) await addPassages(db, scope.key, session.key, rows);
-      return claimed !== undefined;
+      if (!claimed) return false;
+      if (abandoned.size > 0) {
+        const own = db
+          .selectFrom("passages")
+          .select(["seq", "place"])
+          .where("scope", "=", scope.key)
+          .where("origin", "=", session.key);
+        const gone = (await own.execute()).filter(({ place }) => abandoned.has(place)).map(({ seq }) => seq);
+        await deletePassages(db, scope.key, "seq", gone, SPOKEN_KINDS);
+      }
+      await addPassages(db, scope.key, session.key, rows);
+      return true;
     });
     if (!isOurs) return;
     indexed = through;
@@ -141,32 +155,4 @@ export async function indexConversations({ store, observer }: PassageIndex, user
       observer.onProgress({ task: "indexing", done: done + 1, total: sessions.length });
     }
   }
-}
-
-/** Deletes one user's sessions with their index rows. With `idleSince`, a session that was used after that time stays. */
-export async function deleteSessions(
-  db: Db,
-  user: string,
-  keys: number[],
-  idleSince = Number.MAX_SAFE_INTEGER,
-): Promise<number> {
-  await lockScopeIfAny(db, userScope(user));
-  const deleted = await db
-    .deleteFrom("sessions")
-    .where("owner", "=", user)
-    .where("key", "in", keys)
-    .where("used_at", "<", idleSince)
-    .returning("key")
-    .execute();
-  // Asked again, since a first indexing may have made the scope while this waited for the session.
-  const scope = await findScope(db, userScope(user));
-  if (scope)
-    await deletePassages(
-      db,
-      scope.key,
-      "origin",
-      deleted.map(({ key }) => key),
-      SPOKEN_KINDS,
-    );
-  return deleted.length;
 }

@@ -83,7 +83,10 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
         const scope = await lockScopeIfAny(db, name);
         const isMeant = (fact: { id: string; key?: string | undefined }): boolean =>
           typeof key === "string" ? fact.key !== undefined && keyHash(fact.key) === keyHash(key) : fact.id === id;
-        const facts = (await readFacts(db, user, { history: true })).filter(isMeant);
+        const all = await readFacts(db, user, { history: true });
+        const facts = all.filter(isMeant);
+        // Earlier wordings go too. The loop also visits what it adds.
+        for (const { id } of facts) facts.push(...all.filter((fact) => fact.editedTo === id && !facts.includes(fact)));
         if (!scope || facts.length === 0)
           throw new HoldallError("NOT_FOUND", `No fact has the ${key ? "key" : "id"} ${describe(key ?? id)}.`);
         await forgetFacts(db, scope.key, user, facts);

@@ -12,6 +12,7 @@ import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
 import { queryTerms } from "../search/term-hashes.ts";
 import type { SessionRow } from "../store/tables.ts";
+import { abandonedEntries } from "./abandoned.ts";
 import { type Utterance, utterancesAfter } from "./conversations.ts";
 import { type FactRecord, keyHash, RANK, type Statement } from "./fact.ts";
 import { readFacts } from "./read-facts.ts";
@@ -133,10 +134,12 @@ export async function extractFacts(index: PassageIndex, model: Model, name: Sess
     const keys =
       known.length > 0 ? `Use one of these keys where it fits: ${JSON.stringify(known.slice(0, KEYS_SHOWN))}\n` : "";
     const room = Math.max(200, Math.min(MOST_INPUT_TOKENS, Math.floor(model.window * 0.7) - promptSize(SYSTEM + keys)));
+    const row = session;
+    const abandoned = await store.read((db) => abandonedEntries(db, row, row.extracted));
     const page = await utterancesAfter(store, session, session.extracted);
     const groups = [
       ...groupsOf(
-        page.utterances.filter(({ speaker }) => speaker === "user"),
+        page.utterances.filter(({ speaker, seq }) => speaker === "user" && !abandoned.has(seq)),
         room,
       ),
     ];

@@ -33,6 +33,8 @@ export interface FactRecord {
   expiresAt?: number | undefined;
   supersededAt?: number | undefined;
   source?: Fact["source"] | undefined;
+  /** The id of the fact that a person edited it into. */
+  editedTo?: string | undefined;
   /** The hashes of the entries that it was extracted from. */
   statedIn?: string[] | undefined;
 }

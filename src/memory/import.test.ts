@@ -49,7 +49,7 @@ test("a file written by hand is read as it was meant", async () => {
   await memory.import(file.replaceAll("\n", "\r\n"));
   expect(await memory.list()).toMatchObject([
     { text: "Home: Oslo", key: "home", pinned: true },
-    { text: "Short answers\n  with examples", kind: "preference" },
+    { text: "Short answers\nwith examples", kind: "preference" },
     { text: "Has a cat" },
     { text: "Works nights,\nmostly.", kind: "fact" },
   ]);
@@ -66,4 +66,38 @@ test.each([
   await memory.remember("Old.");
   await expect(memory.import(text, { replace: true })).rejects.toThrow(message);
   expect(textsOf(await memory.list())).toEqual(["Old."]);
+});
+
+test("a line that is copied, edited twice or put back does what the file shows", async () => {
+  const memory = await newMemory();
+  await memory.remember("Has a dog.");
+  await memory.remember("Oslo", { key: "city" });
+  const file = await memory.export();
+  const after = async (text, options) =>
+    memory.import(text, options).then(async () => textsOf(await memory.list()).sort());
+  expect(await after(file.replace(/- Has a dog(.*\n)/, "- Has kids$1$&"))).toEqual(["Has a dog.", "Has kids.", "Oslo"]);
+  await after(file.replace("dog", "dgo").replace("Oslo", "Bergn"));
+  expect(await after(file.replace("dog", "cat").replace("Oslo", "Bergen"))).toEqual([
+    "Bergen",
+    "Has a cat.",
+    "Has kids.",
+  ]);
+  const cat = (await memory.list()).find(({ text }) => text === "Has a cat.");
+  expect(textsOf(await memory.forget({ id: cat.id }))).toEqual(["Has a cat.", "Has a dgo.", "Has a dog."]);
+  expect(await after(file, { replace: true })).toEqual(["Has a dog.", "Oslo"]);
+});
+
+test("nested items and headings say what a fact is about, and front matter and comments are no facts", async () => {
+  const memory = await newMemory();
+  await memory.remember("Allergic to nuts.", { key: "allergy", pinned: true });
+  const added =
+    "  - also sesame\n- Family:\n\t- Two kids\n<!--\n- Lives in Rome\n-->\n## Ann\n- Sings\n## Preferences\n### Code\n- Run this\n```sh\n# make\n\n```\n";
+  await memory.import(`---\nname: x\n---\n${await memory.export()}${added}`, { replace: true });
+  expect((await memory.list()).map(({ kind, pinned, text }) => `${pinned ? "pinned" : kind} ${text}`).sort()).toEqual([
+    "fact Allergic to nuts: also sesame",
+    "fact Ann: Sings",
+    "fact Family: Two kids",
+    "pinned Allergic to nuts.",
+    "preference Code: Run this\n```sh\n# make\n\n```",
+  ]);
 });

@@ -5,7 +5,7 @@ import { checkStatement, type FactRecord, keyHash, type Statement, sameTextHash 
 import { forgetFacts } from "./forget.ts";
 import { fromMarkdown } from "./markdown.ts";
 import { readFacts } from "./read-facts.ts";
-import { saveFact, stateFact } from "./write-fact.ts";
+import { type Stored, saveFact, stateFact } from "./write-fact.ts";
 
 export const EXPORT_VERSION = 1;
 const MOST_CHARACTERS = 16_000_000;
@@ -82,7 +82,21 @@ export function parseImport(given: unknown): Line[] {
 
 const sameKey = (a: string | undefined, b: string | undefined): boolean => (a && keyHash(a)) === (b && keyHash(b));
 
-/** Takes a locked scope. With `replace`, current facts that the lines lack are forgotten. */
+const saysTheSame = (fact: FactRecord, line: Line): boolean =>
+  sameTextHash(fact.text) === sameTextHash(line.text) && sameKey(fact.key, line.key);
+
+/** The fact that now stands for one that was exported, through any edits since. */
+function latestOf(fact: Stored | undefined, facts: ReadonlyMap<unknown, Stored>): Stored | undefined {
+  const passed = new Set<Stored>();
+  let latest = fact;
+  while (latest?.editedTo && facts.has(latest.editedTo) && !passed.has(latest)) {
+    passed.add(latest);
+    latest = facts.get(latest.editedTo);
+  }
+  return latest;
+}
+
+/** Takes a locked scope. With `replace` the lines are the whole truth: they are current, and other facts are forgotten. */
 export async function importLines(
   db: Db,
   scope: number,
@@ -91,18 +105,30 @@ export async function importLines(
   replace: boolean,
 ): Promise<Imported> {
   const before = new Map((await readFacts(db, user, { history: true })).map((fact) => [fact.id as unknown, fact]));
-  const results: FactRecord[] = [];
-  for (const { id, ...statement } of lines) {
+  // A line that was copied to write another has the same id, and is no edit while the original stands.
+  const spoken = new Set(
+    lines.filter((line) => before.has(line.id) && saysTheSame(before.get(line.id) as Stored, line)).map(({ id }) => id),
+  );
+  const listed = new Set<unknown>();
+  for (const line of lines) {
+    const { id, ...statement } = line;
     const old = before.get(id);
-    const isEdited =
-      old && (sameTextHash(old.text) !== sameTextHash(statement.text) || !sameKey(old.key, statement.key));
-    // An edited line is a new value, stated now, for the fact that it was exported from.
-    if (isEdited) statement.at = Math.max(statement.at, Date.now());
-    if (isEdited && old.supersededAt === undefined) await saveFact(db, scope, { ...old, supersededAt: statement.at });
-    // An old file must not bring back what has since been superseded.
-    results.push(old?.supersededAt !== undefined && !isEdited ? old : await stateFact(db, scope, statement));
+    const latest = latestOf(old, before);
+    const restate = (): Promise<FactRecord> =>
+      stateFact(db, scope, { ...statement, at: Math.max(statement.at, Date.now()) });
+    let fact: FactRecord;
+    if (old && !saysTheSame(old, line)) {
+      const isEdit = latest && !spoken.has(id) && latest.supersededAt === undefined && !saysTheSame(latest, line);
+      spoken.add(id);
+      const superseded = isEdit ? { ...latest, supersededAt: Date.now() } : undefined;
+      if (superseded) await saveFact(db, scope, superseded);
+      fact = await restate();
+      if (superseded) await saveFact(db, scope, { ...superseded, editedTo: fact.id });
+    } else fact = old?.supersededAt === undefined ? await stateFact(db, scope, statement) : old;
+    // Otherwise an old file does not bring back what has since been superseded.
+    if (replace && fact.supersededAt !== undefined && statement.supersededAt === undefined) fact = await restate();
+    listed.add(fact.id);
   }
-  const listed = new Set(results.map(({ id }) => id));
   const missing = replace ? (await readFacts(db, user)).filter(({ id }) => !listed.has(id)) : [];
   await forgetFacts(db, scope, user, missing);
   const added = [...listed].filter((id) => !before.has(id)).length;

@@ -2,17 +2,22 @@
 import { HoldallError } from "../error.ts";
 import { type JsonObject, parseJson } from "../json/object.ts";
 import type { Fact } from "./fact.ts";
+import { type Block, blocksIn, COMMENT, continuationOf } from "./markdown-blocks.ts";
 
 const HEADINGS = { preference: "Preferences", fact: "Facts" };
-const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)/;
-const RULE = /^\s*([-*_=])(\s*\1){2,}\s*$/;
-const COMMENT = /<!--((?:(?!<!--)[^\n])*)-->$/;
+/** Any other heading says what the items under it are about. */
+const GENERAL_HEADING =
+  /prefer|^(my |user |general |other |key )?(facts?|memory|memories|notes?|profile|about( me)?|me|user)$/i;
 const FIELD = /\s*(id|key|expiresAt|at|pinned)\b(?:\s*[:=]\s*("(?:[^"\\]|\\.)*"|[^;]*))?\s*(?:;|$)/giy;
+
+function keyText(key: string): string {
+  if (/^[\w ]+$/.test(key) && key === key.trim()) return key;
+  return JSON.stringify(key).replaceAll("<", "\\u003c").replaceAll(">", "\\u003e");
+}
 
 function commentOf({ id, key, pinned, at, expiresAt }: Fact): string {
   const fields = [
-    key !== undefined &&
-      `key: ${/^[\w ]+$/.test(key) && key === key.trim() ? key : JSON.stringify(key).replace(/[<>]/g, (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`)}`,
+    key !== undefined && `key: ${keyText(key)}`,
     pinned && "pinned",
     expiresAt && `expiresAt: ${expiresAt.toISOString()}`,
     `at: ${at.toISOString()}`,
@@ -25,17 +30,16 @@ export function toMarkdown(facts: readonly Fact[]): string {
   const sections = Object.entries(HEADINGS).map(([kind, heading]) => {
     const items = facts
       .filter((fact) => fact.kind === kind)
-      .map((fact) => `- ${fact.text.replace(/\r\n?|\n/g, "\n  ")} ${commentOf(fact)}\n`);
+      .map((fact) => `- ${continuationOf(fact.text)} ${commentOf(fact)}\n`);
     return `## ${heading}\n\n${items.join("")}`.trimEnd();
   });
   return `# Memory\n\n${sections.join("\n\n")}\n`;
 }
 
-/** The fields of one of Holdall's comments, or nothing for a person's own. */
-function fieldsIn(comment: string, line: number): JsonObject | undefined {
+/** The fields of one of Holdall's comments, or none for a person's own. */
+function fieldsIn(comment: string, line: number): JsonObject {
   const matches = [...comment.trim().matchAll(FIELD)];
-  if (matches.length === 0) return undefined;
-  if (matches.reduce((length, [whole]) => length + whole.length, 0) < comment.trim().length)
+  if (matches.length > 0 && matches.reduce((length, [whole]) => length + whole.length, 0) < comment.trim().length)
     throw new HoldallError(
       "INVALID_REQUEST",
       `Line ${line}: a comment may hold key, pinned, expiresAt, at and id, separated by semicolons.`,
@@ -49,39 +53,25 @@ function fieldsIn(comment: string, line: number): JsonObject | undefined {
   );
 }
 
-interface Block {
-  line: number;
-  kind: Fact["kind"];
-  lines: string[];
+function readBlock({ lines, line }: Block): { text: string; fields: JsonObject } {
+  const whole = lines.join("\n").trim();
+  const comment = COMMENT.exec(whole);
+  return { text: whole.slice(0, comment?.index).trim(), fields: fieldsIn(comment?.[1] ?? "", line) };
 }
 
-/** A list item with its indented lines, or a paragraph. */
-function blocksIn(markdown: string): Block[] {
-  const blocks: Block[] = [];
-  let [kind, open]: [Fact["kind"], Block | undefined] = ["fact", undefined];
-  for (const [i, line] of markdown.split(/\r\n?|\n/).entries()) {
-    const isIndented = /^(?: {2}|\t)/.test(line);
-    if (open && isIndented) open.lines.push(line.replace(/^(?: {2}|\t)/, ""));
-    else if (/^#{1,6}(\s|$)/.test(line)) [kind, open] = [/prefer/i.test(line) ? "preference" : "fact", undefined];
-    else if (RULE.test(line) || !line.trim()) open = undefined;
-    else if (open && !BULLET.test(line) && !COMMENT.test(open.lines.at(-1)?.trimEnd() ?? "")) open.lines.push(line);
-    else {
-      open = { line: i + 1, kind, lines: [line.replace(BULLET, "")] };
-      blocks.push(open);
-    }
-  }
-  return blocks;
-}
-
-/** The items of a file, unchecked, each with its line. */
+/** The items of a file, unchecked, each with its line. One that was written by hand opens with what it stands under. */
 export function fromMarkdown(markdown: string): { place: string; item: JsonObject }[] {
-  return blocksIn(markdown).flatMap(({ line, kind, lines }) => {
-    const whole = lines.join("\n").trim();
-    const comment = COMMENT.exec(whole);
-    const fields = comment ? fieldsIn(comment[1] ?? "", line) : undefined;
-    const text = whole.slice(0, comment?.index).trim();
-    return text
-      ? [{ place: `Line ${line}: `, item: { text, kind, pinned: fields?.id ? false : undefined, ...fields } }]
-      : [];
+  const blocks = blocksIn(markdown);
+  const read = new Map(blocks.map((block) => [block, readBlock(block)]));
+  const parents = new Set(blocks.map(({ parents }) => parents.at(-1)));
+  return [...read].flatMap(([block, { text, fields }]) => {
+    if (!text || (parents.has(block) && Object.keys(fields).length === 0)) return [];
+    const subjects = [
+      ...block.headings.slice(1).filter((heading) => heading && !GENERAL_HEADING.test(heading)),
+      ...block.parents.map((parent) => read.get(parent)?.text.replace(/[.:]$/, "")),
+    ];
+    const kind = block.headings.some((heading) => /prefer/i.test(heading)) ? "preference" : "fact";
+    const own = fields.id ? { text, pinned: false } : { text: [...subjects, text].filter(Boolean).join(": ") };
+    return [{ place: `Line ${block.line}: `, item: { ...own, kind, ...fields } }];
   });
 }

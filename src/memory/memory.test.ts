@@ -20,14 +20,14 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
   test("duplicates merge, but texts that differ in a sign do not", async () => {
     const { memory } = await open();
     const first = await memory.remember("Writes C++.");
-    expect(await memory.remember("  writes   c++ ", { kind: "preference" })).toMatchObject({
+    expect(await memory.remember("  writes c++ ", { kind: "preference" })).toMatchObject({
       id: first.id,
       kind: "preference",
     });
     await memory.remember("Writes C#.");
     await memory.remember("Berlin", { key: "home" });
     await memory.remember("Berlin", { key: "work" });
-    expect(textsOf(await memory.list())).toEqual(["Writes C++.", "Berlin", "Berlin", "Writes C#."]);
+    expect(textsOf(await memory.list())).toEqual(["writes c++", "Berlin", "Berlin", "Writes C#."]);
   });
 
   test("eight processes that race on one fact and one key leave one of each, and the key's whole history", async () => {
@@ -94,6 +94,45 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     expect(await memory.search("kayak", { conversations: false })).toEqual([]);
     await session.delete();
     expect(await memory.search("kayak")).toEqual([]);
+  });
+
+  test("a value with an end does not inherit its key's pin", async () => {
+    const { memory } = await open();
+    await memory.remember("Oslo", { key: "place", pinned: true });
+    expect(await memory.remember("Paris", { key: "place", ttlMs: DAY })).toMatchObject({
+      pinned: false,
+      expiresAt: expect.any(Date),
+    });
+  });
+
+  test.each([true, false])(
+    "a message that was edited away is not found, but an earlier start is (indexed before: %s)",
+    async (indexed) => {
+      const { memory, session } = await open();
+      const start = [said("user", "Hi."), said("assistant", "Hello.")];
+      await session.prepare([said("user", "Peanuts are legumes.")]);
+      await session.prepare([...start, said("user", "I am allergic to peanuts.")]);
+      if (indexed) await memory.search("peanuts");
+      await session.prepare([...start, said("user", "I am allergic to nothing.")]);
+      const found = textsOf(await memory.search("allergic peanuts")).filter((text) => /allergic|peanuts/i.test(text));
+      expect(found.sort()).toEqual(["I am allergic to nothing.", "Peanuts are legumes."]);
+    },
+  );
+
+  test("a deleted session leaves other sessions' notes, and a forgotten fact is not restated by a digest", async () => {
+    const { engine, memory, session } = await open();
+    const other = engine.session({ ...CHAT, id: "other" });
+    await other.append([said("user", "Question of the vault: its code is 998877.")]);
+    const holds = async (turns, text) => {
+      const { messages } = chat("openai-chat", turns);
+      if (turns > 2) messages[3].content = "My passport is X9912345.";
+      return JSON.stringify((await session.prepare(messages, { memory: true })).request).includes(text);
+    };
+    expect(await holds(1, "998877")).toBe(true);
+    await other.delete();
+    expect([await holds(2, "998877"), await holds(90, "X9912345")]).toEqual([false, true]);
+    await memory.forget({ id: (await memory.remember("Passport is X9912345.")).id });
+    expect(await holds(90, "X9912345")).toBe(false);
   });
 
   test("forgetting hides the fact's source, and purges notes and summaries with a cut, but keeps the transcript", async () => {

@@ -1,6 +1,7 @@
 import { findScope, userScope } from "../passages/scopes.ts";
+import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import { recordOf } from "./fact.ts";
+import { RANK, recordOf, withKey } from "./fact.ts";
 import type { Stored } from "./write-fact.ts";
 
 export interface FactFilter {
@@ -24,4 +25,8 @@ export async function readFacts(
   if (limit) query = query.limit(limit);
   const rows = await query.orderBy("rank").orderBy("at", "desc").orderBy("seq", "desc").execute();
   return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
+}
+
+export async function pinnedFacts(store: Store, user: string): Promise<string[]> {
+  return (await store.read((db) => readFacts(db, user, { ranks: [RANK.pinned] }))).map(withKey);
 }

@@ -53,6 +53,8 @@ function repeated(old: Stored, statement: Statement): Stored {
   const isLatest = statement.at >= old.at;
   return {
     ...old,
+    // Case can matter, so it can be corrected, but not by a model's extraction.
+    text: isLatest && !statement.statedIn ? statement.text : old.text,
     kind: statement.kind ?? old.kind,
     key: old.key ?? statement.key,
     pinned: statement.pinned ?? old.pinned,
@@ -76,7 +78,7 @@ export async function stateFact(db: Db, scope: number, statement: Statement): Pr
     ...statement,
     id: `fact-${randomBytes(5).toString("hex")}`,
     kind: statement.kind ?? holder?.kind ?? "fact",
-    pinned: statement.pinned ?? holder?.pinned ?? false,
+    pinned: statement.pinned ?? (holder?.pinned === true && statement.expiresAt === undefined),
   };
   const supersededAt = statement.supersededAt ?? (holder && holder.at > statement.at ? holder.at : undefined);
   if (supersededAt !== undefined)

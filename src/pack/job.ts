@@ -44,6 +44,8 @@ export interface Job {
   notes: readonly PlacedNote[];
   /** Goes into the digest of a cut that this call makes. */
   summary: string;
+  /** The indexes of entries that no digest may quote. */
+  unquoted?: ReadonlySet<number> | undefined;
 }
 
 const isImportant = (entry: JsonObject): boolean => entry.important === true;

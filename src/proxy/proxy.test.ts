@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
@@ -156,7 +157,11 @@ describe("streams", () => {
 
   test("finish during a graceful stop", async () => {
     const { proxy, client, upstream } = await openStream();
+    const silent = connect(new URL(proxy.origin).port, "127.0.0.1");
+    await once(silent, "connect");
+    await fetch(`${proxy.origin}/holdall/health`);
     proxy.child.kill("SIGTERM");
+    await once(silent, "close");
     await soon(() => expect(fetch(`${proxy.origin}/holdall/health`)).rejects.toThrow());
     upstream.end("data: 2\n\n");
     expect([String(await buffer(client)), await proxy.exited]).toEqual(["data: 2\n\n", [0, null]]);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { errorBody } from "../adapters/http/refusals.ts";
 import { Relay } from "../adapters/http/relay.ts";
 import { routeOf } from "../adapters/http/route.ts";
@@ -100,6 +100,10 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     { keepAliveTimeout: KEEP_ALIVE_MS },
     (request, response) => void handle(forwarder, options, request, response),
   );
+  // Node does not count a connection that has sent nothing yet as idle.
+  const silent = new Set<Socket>();
+  server.on("connection", (socket) => silent.add(socket.once("close", () => silent.delete(socket))));
+  server.on("request", ({ socket }) => silent.delete(socket));
   try {
     await once(server.listen(port, host), "listening");
   } catch (cause) {
@@ -113,6 +117,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   return {
     origin: `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`,
     async stop() {
+      for (const socket of silent) socket.destroy();
       const timers = [
         setInterval(() => server.closeIdleConnections(), 50),
         setTimeout(() => server.closeAllConnections(), GRACE_MS),

@@ -39,11 +39,14 @@ export function extendedBranch(log: Log, given: readonly NewEntry[], format: For
   const roles = given.map(({ body }, i) => readPieces(wire, decodeEntry(body), `entries[${i}]`).role);
   const lead = log.head.length > 0 ? 0 : [...roles, "end"].findIndex((role) => role !== "system");
   if (log.head.length + given.length > LIMITS.entries) throw limitExceeded("entries", "The session");
+  let from = log.head;
+  for (let closing = roles[0] === "tool" ? (log.callAt(from)?.closing ?? 0) : 0; closing > 0; closing--)
+    from = from.parent ?? from;
   const logged = log.follow(
     given.slice(lead).map(({ hash }) => hash),
-    log.head,
+    from,
   );
-  return { format: format as Format, logged: logged.at(-1) ?? log.head, entries: given.slice(lead + logged.length) };
+  return { format: format as Format, logged: logged.at(-1) ?? from, entries: given.slice(lead + logged.length) };
 }
 
 export async function append(

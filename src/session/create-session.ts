@@ -7,7 +7,7 @@ import { fingerprint } from "../log/identity.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readHistory } from "../log/read-entries.ts";
 import type { SessionState } from "../log/records.ts";
-import { deleteSessions } from "../memory/conversations.ts";
+import { deleteSessions } from "../memory/delete-sessions.ts";
 import { checkOptionNames } from "../pack/options.ts";
 import { checkQuestion } from "../recall/recall.ts";
 import { checkName } from "../store/codec.ts";
@@ -103,7 +103,7 @@ export function createSession(services: Services, name: SessionName, defaults: P
       checkOptionNames(options, ["system", "signal"]);
       if (options.system !== undefined && typeof options.system !== "string")
         throw invalidOption("system", options.system, "a string");
-      return respond(services, name, text, { ...options, format: defaults.format, pins: defaults.pins });
+      return respond(services, name, text, { ...defaults, ...options });
     },
 
     async checkpoint(label) {

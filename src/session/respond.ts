@@ -1,7 +1,6 @@
 // The one-call pattern: the model answers and rewrites its own memory, so the prompt stays flat however long the chat.
 import { HoldallError } from "../error.ts";
 import { readPieces } from "../formats/read-pieces.ts";
-import type { Format } from "../formats/wire.ts";
 import { wireOf } from "../formats/wires.ts";
 import { dig, parseJson, stringOr } from "../json/object.ts";
 import { objectInReply } from "../llm/json-reply.ts";
@@ -11,10 +10,12 @@ import { commit } from "../log/commit.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
 import type { ChatMemory } from "../log/records.ts";
+import { pinnedFacts } from "../memory/read-facts.ts";
 import { pinsText } from "../pack/pins.ts";
 import type { Warning } from "../pack/warnings.ts";
 import { headAndTail } from "../text/excerpt.ts";
 import { extendedBranch, newEntries } from "./append.ts";
+import type { PrepareOptions } from "./prepare/options.ts";
 import type { Services } from "./services.ts";
 import { speechesIn, speechLine } from "./summary/transcript.ts";
 
@@ -98,7 +99,8 @@ export async function respond(
     signal,
     format,
     pins = [],
-  }: RespondOptions & { format?: Format | undefined; pins?: readonly string[] | undefined },
+    memory: usesMemory,
+  }: RespondOptions & Pick<PrepareOptions, "format" | "pins" | "memory">,
 ): Promise<Responded> {
   const model = requireModel(services.model, "respond");
   const { state, recent } = await services.logs.use(name, async (log) => ({
@@ -106,7 +108,11 @@ export async function respond(
     recent: await lastExchange(services, log),
   }));
   const seen = state.memory ?? EMPTY;
-  const pinned = [...pins, ...state.pins.map((pin) => pin.text)];
+  const pinned = [
+    ...pins,
+    ...state.pins.map((pin) => pin.text),
+    ...(usesMemory ? await pinnedFacts(services.store, name.user) : []),
+  ];
   const memoryCap = Math.min(MOST_MEMORY_TOKENS, model.window / 5);
   const advice =
     promptSize(JSON.stringify(seen)) > memoryCap * 0.75

@@ -266,6 +266,27 @@ test("a task or section is sent once, and again only when it changes", async () 
   expect(changed.report.cut).toBe(false);
 });
 
+test("a retry takes back what it changes, and a section that is dropped later is retracted", async () => {
+  const session = (await testEngine()).session(CHAT);
+  const sections = [{ id: "cart", text: "One laptop." }];
+  await session.prepare(chat("openai-chat", 1), { task: "In French.", sections: [{ id: "x", text: "Admin only." }] });
+  const retried = await session.prepare(chat("openai-chat", 1), { task: "In German.", sections });
+  expect(sent(retried).match(/French|German|Admin/g)).toEqual(["German"]);
+  await session.prepare(chat("openai-chat", 2));
+  const later = await session.prepare(chat("openai-chat", 3));
+  expect([sent(later).match(/No longer applies: \\"One laptop/g).length, later.report.cut]).toEqual([1, false]);
+});
+
+test.each(FORMATS)("in %s, a result that comes after its call was closed takes the closure's place", async (format) => {
+  const { field, user, step } = DIALECTS[format];
+  const session = (await testEngine()).session({ ...CHAT, format });
+  const entries = [...user("Pay."), ...step({ calls: [{ id: "a", name: "pay", args: {}, result: "paid" }] })];
+  await session.append(entries.slice(0, -1));
+  await session.prepare({ [field]: [] });
+  await session.append(entries.slice(-1));
+  expect((await session.prepare({ [field]: [] })).request).toEqual({ [field]: entries });
+});
+
 test("sections never starve the task", async () => {
   const session = (await testEngine()).session(CHAT);
   const sections = [

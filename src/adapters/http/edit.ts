@@ -10,7 +10,7 @@ import type { Route } from "./route.ts";
 
 /** What a provider's errors have shown. */
 export interface Lessons {
-  /** By model. */
+  /** By model and output limit. */
   budgets: Map<string, number>;
   /** Hashes of the signatures that it refused. */
   invalidThinking: Set<number>;
@@ -28,7 +28,8 @@ export interface Edited {
   status: "packed" | "unchanged";
   /** Absent when the original is to be sent. */
   body: Uint8Array | undefined;
-  model: string;
+  /** What a learned budget applies to. */
+  target: string;
   before: number;
   after: number;
   cut: boolean;
@@ -55,8 +56,10 @@ async function packed({ route, body, lessons, dropThinking }: EditJob, options: 
   const { format } = route;
   if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };
 
-  const model = route.model ?? stringOr(original.model).slice(0, 256);
-  const learned = lessons.budgets.get(model);
+  // Some servers count the answer's limit against the window, so each limit has its own budget.
+  const output = original.max_tokens ?? original.max_completion_tokens ?? original.max_output_tokens;
+  const target = `${route.model ?? stringOr(original.model).slice(0, 256)} ${Number(output)}`;
+  const learned = lessons.budgets.get(target);
   const given = {
     ...options,
     model: options.model ?? route.model,
@@ -78,7 +81,7 @@ async function packed({ route, body, lessons, dropThinking }: EditJob, options: 
   return {
     status: sent === original ? "unchanged" : "packed",
     body: sent === original ? undefined : new TextEncoder().encode(json.stringify(sent)),
-    model,
+    target,
     before: report.tokens.before,
     after: report.tokens.after,
     cut: report.cut || dropThinking,

@@ -67,7 +67,7 @@ export class Relay {
       const overflow = overflowIn(refusal);
       const dropThinking = !overflow && learned.invalidThinking.size === 0 && isThinkingError(refusal);
       if (overflow && overflows++ < MOST_OVERFLOW_RETRIES)
-        learned.budgets.set(edit.model, budgetAfter(overflow, edit.after));
+        learned.budgets.set(edit.target, budgetAfter(overflow, edit.after));
       else if (!dropThinking) return done;
       const next = await exchange.edit({ route, body, lessons: combined(known, learned), dropThinking });
       if ("reason" in next || (dropThinking ? next.droppedThinking.length === 0 : next.after >= edit.after))

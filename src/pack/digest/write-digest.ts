@@ -33,6 +33,7 @@ export function writeDigest(plan: Plan, job: Job, length: number, tokens: number
       .toWellFormed();
   let room = tokens - count(frame([]));
   const gathered = gather(plan, job.conversation, length);
+  if (job.unquoted) gathered.hidden = gathered.hidden.filter(({ index }) => !job.unquoted?.has(index));
   if (room <= 0 || gathered.hidden.length === 0) return "";
 
   const said = earlierWords(gathered, room * WORDS_SHARE, count);

@@ -8,7 +8,7 @@ import type { Job } from "../../pack/job.ts";
 import { placePins } from "../../pack/pins.ts";
 import { copyPlan, emptyPlan, excessOf, type Plan, setRounds } from "../../pack/plan.ts";
 import { unbound } from "../../pack/round.ts";
-import { itemsSaid, noteAt, noteSize, pinItem } from "./note.ts";
+import { itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
 import { callPoints, type Sent } from "./sent.ts";
 
 /** What this call should carry besides the history. */
@@ -82,7 +82,13 @@ function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reop
   const isUnpinned = ({ kind, key }: NoteItem): boolean => kind === "pin" && !pinned.some((pin) => pin.key === key);
   if (base.pins.some((pin) => !wanted.pins.includes(pin)) || [...said.values()].some(isUnpinned)) return "reopen";
 
-  const news = [...pinned, ...wanted.items].filter(({ key, version }) => said.get(key)?.version !== version);
+  const items = [...pinned, ...wanted.items];
+  // No model has answered a retry's own note, so what the caller has since changed can simply be taken back.
+  const retried = base.plan.length === conversation.entries.length ? (base.call.note?.items ?? []) : [];
+  const isWithdrawn = ({ key, version }: NoteItem): boolean =>
+    version !== WITHDRAWN && !items.some((item) => item.key === key && item.version === version);
+  if (retried.some(isWithdrawn)) return "reopen";
+  const news = [...items, ...retractions(said, items)].filter(({ key, version }) => said.get(key)?.version !== version);
   const newest = conversation.outlines.findLastIndex(({ role }) => role !== "system");
   const note = noteAt(newest, news, conversation);
   const notes = note ? [...base.notes, note] : base.notes;

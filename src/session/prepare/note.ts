@@ -5,6 +5,7 @@ import { type Conversation, sizeOfEntry } from "../../outline/conversation.ts";
 import { defused, NOTE_CLOSE, NOTE_OPEN } from "../../outline/marks.ts";
 import { PINS_HEADING } from "../../pack/pins.ts";
 import type { Layer, NoteTokens } from "../../pack/report.ts";
+import { firstWords } from "../../text/excerpt.ts";
 
 /** In the order of the note. The task comes last, next to the user's message. */
 const KINDS: Record<NoteItem["kind"], { heading: string; layer: Layer }> = {
@@ -34,6 +35,21 @@ export const pinItem = (pin: string): NoteItem => noteItem("pin", fingerprint(pi
 /** The items that the notes have said, each in its latest version. */
 export function itemsSaid(notes: readonly StoredNote[]): Map<string, NoteItem> {
   return new Map(notes.flatMap(({ items }) => items.map((item) => [item.key, item])));
+}
+
+/** The version of an item that takes an earlier one back. */
+export const WITHDRAWN = "withdrawn";
+
+/** A section that the caller has dropped stays in its note until the next cut, so the model is told. */
+export function retractions(said: ReadonlyMap<string, NoteItem>, wanted: readonly NoteItem[]): NoteItem[] {
+  const keys = new Set(wanted.map(({ key }) => key));
+  return [...said.values()]
+    .filter(({ kind, key, version }) => kind === "section" && version !== WITHDRAWN && !keys.has(key))
+    .map((item) => ({
+      ...item,
+      version: WITHDRAWN,
+      text: `No longer applies: ${JSON.stringify(firstWords(item.text, 60))}`,
+    }));
 }
 
 export function noteText(items: readonly NoteItem[]): string {

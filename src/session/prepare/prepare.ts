@@ -60,7 +60,7 @@ async function prepareOn(
   checkFormat(log, options.format);
   const read = await readRequest(store, log, request, options);
   const { conversation, branch } = read;
-  const bare = createJob(conversation, { ...options, pins: [] });
+  const bare = { ...createJob(conversation, { ...options, pins: [] }), unquoted: read.unquoted };
   const { budget } = bare.settings;
   const { last, base } = earlierCalls(log, read, bare);
   const wanted = await gatherWanted(services, log, read, bare, given, last);

@@ -4,6 +4,7 @@ import type { Branch, Change } from "../../log/commit.ts";
 import { fingerprint, type Identity, identify } from "../../log/identity.ts";
 import type { Link, Log } from "../../log/log.ts";
 import { readHistory } from "../../log/read-entries.ts";
+import { forgottenEntries } from "../../memory/conversations.ts";
 import { type Conversation, type CountOptions, entryAt, readConversation } from "../../outline/conversation.ts";
 import type { Outline } from "../../outline/outline.ts";
 import { requireEntries } from "../../pack/pack.ts";
@@ -28,6 +29,10 @@ export interface ReadRequest {
   branch: Branch;
   /** The positions of the entries with cache markers. */
   marked: number[];
+  /** The indexes of the entries that stated a forgotten fact. */
+  unquoted: Set<number> | undefined;
+  /** How many entries were added at the end, to close interrupted calls. */
+  closing: number;
   /** A fingerprint of the system prompt and tools. */
   policy: string;
   warnings: Warning[];
@@ -89,11 +94,14 @@ export async function readRequest(store: Store, log: Log, given: object, options
 
   const { request, conversation, hashes, logged, marked } = read;
   const first = lead + logged.length;
+  const forgotten = log.row?.purges ? await store.read((db) => forgottenEntries(db, log.name.user)) : undefined;
   const entries = hashes.slice(first).map((hash, i) => ({ hash, body: encodeEntry(entryAt(conversation, first + i)) }));
   return {
     request,
     conversation,
     places: closed?.places,
+    unquoted: forgotten && new Set(hashes.flatMap((hash, index) => (forgotten.has(hash) ? index : []))),
+    closing: closed ? closed.entries.length - 1 - (closed.places.at(-1) ?? 0) : 0,
     logged,
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
     marked,

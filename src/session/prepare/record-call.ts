@@ -48,6 +48,7 @@ function recordOf(call: MadeCall): CallRecord {
     counted: rendered.tokens,
     room: Math.floor(roomOf(plan, job)),
     cut: isCut(call),
+    closing: read.closing || undefined,
     marked: read.marked.length > 0 ? read.marked : undefined,
   };
 }

@@ -1,8 +1,7 @@
 // Gathers what a call should carry besides the history. Each source has a cap, so that none starves the task.
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
-import { RANK, withKey } from "../../memory/fact.ts";
-import { readFacts } from "../../memory/read-facts.ts";
+import { pinnedFacts } from "../../memory/read-facts.ts";
 import { defused } from "../../outline/marks.ts";
 import type { Job } from "../../pack/job.ts";
 import type { Warning } from "../../pack/warnings.ts";
@@ -44,11 +43,9 @@ export async function gatherWanted(
   const { task = "", sections = [], pins = [] } = options;
   const { index, store } = services;
   const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings }, options);
-  const pinnedFacts = options.memory
-    ? await store.read((db) => readFacts(db, log.name.user, { ranks: [RANK.pinned] }))
-    : [];
+  const remembered = options.memory ? await pinnedFacts(store, log.name.user) : [];
   return {
-    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...pinnedFacts.map(withKey)])],
+    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...remembered])],
     items: [
       ...(retrieved ? retrievedItems(retrieved) : []),
       ...(await sectionItems(sections, sectionRoom, warnings)),

@@ -205,8 +205,10 @@ describe("respond", () => {
 
   test("takes one call a turn, carries the memory and pins, and its prompt stays flat", async () => {
     const llm = scriptedLlm((_, n) => `\`\`\`json\n${reply(`Answer ${n}.`, ["Is called Rivet."])}\n\`\`\``);
-    const session = (await testEngine({ llm })).session({ user: "u", id: "s" });
+    const engine = await testEngine({ llm });
+    const session = engine.session({ user: "u", id: "s", memory: true });
     await session.pin("Be brief.");
+    await engine.memory({ user: "u" }).remember("No nuts.", { pinned: true });
     for (let turn = 1; turn <= 99; turn++)
       expect(await session.respond(`Message ${turn}.`, { system: SYSTEM })).toEqual({
         answer: `Answer ${turn}.`,
@@ -215,7 +217,7 @@ describe("respond", () => {
       });
     expect(llm.calls[98]).toMatchObject({
       json: true,
-      system: expect.stringMatching(/careful.*Be brief/s),
+      system: expect.stringMatching(/careful.*Be brief.*No nuts/s),
       prompt: expect.stringMatching(/Rivet.*Answer 98.*Message 99/s),
     });
     expect(llm.calls[98].prompt.length).toBe(llm.calls[20].prompt.length);

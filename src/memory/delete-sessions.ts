@@ -1,0 +1,59 @@
+import { sql } from "kysely";
+import { findScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
+import { batches, type Db } from "../store/tables.ts";
+
+/** Discards the stored calls of the user's sessions whose notes quote one of these, which makes their next request a cut. */
+async function purgeQuotes(db: Db, user: string, ids: string[]): Promise<void> {
+  const noted = await db
+    .selectFrom("calls")
+    .innerJoin("sessions", "sessions.key", "calls.session")
+    .select(["calls.session", "calls.record"])
+    .where("sessions.owner", "=", user)
+    .where("calls.record", "like", '%"passages":[{%')
+    .execute();
+  const citations = ids.map((id) => `"id":${JSON.stringify(`${id}#e`).slice(0, -1)}`);
+  const quoting = noted.filter(({ record }) => citations.some((citation) => record.includes(citation)));
+  for (const keys of batches([...new Set(quoting.map(({ session }) => session))])) {
+    await db
+      .updateTable("sessions")
+      .set({ version: sql<number>`version + 1`, generation: sql<number>`generation + 1` })
+      .where("key", "in", keys)
+      .execute();
+    await db.deleteFrom("calls").where("session", "in", keys).execute();
+  }
+}
+
+/** Deletes one user's sessions with their index rows. With `idleSince`, a session that was used after that time stays. */
+export async function deleteSessions(
+  db: Db,
+  user: string,
+  keys: number[],
+  idleSince = Number.MAX_SAFE_INTEGER,
+): Promise<number> {
+  await lockScopeIfAny(db, userScope(user));
+  const deleted = await db
+    .deleteFrom("sessions")
+    .where("owner", "=", user)
+    .where("key", "in", keys)
+    .where("used_at", "<", idleSince)
+    .returning(["key", "id"])
+    .execute();
+  // Asked again, since a first indexing may have made the scope while this waited for the session.
+  const scope = await findScope(db, userScope(user));
+  if (scope)
+    await deletePassages(
+      db,
+      scope.key,
+      "origin",
+      deleted.map(({ key }) => key),
+      SPOKEN_KINDS,
+    );
+  if (scope)
+    await purgeQuotes(
+      db,
+      user,
+      deleted.map(({ id }) => id),
+    );
+  return deleted.length;
+}
