@@ -41,12 +41,12 @@ const LEAST_REPLY_TOKENS = 200;
 /** "Yes, the second one" needs the exchange before it. */
 const RECENT_CHARACTERS = 800;
 
+// It gives no example, because small models copy one into the memory.
 const INSTRUCTIONS = `You see only your memory and the last exchange of this conversation, so whatever the memory lacks is lost.
 Reply with one JSON object and nothing else. It has two fields:
 "answer": what you, the assistant, say back to the user.
 "memory": the whole updated memory, with "facts", "preferences" and "goals", each a list of short strings about the user. Keep what still holds, add what the user has just told you, and remove what they corrected or finished.
-For example, to "I keep bees. When should I harvest?" with an empty memory:
-{"answer": "Usually in late summer, once the frames are capped.", "memory": {"facts": ["Keeps bees"], "preferences": [], "goals": ["Harvest honey"]}}`;
+The shape is: {"answer": "...", "memory": {"facts": [], "preferences": [], "goals": []}}`;
 
 async function lastExchange({ store }: Services, log: Log): Promise<string> {
   let lines = "";
@@ -72,11 +72,20 @@ function memoryIn(value: unknown): ChatMemory | undefined {
   return { facts, preferences, goals };
 }
 
-/** The answer comes first in the JSON, so it can be had even from a reply that breaks off later. */
+/** From JSON that is broken, as by a quote that is not escaped, or cut off after the answer. */
+function salvagedAnswer(text: string): string {
+  const start = /"answer"\s*:\s*"/.exec(text);
+  if (!start) return text.startsWith("{") ? "" : text;
+  const rest = text.slice(start.index + start[0].length);
+  const end = rest.search(/"\s{0,16}(,\s{0,16}"memory"|\}\s{0,16}$)/);
+  const escaped = rest
+    .slice(0, Math.max(0, end))
+    .replace(/\\.|["\n\t]/g, (found) => (found.length > 1 ? found : JSON.stringify(found).slice(1, -1)));
+  return stringOr(parseJson(`"${escaped}"`));
+}
+
 function answerIn({ text }: LlmReply): string {
-  const field = /"answer"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/.exec(text)?.[1];
-  const answer =
-    field === undefined ? (text.startsWith("{") ? "" : text) : stringOr(parseJson(field.replaceAll("\n", "\\n")));
+  const answer = stringOr(objectInReply(text)?.answer, salvagedAnswer(text));
   if (answer.trim()) return answer;
   throw new HoldallError("MODEL_FAILED", "The model's reply held no answer. The memory and the history are unchanged.");
 }

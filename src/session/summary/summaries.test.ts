@@ -242,6 +242,14 @@ describe("respond", () => {
     });
   });
 
+  test.each([
+    ['{"answer": "Say "hi".\nThen go.", "memory": {}}', 'Say "hi".\nThen go.', []],
+    [`{"answer": "Hi."}\n\n{"memory": ${JSON.stringify(memoryOf(["New."]))}}`, "Hi.", ["New."]],
+  ])("reads what a small model makes of JSON: %j", async (text, answer, facts) => {
+    const session = (await testEngine({ llm: scriptedLlm(() => text) })).session(CHAT);
+    expect(await session.respond("Hello.")).toMatchObject({ answer, memory: memoryOf(facts) });
+  });
+
   test("logs nothing when there is no answer, and needs a model", async () => {
     const session = (await testEngine({ llm: scriptedLlm(() => "{}") })).session(CHAT);
     await expect(session.respond("Hello.")).rejects.toMatchObject(coded("MODEL_FAILED"));
