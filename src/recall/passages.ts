@@ -1,5 +1,6 @@
 // Pages and searches the texts of entries, wherever they are kept.
 import { HoldallError, invalidOption } from "../error.ts";
+import type { Piece } from "../formats/piece.ts";
 import { postingsOf, scoreTexts } from "../search/bm25.ts";
 import type { Passage } from "../search/passage.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../search/select.ts";
@@ -12,6 +13,7 @@ export const DEFAULT_QUERY_BUDGET = 2000;
 /** Long texts are searched in chunks of about this many tokens, and fewer when the budget is small. */
 const CHUNK_TOKENS = 250;
 const CHARS_PER_TOKEN = 3;
+const CALL_LENGTH = 200;
 
 export function partOf(whole: Passage, offset: number, text: string): Passage {
   const end = offset + text.length;
@@ -42,12 +44,27 @@ function chunksOf(whole: Passage, length: number): Passage[] {
   return chunks;
 }
 
-/** The parts of the texts that best match a query, best first and of a size that suits the budget. */
-export function candidatesIn(wholes: readonly Passage[], query: string, budget: number): Candidate[] {
+/** An entry's whole text, and the pieces that it was made from. */
+export interface Whole {
+  passage: Passage;
+  pieces: readonly Piece[];
+}
+
+/** The parts of the entries that best match a query, best first and of a size that suits the budget. */
+export function candidatesIn(wholes: readonly Whole[], query: string, budget: number): Candidate[] {
   const chunkLength = Math.max(40, Math.min(CHUNK_TOKENS, Math.floor(budget / 2)) * CHARS_PER_TOKEN);
-  const chunks = wholes.flatMap((whole) => chunksOf(whole, chunkLength));
   const termsOf = createTermHasher();
-  const rows = chunks.map((passage) => ({ passage, terms: termsOf(passage.text) }));
+  const calls = new Map<string | undefined, string>();
+  const rows = wholes.flatMap(({ passage: whole, pieces }) => {
+    for (const { kind, id, name, text } of pieces)
+      if (kind === "call") calls.set(id, `${name} ${text.slice(0, CALL_LENGTH)}`);
+    // Whoever asks about a call usually wants what it returned, which seldom repeats the tool's name or its path.
+    const asked = pieces.flatMap(({ kind, id }) => (kind === "result" ? (calls.get(id) ?? []) : [])).join("\n");
+    return chunksOf(whole, chunkLength).map((passage, i) => ({
+      passage,
+      terms: termsOf(i === 0 ? `${asked}\n${passage.text}` : passage.text),
+    }));
+  });
   const scores = scoreTexts(postingsOf(queryTerms(query), rows), rows);
   return bestOf(scores, CANDIDATES).map((i) => ({ ...(rows[i] as (typeof rows)[number]), score: scores[i] ?? 0 }));
 }

@@ -28,6 +28,14 @@ test.each([
   expect(o200k(passages.map((passage) => passage.text).join("\n"))).toBeLessThanOrEqual(400);
 });
 
+test("a result is found by the words of its call", () => {
+  const request = toolLoop(format, 9, 20);
+  request.messages[6].tool_calls[0].function = { name: "close_ticket", arguments: '{"queue":"billing"}' };
+  request.messages[7].content = '{"ticket":"T-88","state":"closed"}';
+  expect(recall(request, { format, query: "closed ticket" })[0].text).toContain("T-88");
+  expect(recall(request, { format, query: "billing" }).map(({ source }) => source)).toContain("tool");
+});
+
 test("a query that matches nothing gives nothing", () => {
   expect(recall(toolLoop(format, 3), { format, query: "zebra" })).toEqual([]);
 });

@@ -56,7 +56,9 @@ export function recall(request: object, options: RecallOptions): Passage[] {
   const { entries, lead, meter } = conversation;
   const { ref, offset, query, budget } = options;
   if (!ref) {
-    const wholes = entries.slice(lead).map((_, position) => passageAt(conversation, lead + position));
+    const wholes = conversation.outlines
+      .slice(lead)
+      .map(({ pieces }, position) => ({ pieces, passage: passageAt(conversation, lead + position) }));
     const fill = { budget: budget ?? DEFAULT_QUERY_BUDGET, count: meter.text };
     return select(candidatesIn(wholes, query ?? "", fill.budget), query ?? "", fill);
   }

@@ -6,7 +6,7 @@ import { readEntries } from "../log/read-entries.ts";
 import { memorySearch } from "../memory/create-memory.ts";
 import { checkLetters, positionOf, refOf } from "../outline/marks.ts";
 import { entryText, SOURCES } from "../recall/entry-text.ts";
-import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf, partOf } from "../recall/passages.ts";
+import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf, partOf, type Whole } from "../recall/passages.ts";
 import type { RecallQuestion } from "../recall/recall.ts";
 import type { Passage } from "../search/passage.ts";
 import { type Fill, select } from "../search/select.ts";
@@ -18,20 +18,20 @@ function allLinks(log: Log): Link[] {
   return links.filter((link) => link !== log.root);
 }
 
-async function passagesAt({ store }: Services, log: Log, links: Link[]): Promise<Passage[]> {
-  const passages: Passage[] = [];
+async function wholesAt({ store }: Services, log: Log, links: Link[]): Promise<Whole[]> {
+  const wholes: Whole[] = [];
   for await (const page of readEntries(store, log, links)) {
     for (const { link, entry, at } of page) {
       const { role, pieces } = readPieces(wireOf(log.format), entry);
       const id = refOf(link.length - 1, checkLetters(role, pieces));
-      passages.push({ id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) });
+      wholes.push({ pieces, passage: { id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) } });
     }
   }
-  return passages;
+  return wholes;
 }
 
 /** Tool output is found by its words. With an embedder, what was said is found by its meaning too. */
-async function search({ index }: Services, log: Log, wholes: Passage[], query: string, fill: Fill): Promise<Passage[]> {
+async function search({ index }: Services, log: Log, wholes: Whole[], query: string, fill: Fill): Promise<Passage[]> {
   const byWords = candidatesIn(wholes, query, fill.budget);
   if (!index.vectors || !log.row) return select(byWords, query, fill);
   const { scopes } = await memorySearch(index, log.name.user, true);
@@ -42,7 +42,7 @@ async function search({ index }: Services, log: Log, wholes: Passage[], query: s
     include: ({ group }) => group === -(log.row?.key ?? 0),
   });
   const [byRef, matched] = [
-    new Map(wholes.map((whole) => [whole.id, whole])),
+    new Map(wholes.map(({ passage }) => [passage.id, passage])),
     new Set(byWords.map(({ passage }) => passage.id)),
   ];
   const scale = (byWords[0]?.score ?? 1) / (found[0]?.score ?? 1);
@@ -63,15 +63,15 @@ export async function recallFrom(
 ): Promise<Passage[]> {
   const links = allLinks(log);
   if (!ref)
-    return search(services, log, await passagesAt(services, log, links), query ?? "", {
+    return search(services, log, await wholesAt(services, log, links), query ?? "", {
       budget: budget ?? DEFAULT_QUERY_BUDGET,
       count,
     });
   const position = positionOf(ref) ?? -1;
   const inUse = branchTo(log.head).slice(position, position + 1);
   for (const candidates of [inUse, links.filter(({ length }) => length === position + 1)]) {
-    const whole = (await passagesAt(services, log, candidates)).findLast(({ id }) => id === ref);
-    if (whole) return [pageOf(whole, offset ?? 0, budget, count)];
+    const whole = (await wholesAt(services, log, candidates)).findLast(({ passage }) => passage.id === ref);
+    if (whole) return [pageOf(whole.passage, offset ?? 0, budget, count)];
   }
   throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);
 }
