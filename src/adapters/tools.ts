@@ -1,10 +1,12 @@
 // The tools that a model can be given, apart from any framework. The user is fixed here, never chosen by the model.
+
 import { HoldallError } from "../error.ts";
 import { isObject, type JsonObject } from "../json/object.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { RecallQuestion } from "../recall/recall.ts";
 import { recallTool } from "../recall/recall-tool.ts";
 import type { Passage } from "../search/passage.ts";
+import { dayOf } from "../text/day.ts";
 
 export interface ToolSpec<Context = void> {
   name: string;
@@ -25,7 +27,7 @@ export function forModel(passages: readonly Passage[]): JsonObject[] {
   return passages.map(({ id, source, at, text, next }) => ({
     id,
     source,
-    date: at?.toISOString().slice(0, 10),
+    date: at && dayOf(at),
     text,
     next,
   }));

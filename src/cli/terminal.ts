@@ -1,6 +1,8 @@
 // Everything that the command line prints goes through here, so that no text of a user's can drive the terminal.
+
 import { indented } from "../outline/marks.ts";
 import type { Passage } from "../search/passage.ts";
+import { dayOf } from "../text/day.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach the terminal
 const CONTROL = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -63,6 +65,6 @@ export function progress(label: string, done: number, total: number): void {
 
 export function printPassages(flags: { json?: boolean }, passages: readonly Passage[]): void {
   const block = ({ id, source, at, text }: Passage): string =>
-    `${id} (${source}, ${at?.toISOString().slice(0, 10)})\n${indented(text)}`;
+    `${id} (${source}, ${at && dayOf(at)})\n${indented(text)}`;
   printResult(flags, passages, () => passages.map(block).join("\n\n") || "Nothing was found.");
 }

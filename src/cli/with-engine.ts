@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Engine, EngineOptions } from "../engine/index.ts";
 import { HoldallError } from "../error.ts";
+import { looksLikeAddress } from "../store/location.ts";
 import { progress, remark } from "./terminal.ts";
 
 export interface StoreFlags {
@@ -43,7 +44,6 @@ export async function withEngine<T>(options: EngineOptions, work: (engine: Engin
 
 /** For commands that add nothing: a mistyped path must not look like an empty store. */
 export function existingStore({ store }: Pick<StoreFlags, "store">): EngineOptions {
-  if (store === undefined || store === ":memory:" || /:\/\/|^\s*postgres|password=/i.test(store) || existsSync(store))
-    return { store };
+  if (store === undefined || store === ":memory:" || looksLikeAddress(store) || existsSync(store)) return { store };
   throw new HoldallError("NOT_FOUND", `There is no store at ${store}.`);
 }

@@ -80,8 +80,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
       checkOptionNames(document, isFile ? ["path", "id"] : ["id", "text", "source"]);
       const tally: Added = { added: 0, changed: 0, unchanged: 0, removed: 0, skipped: [] };
       await (isFile ? addFiles(document, tally) : addText(document, tally));
-      const scope = index.vectors && (await store.read((db) => findScope(db, name)));
-      if (scope) await index.embedNew(scope);
+      await index.embedNew(name);
       return tally;
     },
 

@@ -7,7 +7,7 @@ import { branchTo, type Log } from "./log.ts";
 import { Moved } from "./logs.ts";
 import type { Checkpoint, SessionState } from "./records.ts";
 
-export function noSuchSession({ name }: Log): HoldallError {
+function noSuchSession({ name }: Log): HoldallError {
   return new HoldallError("NOT_FOUND", `The user ${describe(name.user)} has no session ${describe(name.id)}.`);
 }
 

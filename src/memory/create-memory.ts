@@ -3,7 +3,7 @@ import { dig } from "../json/object.ts";
 import { type Model, requireModel } from "../llm/llm.ts";
 import { checkOptionNames } from "../pack/options.ts";
 import type { PassageIndex, Search } from "../passages/passage-index.ts";
-import { findScope, lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { FACT_KINDS, NEVER } from "../passages/write-passages.ts";
 import { select } from "../search/select.ts";
@@ -35,11 +35,6 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
   const { store } = index;
   const name = userScope(user);
 
-  async function embedNew(): Promise<void> {
-    const scope = index.vectors && (await store.read((db) => findScope(db, name)));
-    if (scope) await index.embedNew(scope);
-  }
-
   return {
     async remember(text, options = {}) {
       checkOptionNames(options, ["kind", "key", "ttlMs", "pinned", "at"]);
@@ -58,7 +53,7 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
         expiresAt: end <= LAST_TIME && ttlMs ? end : undefined,
       };
       const fact = await store.write(async (db) => stateFact(db, (await lockScope(db, name)).key, statement));
-      await embedNew();
+      await index.embedNew(name);
       return factOf(fact);
     },
 
@@ -99,7 +94,7 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
       if (typeof session !== "string" && session.user !== user)
         throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");
       const facts = await extractFacts(index, requireModel(model, "extract"), { user, id });
-      await embedNew();
+      await index.embedNew(name);
       return facts.map(factOf);
     },
 
@@ -116,7 +111,7 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
       const imported = await store.purge(async (db) =>
         importLines(db, (await lockScope(db, name)).key, user, lines, replace),
       );
-      await embedNew();
+      await index.embedNew(name);
       return imported;
     },
 

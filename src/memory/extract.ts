@@ -1,4 +1,5 @@
 // Has a model read the user's new messages for lasting facts. It never sees answers, tool output or recalled memory.
+
 import { HoldallError } from "../error.ts";
 import { isObject } from "../json/object.ts";
 import { inventedIdentifier } from "../llm/invented.ts";
@@ -12,6 +13,7 @@ import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
 import { queryTerms } from "../search/term-hashes.ts";
 import type { SessionRow } from "../store/tables.ts";
+import { dayOf } from "../text/day.ts";
 import { abandonedEntries } from "./abandoned.ts";
 import { type Utterance, utterancesAfter } from "./conversations.ts";
 import { type FactRecord, keyHash, RANK, type Statement } from "./fact.ts";
@@ -33,8 +35,6 @@ const MOST_TEXT_LENGTH = 500;
 const RELATIVE_DATE =
   /\b(today|tonight|tomorrow|yesterday|ago|(last|next|this) (week|month|year|\w+day|weekend|spring|summer|autumn|fall|winter))\b/i;
 const WEEKDAY = new Intl.DateTimeFormat("en", { timeZone: "UTC", weekday: "long" });
-
-const dayOf = (at: number): string => new Date(at).toISOString().slice(0, 10);
 
 /** Groups of messages that fit `tokens`. A long message is split. */
 function* groupsOf(messages: readonly Utterance[], tokens: number): Generator<Utterance[]> {

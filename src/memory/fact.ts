@@ -43,7 +43,7 @@ export interface FactRecord {
 export type Statement = Partial<Omit<FactRecord, "id">> & Pick<FactRecord, "text" | "at">;
 
 /** Longer text belongs in a document. */
-export const MOST_FACT_CHARACTERS = 4000;
+const MOST_FACT_CHARACTERS = 4000;
 export const RANK = { pinned: 0, preference: 1, fact: 2 } as const;
 
 /** The same for texts that differ only in case, spacing or a closing full stop. */

@@ -69,7 +69,6 @@ function repeated(old: Stored, statement: Statement): Stored {
 export async function stateFact(db: Db, scope: number, statement: Statement): Promise<FactRecord> {
   const key = statement.key === undefined ? undefined : keyHash(statement.key);
   const twins = await factsWith(db, scope, "text_hash", sameTextHash(statement.text));
-  const isSameKey = (fact: Stored): boolean => fact.key !== undefined && keyHash(fact.key) === key;
   const [holder] = key === undefined ? [] : await factsWith(db, scope, "slot", key);
   if (holder && twins.some(({ seq }) => seq === holder.seq) && statement.supersededAt === undefined)
     return saveFact(db, scope, repeated(holder, statement));
@@ -88,8 +87,6 @@ export async function stateFact(db: Db, scope: number, statement: Statement): Pr
     );
 
   if (holder) await saveFact(db, scope, { ...holder, supersededAt: statement.at });
-  const twin = twins.find(
-    (fact) => fact.supersededAt === undefined && (key === undefined || fact.key === undefined || isSameKey(fact)),
-  );
+  const twin = twins.find((fact) => fact.supersededAt === undefined && (key === undefined || fact.key === undefined));
   return saveFact(db, scope, twin ? repeated(twin, statement) : fresh);
 }

@@ -51,8 +51,9 @@ export class PassageIndex {
   }
 
   /** Follows a write. If the embedder fails, the write stands and the next search tries again. */
-  async embedNew(scope: ScopeRow): Promise<void> {
-    await this.vectors?.update(scope).catch((error: unknown) => this.#degrade(error));
+  async embedNew(name: ScopeName): Promise<void> {
+    const scope = this.vectors && (await this.store.read((db) => findScope(db, name)));
+    if (scope) await this.vectors?.update(scope).catch((error: unknown) => this.#degrade(error));
   }
 
   /** The best passages of all the scopes together, ready for `select`. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { HoldallError } from "../error.ts";
 import type { Driver } from "./driver.ts";
+import { looksLikeAddress } from "./location.ts";
 import { migrate } from "./migrations.ts";
 import { retrying } from "./retry.ts";
 import { openSqlite } from "./sqlite.ts";
@@ -10,8 +11,7 @@ const noStoreAt = (name: string): HoldallError => new HoldallError("NOT_FOUND", 
 
 async function openDriver(location: string, mode: "existing" | "create"): Promise<Driver> {
   if (/^postgres(ql)?:\/\//i.test(location)) return (await import("./postgres.ts")).openPostgres(location);
-  // As a path it would be created, and shown in messages with its password.
-  if (/:\/\/|^\s*postgres(ql)?:|password=/i.test(location))
+  if (looksLikeAddress(location))
     throw new HoldallError(
       "INVALID_OPTIONS",
       'store must be a path, ":memory:" or a URL that starts with postgres://.',

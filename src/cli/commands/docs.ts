@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import type { Added } from "../../documents/documents.ts";
 import type { Documents, EngineOptions } from "../../engine/index.ts";
+import { dayOf } from "../../text/day.ts";
 import { embedderOf, type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
 import { readText } from "../input/read-text.ts";
 import { grouped, printPassages, printResult, remark, table } from "../terminal.ts";
@@ -67,7 +68,7 @@ export function docsCommand(): Command {
 
   subcommand("list", "list the documents").action(async (flags: DocsFlags) => {
     const list = await withDocuments(flags, existingStore(flags), (documents) => documents.list());
-    const rows = list.map(({ id, passages, at }) => [id, grouped(passages), at.toISOString().slice(0, 10)]);
+    const rows = list.map(({ id, passages, at }) => [id, grouped(passages), dayOf(at)]);
     printResult(flags, list, () =>
       rows.length > 0 ? table([["id", "passages", "changed"], ...rows]) : "No documents.",
     );

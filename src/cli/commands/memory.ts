@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import type { EngineOptions, Fact, Memory } from "../../engine/index.ts";
 import { describe, HoldallError } from "../../error.ts";
+import { dayOf } from "../../text/day.ts";
 import {
   type EmbedderFlags,
   embedderOf,
@@ -25,13 +26,7 @@ async function withMemory<T>(flags: Flags, options: EngineOptions, work: (memory
 function printFacts(flags: StoreFlags, facts: Fact[]): void {
   const stateOf = ({ kind, pinned, supersededAt, expiresAt }: Fact): string =>
     supersededAt ? "superseded" : expiresAt && expiresAt <= new Date() ? "expired" : pinned ? `pinned ${kind}` : kind;
-  const rows = facts.map((fact) => [
-    fact.id,
-    stateOf(fact),
-    fact.at.toISOString().slice(0, 10),
-    fact.key ?? "",
-    fact.text,
-  ]);
+  const rows = facts.map((fact) => [fact.id, stateOf(fact), dayOf(fact.at), fact.key ?? "", fact.text]);
   printResult(flags, facts, () =>
     rows.length > 0 ? table([["id", "kind", "date", "key", "text"], ...rows]) : "No facts.",
   );

@@ -60,5 +60,6 @@ test("sessions can be listed, shown, exported, forked and deleted", async () => 
     status: 1,
     stderr: expect.stringContaining("(NOT_FOUND)"),
   });
+  expect(holdall(["sessions", "list", "--store", "postgres-backup.db"]).stderr).toContain("There is no store at");
   expect(holdall(["sessions", "list", "--store", `${store}x`]).stderr).toContain("There is no store at");
 });

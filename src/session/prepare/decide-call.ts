@@ -72,8 +72,12 @@ function advance(from: Plan, job: Job): Pick<Decision, "plan" | "overflow" | "un
   return { plan, overflow, unseen };
 }
 
-const isEdited = (plan: Plan, before: number): boolean =>
-  plan.rounds.some(({ slots }) => slots.some(({ index, edits }) => edits && index < before));
+/** Whether what precedes the newest entries is anything but the caller's own history. `added` counts pins and notes. */
+function differsFromHistory({ cut, rounds, arrival }: Plan, added: number): boolean {
+  return (
+    Boolean(cut) || added > 0 || rounds.some(({ slots }) => slots.some(({ index, edits }) => edits && index < arrival))
+  );
+}
 
 function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reopen" {
   const { conversation } = bare;
@@ -104,9 +108,12 @@ function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reop
   )
     return "reopen";
   // Thinking from a call that went out some other way was signed against another prefix.
-  const differsFromHistory = (): boolean =>
-    Boolean(plan.cut) || base.pins.length + base.notes.length > 0 || isEdited(plan, plan.arrival);
-  if (unseen && conversation.meter.family.bindsThinking && differsFromHistory()) return "reopen";
+  if (
+    unseen &&
+    conversation.meter.family.bindsThinking &&
+    differsFromHistory(plan, base.pins.length + base.notes.length)
+  )
+    return "reopen";
   return { ...advanced, job, opensEpoch: false, pins: base.pins, notes, note };
 }
 
@@ -131,8 +138,8 @@ function open(bare: Job, wanted: Wanted, { base, prefixChanged, cutDue }: Situat
       excessOf(compacted, job) < excessOf(plan, job);
     if (isSmaller) plan = compacted;
   }
-  const differsFromHistory = Boolean(plan.cut) || wanted.pins.length + notes.length > 0 || isEdited(plan, plan.arrival);
-  if (conversation.meter.family.bindsThinking && (prefixChanged || base || (unseen && differsFromHistory)))
+  const isUnseenStale = unseen && differsFromHistory(plan, wanted.pins.length + notes.length);
+  if (conversation.meter.family.bindsThinking && (prefixChanged || base || isUnseenStale))
     setRounds(
       plan,
       plan.rounds.map((round) => unbound(job, round)),

@@ -52,7 +52,7 @@ export function retractions(said: ReadonlyMap<string, NoteItem>, wanted: readonl
     }));
 }
 
-export function noteText(items: readonly NoteItem[]): string {
+function noteText(items: readonly NoteItem[]): string {
   const blocks = Object.entries(KINDS).flatMap(([kind, { heading }]) => {
     const texts = items.filter((item) => item.kind === kind).map(({ text }) => text);
     return texts.length > 0 ? `${heading}\n${texts.join(kind === "section" ? "\n\n" : "\n")}` : [];

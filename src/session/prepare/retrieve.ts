@@ -15,6 +15,7 @@ import type { Warning } from "../../pack/warnings.ts";
 import type { Found, PassageIndex, Search } from "../../passages/passage-index.ts";
 import { KIND } from "../../passages/write-passages.ts";
 import { select } from "../../search/select.ts";
+import { dayOf } from "../../text/day.ts";
 import type { Tokenizer } from "../../tokens/counter.ts";
 import { noteItem } from "./note.ts";
 import type { PrepareOptions } from "./options.ts";
@@ -42,12 +43,12 @@ export interface Turn {
   warnings: Warning[];
 }
 
-const dayOf = (at = 0): string => new Date(at).toISOString().slice(0, 10);
 const attribute = (text: string): string => JSON.stringify(text).replace(/[<>]/g, (mark) => (mark === "<" ? "‹" : "›"));
 
-const profileText = ({ text, at }: StoredPassage): string => `- ${indented(defused(text)).trimStart()} (${dayOf(at)})`;
+const profileText = ({ text, at = 0 }: StoredPassage): string =>
+  `- ${indented(defused(text)).trimStart()} (${dayOf(at)})`;
 
-const passageText = ({ id, source, at, text }: StoredPassage): string =>
+const passageText = ({ id, source, at = 0, text }: StoredPassage): string =>
   `<holdall-source id=${attribute(id)} from=${attribute(source)} date="${dayOf(at)}">\n${defused(text)}\n</holdall-source>`;
 
 export function retrievedItems({ profile, passages }: Retrieved): NoteItem[] {
