@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { CHROMIUM } from "./chromium.ts";
 import { PGBOUNCER, startPostgres } from "./postgres.ts";
 
 const modelCache = join(process.env.HF_HOME || join(homedir(), ".cache"), "holdall", "Xenova", "all-MiniLM-L6-v2");
@@ -14,6 +15,10 @@ export const NEEDS = {
   pooler: {
     isThere: existsSync(PGBOUNCER),
     skipped: `the test behind a connection pooler. Install ${PGBOUNCER}, or set HOLDALL_TEST_PGBOUNCER to its path.`,
+  },
+  browser: {
+    isThere: CHROMIUM !== undefined,
+    skipped: "the suites in a real browser. Install Chromium, or set HOLDALL_TEST_CHROMIUM to its path.",
   },
   model: {
     isThere: Boolean(process.env.HOLDALL_TEST_MODEL) || existsSync(join(modelCache, "onnx")),
