@@ -1,10 +1,10 @@
 // A tool loop in OpenAI's own client, packed by one line. It reads OPENAI_API_KEY, OPENAI_BASE_URL and MODEL.
 // Run: node examples/fetch.mjs
-import { holdallFetch } from "holdall/fetch";
+import { holdall } from "holdall/fetch";
 import OpenAI from "openai";
 
 const onReport = ({ tokens, cut }) => console.log(`${tokens.before} tokens, sent ${tokens.after}${cut ? ", cut" : ""}`);
-const openai = new OpenAI({ fetch: holdallFetch({ budget: 2000, onReport }) });
+const openai = new OpenAI({ fetch: holdall({ budget: 2000, onReport }) });
 
 const parameters = { type: "object", properties: { path: { type: "string" } }, required: ["path"] };
 const tools = [{ type: "function", function: { name: "read", description: "Reads a log.", parameters } }];

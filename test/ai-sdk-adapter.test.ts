@@ -58,8 +58,8 @@ test.each([
   expect(await llm(call)).toEqual({ text: '{"a":', truncated: true });
   expect(requests[0].body).toMatchObject({ max_tokens: 50, response_format: { type: "json_object" } });
   const local = provider.chat("llama-3.1-8b");
-  const windows = [llm, forAiSdk.aiSdkLlm(local), forAiSdk.aiSdkLlm(local, { window: 9000 })].map(
-    ({ window }) => window,
+  const windows = [llm, forAiSdk.aiSdkLlm(local), forAiSdk.aiSdkLlm(local, { contextWindow: 9000 })].map(
+    ({ contextWindow }) => contextWindow,
   );
   expect(windows).toEqual([128_000, undefined, 9000]);
 });

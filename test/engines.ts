@@ -35,13 +35,13 @@ export async function inNewProcess(body, input) {
 }
 
 /** A model that records its calls and answers with `reply`. */
-export function scriptedLlm(reply, window = 8000) {
+export function scriptedLlm(reply, contextWindow = 8000) {
   const calls = [];
   const llm = async (call) => {
     const answer = await reply(call, calls.push(call));
     return typeof answer === "string" ? { text: answer } : answer;
   };
-  return Object.assign(llm, { window, calls });
+  return Object.assign(llm, { contextWindow, calls });
 }
 
 export const codesOf = ({ report }) => report.warnings.map(({ code }) => code);

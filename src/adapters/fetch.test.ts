@@ -4,7 +4,7 @@ import { LOOPS } from "../../test/clients.ts";
 import { testEngine } from "../../test/engines.ts";
 import { chat } from "../../test/histories.ts";
 import { readsInSteps, strictProvider } from "../../test/strict-provider.ts";
-import { holdallFetch } from "./fetch.ts";
+import { holdall } from "./fetch.ts";
 import { budgetAfter, overflowIn } from "./http/refusals.ts";
 
 const send = (fetch, origin, body, path = "/v1/chat/completions") =>
@@ -24,14 +24,14 @@ describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => 
     const session = stream ? (await testEngine()).session({ user: "u", id: "s" }) : undefined;
     await session?.pin("A pinned rule.");
     const onReport = vi.fn();
-    expect(await loop({ ...provider, stream, fetch: holdallFetch({ budget: 3000, session, onReport }) })).toBe("Done.");
+    expect(await loop({ ...provider, stream, fetch: holdall({ budget: 3000, session, onReport }) })).toBe("Done.");
     expect([provider.requests.length, provider.refusals(), onReport.mock.calls.length]).toEqual([201, [], 201]);
     expect(String(provider.requests.at(-1).bytes).includes("A pinned rule.")).toBe(stream);
   });
 
   test("learns a window that is smaller than the catalogue's, from one refusal", async () => {
     const provider = await strictProvider({ decide: readsInSteps(100) });
-    expect(await loop({ ...provider, fetch: holdallFetch() })).toBe("Done.");
+    expect(await loop({ ...provider, fetch: holdall() })).toBe("Done.");
     // For Claude, the new budget also moves past cuts, which costs one refusal of the thinking.
     expect(provider.refusals().length).toBe(loop === LOOPS.anthropic ? 2 : 1);
   });
@@ -72,7 +72,7 @@ test("overflow retries are bounded, each is smaller, and a limit that never work
     sizes.push(Number(request.headers["content-length"]));
     response.writeHead(400).end("prompt too long");
   });
-  const fetch = holdallFetch();
+  const fetch = holdall();
   const reply = await send(fetch, origin, chat("openai-chat", 300));
   expect([reply.status, await reply.text(), reply.headers.get("holdall-retries")]).toEqual([
     400,
@@ -120,7 +120,7 @@ test.each([
   const upstream = vi.fn(async (_, init) =>
     init.body.includes("STALE") ? new Response(error, { status: 400 }) : new Response(init.body),
   );
-  const fetch = holdallFetch({ budget: 9000, fetch: upstream });
+  const fetch = holdall({ budget: 9000, fetch: upstream });
   for (const retries of ["1", "0"]) {
     const { status, headers } = await send(fetch, "http://127.0.0.1", body, path);
     expect([status, headers.get("holdall-retries"), headers.get("holdall-warnings")]).toEqual([
@@ -137,7 +137,7 @@ test("reported usage reaches the session, streaming or not", async () => {
     const session = (await testEngine()).session({ user: "u", id: "s" });
     const append = vi.spyOn(session, "append");
     const provider = await strictProvider();
-    await LOOPS.anthropic({ ...provider, stream, fetch: holdallFetch({ session }) });
+    await LOOPS.anthropic({ ...provider, stream, fetch: holdall({ session }) });
     expect(append.mock.calls).toEqual([
       [[], { usage: expect.objectContaining({ cache_read_input_tokens: provider.requests[0].tokens - 1 }) }],
     ]);
@@ -147,7 +147,7 @@ test("reported usage reaches the session, streaming or not", async () => {
 test("an internal fault forwards the original and says so, also for a Request object", async () => {
   const engine = await testEngine();
   const provider = await strictProvider();
-  const fetch = holdallFetch({ session: engine.session({ user: "u", id: "s" }) });
+  const fetch = holdall({ session: engine.session({ user: "u", id: "s" }) });
   await engine.close();
   const body = JSON.stringify(chat("openai-chat", 2), null, 1);
   const { status, headers } = await fetch(
@@ -162,8 +162,8 @@ test("an internal fault forwards the original and says so, also for a Request ob
 });
 
 test("bad options are refused when the wrapper is made", () => {
-  expect(() => holdallFetch({ budget: -1 })).toThrow("budget is -1");
-  expect(() => holdallFetch({ memory: true })).toThrow("memory needs a session");
+  expect(() => holdall({ budget: -1 })).toThrow("budget is -1");
+  expect(() => holdall({ memory: true })).toThrow("memory needs a session");
 });
 
 test("a limit that was learned with a large max_tokens does not shrink requests with a small one", async () => {
@@ -173,7 +173,7 @@ test("a limit that was learned with a large max_tokens does not shrink requests 
     body.includes('"max_tokens":7400') && body.length > 4000
       ? new Response(error, { status: 400 })
       : new Response("{}");
-  const fetch = holdallFetch({ budget: 7000, fetch: upstream });
+  const fetch = holdall({ budget: 7000, fetch: upstream });
   const statusWith = async (max_tokens) =>
     (await send(fetch, "http://127.0.0.1", { ...chat("openai-chat", 25), max_tokens })).headers.get("holdall-status");
   expect([await statusWith(7400), await statusWith(100)]).toEqual(["packed", "unchanged"]);
@@ -182,7 +182,7 @@ test("a limit that was learned with a large max_tokens does not shrink requests 
 test("cancelling a stalled stream cancels the provider's, also with a session", async () => {
   const cancel = vi.fn();
   const session = (await testEngine()).session({ user: "u", id: "s" });
-  const fetch = holdallFetch({ session, fetch: async () => new Response(new ReadableStream({ cancel })) });
+  const fetch = holdall({ session, fetch: async () => new Response(new ReadableStream({ cancel })) });
   await (await send(fetch, "http://127.0.0.1", chat("openai-chat", 1))).body.cancel();
   expect(cancel).toHaveBeenCalledOnce();
 });

@@ -32,7 +32,7 @@ function watched({ body, headers }: Response, session: Session): ReadableStream<
 }
 
 /** A `fetch` for the OpenAI, Anthropic and Google clients that packs each request, and retries one that still overflows. */
-export function holdallFetch(given: FetchOptions = {}): typeof fetch {
+export function holdall(given: FetchOptions = {}): typeof fetch {
   checkAdapterOptions(given, ["fetch"]);
   const { fetch: own, ...options } = given;
   if (own !== undefined && typeof own !== "function") throw invalidOption("fetch", own, "a function");

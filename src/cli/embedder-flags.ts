@@ -16,7 +16,9 @@ export function withEmbedderFlags(command: Command): Command {
 }
 
 export function embedderOf(flags: EmbedderFlags): Promise<Embedder | undefined> {
-  return chosenEmbedder(flags, { onProgress: ({ file, loaded, total }) => progress(`Loading ${file}`, loaded, total) });
+  return chosenEmbedder(flags, {
+    onProgress: ({ task, file, ...counts }) => progress({ task: `${task} ${file}`, ...counts }),
+  });
 }
 
 export interface SearchFlags extends EmbedderFlags {

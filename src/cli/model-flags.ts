@@ -5,7 +5,7 @@ import { wholeNumber } from "./flags.ts";
 export interface ModelFlags {
   model?: string;
   baseUrl?: string;
-  window?: number;
+  contextWindow?: number;
 }
 
 export function withEndpointFlags(command: Command): Command {
@@ -15,13 +15,13 @@ export function withEndpointFlags(command: Command): Command {
       "an OpenAI-compatible server; its key, if any, is read from HOLDALL_API_KEY (default: OpenAI, with OPENAI_API_KEY)",
     )
     .option(
-      "--window <tokens>",
+      "--context-window <tokens>",
       "the context window that the server has loaded (default: the model's own at OpenAI, 4096 elsewhere)",
       wholeNumber,
     );
 }
 
 /** Keys come from the environment, since other users of a machine can read a command's arguments. */
-export function endpointOf({ model = "", baseUrl, window }: ModelFlags): OpenAiLlmOptions {
-  return { model, baseURL: baseUrl, window, apiKey: process.env.HOLDALL_API_KEY || undefined };
+export function endpointOf({ model = "", baseUrl, contextWindow }: ModelFlags): OpenAiLlmOptions {
+  return { model, baseURL: baseUrl, contextWindow, apiKey: process.env.HOLDALL_API_KEY || undefined };
 }

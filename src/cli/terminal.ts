@@ -1,6 +1,7 @@
 // Everything that the command line prints goes through here, so that no text of a user's can drive the terminal.
 
 import { indented } from "../outline/marks.ts";
+import type { Progress } from "../progress.ts";
 import type { Passage } from "../search/passage.ts";
 import { dayOf } from "../text/day.ts";
 
@@ -53,13 +54,13 @@ const QUIET_START_MS = 1000;
 let quietUntil: number | undefined;
 
 /** How far long work has come: one line that is rewritten on a terminal, and a line now and then in a log. */
-export function progress(label: string, done: number, total: number): void {
+export function progress({ task, done, total }: Progress): void {
   const { isTTY } = process.stderr;
   quietUntil ??= performance.now() + QUIET_START_MS;
   if (done >= total && isTTY) process.stderr.write("\r\u001b[K");
   if (done >= total || performance.now() < quietUntil) return;
   quietUntil = performance.now() + PROGRESS_EVERY_MS;
-  const line = `${printable(label)}: ${grouped(done)} of ${grouped(total)}`;
+  const line = `${printable(task)}: ${grouped(done)} of ${grouped(total)}`;
   process.stderr.write(isTTY ? `\r\u001b[K${line}` : `${line}\n`);
 }
 

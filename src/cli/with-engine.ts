@@ -32,7 +32,7 @@ export async function withEngine<T>(options: EngineOptions, work: (engine: Engin
   const { openEngine } = await import("../engine/index.ts");
   const engine = await openEngine({
     onWarning: ({ code, message }) => remark(`warning ${code}: ${message}`),
-    onProgress: ({ task, done, total }) => progress(task, done, total),
+    onProgress: progress,
     ...options,
   });
   try {

@@ -4,6 +4,7 @@ export type { Llm } from "../llm/llm.ts";
 export type { ChatMemory, Pin } from "../log/records.ts";
 export type { Fact } from "../memory/fact.ts";
 export type { Memory } from "../memory/memory.ts";
+export type { Progress } from "../progress.ts";
 export type { PrepareOptions } from "../session/prepare/options.ts";
 export type { SessionReport } from "../session/prepare/report.ts";
 export type { Session } from "../session/session.ts";

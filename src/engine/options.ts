@@ -52,7 +52,7 @@ export function checkEngineOptions(options: EngineOptions): void {
     if (options[name] !== undefined && typeof options[name] !== "function")
       throw invalidOption(name, options[name], "a function");
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
-  if (llm?.window !== undefined) checkTokens("llm.window", llm.window);
+  if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);
   checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "flush"]);
   if (summary.prompt !== undefined && typeof summary.prompt !== "string")
     throw invalidOption("summary.prompt", summary.prompt, "a string");

@@ -21,7 +21,7 @@ export interface LlmReply {
 export interface Llm {
   (call: LlmCall): Promise<LlmReply>;
   /** The model's context window in tokens. Input is split to fit it. Default: 4,096. */
-  window?: number | undefined;
+  contextWindow?: number | undefined;
 }
 
 /** An `Llm` that ends in time, and fails only with `MODEL_FAILED`. */
@@ -65,7 +65,7 @@ export function modelFailed(what: string, cause: unknown): HoldallError {
 
 export function guardedModel(llm: Llm, timeoutMs: number, closing: AbortSignal): Model {
   return {
-    window: llm.window ?? DEFAULT_WINDOW,
+    window: llm.contextWindow ?? DEFAULT_WINDOW,
     timeoutMs,
     async ask(call, signal) {
       try {

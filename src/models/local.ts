@@ -4,6 +4,7 @@ import { HoldallError, invalidOption } from "../error.ts";
 import type { Embedder } from "../llm/embedder.ts";
 import { modelFailed } from "../llm/llm.ts";
 import { checkOptionNames } from "../pack/options.ts";
+import type { Progress } from "../progress.ts";
 
 export interface LocalEmbedderOptions {
   /** A sentence model with ONNX weights and mean pooling: its name on the Hugging Face hub, or a folder. Default: Xenova/all-MiniLM-L6-v2. */
@@ -11,7 +12,7 @@ export interface LocalEmbedderOptions {
   /** Where downloads are kept. Default: `holdall` in `HF_HOME`, or else `~/.cache/holdall`. */
   cacheDir?: string | undefined;
   /** Called as the model's files are downloaded or read, in bytes. */
-  onProgress?: ((progress: { file: string; loaded: number; total: number }) => void) | undefined;
+  onProgress?: ((progress: Progress & { file: string }) => void) | undefined;
 }
 
 const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
@@ -42,7 +43,8 @@ export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise
     dtype: "q8",
     cache_dir: cacheDir,
     progress_callback: (event) => {
-      if (event.status === "progress") onProgress?.({ file: event.file, loaded: event.loaded, total: event.total });
+      if (event.status === "progress")
+        onProgress?.({ task: "loading", file: event.file, done: event.loaded, total: event.total });
     },
   }).catch((cause: unknown) => {
     throw modelFailed(`Loading the model ${model}`, cause);

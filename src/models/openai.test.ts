@@ -38,8 +38,8 @@ test("OpenAI's key is not sent to another server", async () => {
 
 test("the catalogue's window is trusted only at OpenAI, and bad options are named", () => {
   vi.stubEnv("OPENAI_API_KEY", "").stubEnv("OPENAI_BASE_URL", "");
-  expect(openAiLlm({ model: "gpt-4o", apiKey: "k" }).window).toBe(128_000);
-  expect(openAiLlm({ model: "gpt-4o", baseURL: "http://127.0.0.1/v1" }).window).toBeUndefined();
+  expect(openAiLlm({ model: "gpt-4o", apiKey: "k" }).contextWindow).toBe(128_000);
+  expect(openAiLlm({ model: "gpt-4o", baseURL: "http://127.0.0.1/v1" }).contextWindow).toBeUndefined();
   expect(() => openAiLlm({ model: "gpt-4o" })).toThrow("Set OPENAI_API_KEY");
   expect(() => openAiLlm({ model: "m", baseURL: "localhost:11434" })).toThrow("baseURL is");
 });

@@ -7,14 +7,14 @@ import { type EndpointOptions, isOpenAi, openAiClient } from "./openai-client.ts
 
 export interface OpenAiLlmOptions extends EndpointOptions {
   /** The context window that the server has loaded. Default: the model's own at OpenAI, and 4,096 elsewhere. */
-  window?: number | undefined;
+  contextWindow?: number | undefined;
 }
 
 /** An `llm` for any server with OpenAI's Chat Completions API: OpenAI, Ollama, llama.cpp, vLLM. */
 export function openAiLlm(options: OpenAiLlmOptions): Llm {
-  checkOptionNames(options, ["model", "baseURL", "apiKey", "window"]);
-  const { model, window } = options;
-  if (window !== undefined) checkTokens("window", window);
+  checkOptionNames(options, ["model", "baseURL", "apiKey", "contextWindow"]);
+  const { model, contextWindow } = options;
+  if (contextWindow !== undefined) checkTokens("contextWindow", contextWindow);
   const client = openAiClient(options);
 
   async function llm({ system, prompt, maxTokens, json, signal }: LlmCall): Promise<LlmReply> {
@@ -31,7 +31,9 @@ export function openAiLlm(options: OpenAiLlmOptions): Llm {
     );
     return { text: choices[0]?.message.content ?? "", truncated: choices[0]?.finish_reason === "length" };
   }
-  return Object.assign(llm, { window: window ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined) });
+  return Object.assign(llm, {
+    contextWindow: contextWindow ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined),
+  });
 }
 
 /** An embedder for any server with OpenAI's embeddings API. */

@@ -1,11 +1,5 @@
 import type { Warning } from "../pack/warnings.ts";
-
-export interface Progress {
-  /** The union is open. */
-  task: "embedding" | "indexing" | "reading";
-  done: number;
-  total: number;
-}
+import type { Progress } from "../progress.ts";
 
 /** How work that returns no report of its own is heard from. */
 export interface Observer {

@@ -1,4 +1,5 @@
 export type { Embedder } from "../llm/embedder.ts";
+export type { Progress } from "../progress.ts";
 export { createRouter, loadRouter } from "./router.ts";
 export type {
   CalibrateOptions,
@@ -10,6 +11,5 @@ export type {
   RouteDecision,
   Router,
   RouterOptions,
-  RouterProgress,
   SavedRouter,
 } from "./types.ts";

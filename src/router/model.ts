@@ -1,11 +1,11 @@
 import { type Embedder, unitVectors } from "../llm/embedder.ts";
 import { modelFailed } from "../llm/llm.ts";
+import type { Progress } from "../progress.ts";
 import { hashText } from "../text/hash.ts";
 import { type Example, type Linear, trainLinear, type Vector } from "./linear.ts";
 import { learnNeighbours, type Neighbours } from "./neighbours.ts";
 import { createPace, type Pace } from "./pace.ts";
 import { type Profile, profileOf } from "./profile.ts";
-import type { RouterProgress } from "./types.ts";
 import { createVectoriser, learnVocabulary, type Vocabulary } from "./vocabulary.ts";
 
 /** All that a router has learnt. Elsewhere an intent is its position in `intents`. */
@@ -18,7 +18,7 @@ export interface Model {
   meaning: { embedder: string; linear: Linear; neighbours: Neighbours } | null;
 }
 
-export type OnProgress = ((progress: RouterProgress) => void) | undefined;
+export type OnProgress = ((progress: Progress) => void) | undefined;
 
 const EMBED_BATCH = 64;
 
@@ -44,7 +44,7 @@ async function embedAll(
   const vectors: Float32Array[] = [];
   for (let start = 0; start < texts.length; start += EMBED_BATCH) {
     vectors.push(...(await embed(embedder, texts.slice(start, start + EMBED_BATCH), vectors[0]?.length)));
-    onProgress?.({ stage: "embed", done: vectors.length, total: texts.length });
+    onProgress?.({ task: "embedding", done: vectors.length, total: texts.length });
     await pace();
   }
   return vectors;
@@ -73,7 +73,7 @@ export async function trainModel(
   const train = (vectors: Vector[], size: number): Promise<Linear> => {
     const labelled = examples.map(({ intent }, i): Example => ({ intent, vector: vectors[i] as Vector }));
     return trainLinear(labelled, { intents: intents.length, size }, () => {
-      onProgress?.({ stage: "train", done: ++done, total: intents.length * (embedder ? 2 : 1) });
+      onProgress?.({ task: "training", done: ++done, total: intents.length * (embedder ? 2 : 1) });
       return pace();
     });
   };

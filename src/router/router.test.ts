@@ -111,8 +111,8 @@ describe("route", () => {
 
   test("reports progress up to its total", async () => {
     const seen = new Map();
-    await createRouter({ intents, embedder, onProgress: ({ stage, done, total }) => seen.set(stage, done / total) });
-    expect(Object.fromEntries(seen)).toEqual({ embed: 1, train: 1 });
+    await createRouter({ intents, embedder, onProgress: ({ task, done, total }) => seen.set(task, done / total) });
+    expect(Object.fromEntries(seen)).toEqual({ embedding: 1, training: 1 });
   });
 
   test.runIf(has("model"))("a real embedder matches words that no example has", async () => {

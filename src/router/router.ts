@@ -31,7 +31,7 @@ function routerOf(model: Model, initial: Settings, options: LoadRouterOptions): 
       const trials: Trial[] = [];
       for (const { text, intent } of checked) {
         trials.push({ reading: await read(text), intent });
-        onProgress?.({ stage: "calibrate", done: trials.length, total: checked.length });
+        onProgress?.({ task: "calibrating", done: trials.length, total: checked.length });
         await pace();
       }
       const calibration = calibrate(trials, defaultSettings(model), wanted.falseRouteRate);

@@ -1,4 +1,5 @@
 import type { Embedder } from "../llm/embedder.ts";
+import type { Progress } from "../progress.ts";
 
 export interface Candidate {
   intent: string;
@@ -21,12 +22,6 @@ export interface RouteDecision {
   margin: number;
 }
 
-export interface RouterProgress {
-  stage: "embed" | "train" | "calibrate";
-  done: number;
-  total: number;
-}
-
 export interface LoadRouterOptions {
   /** Matches by meaning as well as by wording. A saved router needs the one that it learnt with. */
   embedder?: Embedder | undefined;
@@ -37,7 +32,7 @@ export interface LoadRouterOptions {
   /** Called with each decision of `route`, for logging. */
   onDecision?: ((decision: RouteDecision) => void) | undefined;
   /** Called as learning and calibration go on. */
-  onProgress?: ((progress: RouterProgress) => void) | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface RouterOptions extends LoadRouterOptions {

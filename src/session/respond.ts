@@ -144,7 +144,7 @@ export async function respond(
   if (maxTokens < LEAST_REPLY_TOKENS)
     throw new HoldallError(
       "BUDGET_TOO_SMALL",
-      `The message and system prompt leave no room to answer in the llm's window of ${model.window} tokens. Shorten them, or set llm.window.`,
+      `The message and system prompt leave no room to answer in the llm's window of ${model.window} tokens. Shorten them, or set llm.contextWindow.`,
     );
 
   const reply = await model.ask({ ...call, maxTokens }, signal);

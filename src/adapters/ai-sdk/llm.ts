@@ -19,7 +19,7 @@ export interface LanguageModel {
 
 export interface AiSdkLlmOptions {
   /** The context window that the server has loaded. Default: the model's own if it is a vendor's, or else 4,096. */
-  window?: number | undefined;
+  contextWindow?: number | undefined;
 }
 
 /** An open model's window is whatever its server has loaded, however large the catalogue's. */
@@ -28,8 +28,8 @@ const HOSTED = /(^|[/.])(o\d|gpt-\d|claude|gemini)/;
 /** An `llm` for `openEngine`, from a language model of any AI SDK provider. */
 export function aiSdkLlm(model: LanguageModel, options: AiSdkLlmOptions = {}): Llm {
   checkModel(model, "doGenerate", 'openai("gpt-5") or gateway("openai/gpt-5")');
-  checkOptionNames(options, ["window"]);
-  if (options.window !== undefined) checkTokens("window", options.window);
+  checkOptionNames(options, ["contextWindow"]);
+  if (options.contextWindow !== undefined) checkTokens("contextWindow", options.contextWindow);
   const { modelId } = model;
 
   async function llm({ system, prompt, maxTokens, json, signal }: LlmCall): Promise<LlmReply> {
@@ -50,6 +50,6 @@ export function aiSdkLlm(model: LanguageModel, options: AiSdkLlmOptions = {}): L
       truncated: (dig(finishReason, "unified") ?? finishReason) === "length",
     };
   }
-  const window = options.window ?? (HOSTED.test(modelId) ? modelWindow(modelId)?.inputCap : undefined);
-  return Object.assign(llm, { window });
+  const contextWindow = options.contextWindow ?? (HOSTED.test(modelId) ? modelWindow(modelId)?.inputCap : undefined);
+  return Object.assign(llm, { contextWindow });
 }

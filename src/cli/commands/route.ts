@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { Command, Option } from "commander";
 import { HoldallError, messageOf } from "../../error.ts";
 import { parseJson } from "../../json/object.ts";
-import type { Calibration, Route, Router, RouterProgress } from "../../router/index.ts";
+import type { Calibration, Route, Router } from "../../router/index.ts";
 import { type EmbedderFlags, embedderOf, withEmbedderFlags } from "../embedder-flags.ts";
 import { share } from "../flags.ts";
 import { readText } from "../input/read-text.ts";
@@ -19,8 +19,6 @@ interface RouteFlags extends EmbedderFlags {
   json?: boolean;
 }
 
-const STAGES = { embed: "Embedding examples", train: "Learning intents", calibrate: "Calibrating" };
-const onProgress = ({ stage, done, total }: RouterProgress): void => progress(STAGES[stage], done, total);
 const percent = (rate: number): string => `${(100 * rate).toFixed(1)}%`;
 
 function checkFlags(flags: RouteFlags, readsTexts: boolean): void {
@@ -39,7 +37,7 @@ function checkFlags(flags: RouteFlags, readsTexts: boolean): void {
 async function routerOf(flags: RouteFlags): Promise<Router> {
   const { createRouter, loadRouter } = await import("../../router/index.ts");
   const source = await readText(flags.load ?? flags.intents);
-  const settings = { threshold: flags.threshold, margin: flags.margin, onProgress };
+  const settings = { threshold: flags.threshold, margin: flags.margin, onProgress: progress };
   if (flags.load === undefined) {
     const { readIntents } = await import("../input/intents.ts");
     return createRouter({ intents: readIntents(source), embedder: await embedderOf(flags), ...settings });
@@ -91,7 +89,7 @@ async function printRoutes(router: Router, texts: string[], { json }: RouteFlags
     const route = await router.route(text);
     if (json) lines.push(JSON.stringify({ text, ...route }));
     else rows.push([route.kind, routeText(route), text]);
-    progress("Routing", i + 1, texts.length);
+    progress({ task: "routing", done: i + 1, total: texts.length });
   }
   if (texts.length > 0) print(json ? lines.join("\n") : table(rows));
 }

@@ -33,7 +33,7 @@ async function copy(from: string, to: string, flags: Flags): Promise<void> {
   const { copyStore } = await import("../../store/copy.ts");
   const rows = await withStore(from, "existing", (source) =>
     withStore(to, "create", (target) =>
-      copyStore(source, target, (done, total) => progress("Copying and verifying rows", done, total)),
+      copyStore(source, target, (done, total) => progress({ task: "copying and verifying rows", done, total })),
     ),
   );
   printResult(flags, { rows }, () => `Copied and verified: ${contents(rows)}.`);
@@ -42,7 +42,7 @@ async function copy(from: string, to: string, flags: Flags): Promise<void> {
 async function check(flags: Flags): Promise<void> {
   const { checkStore } = await import("../../store/check.ts");
   const checked = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
-    checkStore(store, (done, total) => progress("Checking rows", done, total)),
+    checkStore(store, (done, total) => progress({ task: "checking rows", done, total })),
   );
   const { rows, problems } = checked;
   printResult(flags, checked, () =>
@@ -58,7 +58,9 @@ async function prune(flags: Flags & { olderThan: number; dryRun?: boolean }): Pr
   const [time, dryRun] = [Date.now() - flags.olderThan, flags.dryRun === true];
   const sessions = await withStore(flags.store ?? defaultStore(), "existing", async (store) => {
     const total = await countIdleSessions(store, time);
-    return dryRun ? total : deleteIdleSessions(store, time, (done) => progress("Deleting sessions", done, total));
+    return dryRun
+      ? total
+      : deleteIdleSessions(store, time, (done) => progress({ task: "deleting sessions", done, total }));
   });
   printResult(
     flags,
