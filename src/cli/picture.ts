@@ -1,5 +1,5 @@
 import type { Report } from "../pack/report.ts";
-import { grouped } from "./terminal.ts";
+import { grouped } from "../text/grouped.ts";
 
 const BAR_WIDTH = 40;
 

@@ -4,6 +4,7 @@ import { indented } from "../outline/marks.ts";
 import type { Progress } from "../progress.ts";
 import type { Passage } from "../search/passage.ts";
 import { dayOf } from "../text/day.ts";
+import { grouped } from "../text/grouped.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach the terminal
 const CONTROL = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -25,10 +26,8 @@ export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-export const grouped = (count: number): string => count.toLocaleString("en-US");
-
-/** Rows in aligned columns, each cell on one line. */
-export function table(rows: readonly (readonly string[])[]): string {
+/** Rows in aligned columns, each cell on one line. From `firstFigure` on, columns are aligned to the right. */
+export function table(rows: readonly (readonly string[])[], firstFigure = Number.POSITIVE_INFINITY): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
@@ -36,7 +35,7 @@ export function table(rows: readonly (readonly string[])[]): string {
   return cells
     .map((row) =>
       row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .map((cell, column) => cell[column < firstFigure ? "padEnd" : "padStart"](widths[column] ?? 0))
         .join("  ")
         .trimEnd(),
     )

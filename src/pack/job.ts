@@ -50,7 +50,7 @@ export interface Job {
 
 const isImportant = (entry: JsonObject): boolean => entry.important === true;
 
-export function createJob(conversation: Conversation, options: PackOptions): Job {
+export function createJob(conversation: Conversation, options: Omit<PackOptions, "format">): Job {
   const { envelope, wire } = conversation;
   const budget = budgetOf(options, conversation.model);
   const policy = placePins(conversation, options.pins ?? []);

@@ -92,7 +92,7 @@ export function outlineOf(job: Job, slot: Slot): Outline {
 }
 
 /** The index of the newest user message, or -1. */
-export function taskOf(plan: Plan): number {
+export function taskOf(plan: Pick<Plan, "turns">): number {
   return plan.turns.at(-1) ?? -1;
 }
 

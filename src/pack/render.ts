@@ -123,10 +123,15 @@ export function render(plan: Plan, job: Job): Rendered {
   };
 }
 
+/** How many leading entries a request shares with an earlier one. */
+export function sharedEntries(entries: readonly JsonObject[], earlier: readonly JsonObject[]): number {
+  const differs = earlier.findIndex(
+    (entry, i) => entry !== entries[i] && JSON.stringify(entry) !== JSON.stringify(entries[i]),
+  );
+  return differs < 0 ? earlier.length : differs;
+}
+
 /** Whether a request's entries begin with all those of an earlier one. */
 export function extendsEntries(entries: readonly JsonObject[], earlier: readonly JsonObject[]): boolean {
-  return (
-    earlier.length <= entries.length &&
-    earlier.every((entry, i) => entry === entries[i] || JSON.stringify(entry) === JSON.stringify(entries[i]))
-  );
+  return earlier.length <= entries.length && sharedEntries(entries, earlier) === earlier.length;
 }

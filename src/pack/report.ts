@@ -43,7 +43,12 @@ function tokensIn(job: Job, slot: Slot, select: (piece: SizedPiece) => boolean):
 /** The tokens of a session's notes, by the layer that they serve. */
 export type NoteTokens = Partial<Record<Layer, number>>;
 
-function layersOf(plan: Plan, job: Job, rendered: Rendered, notes: NoteTokens): Record<Layer, number> {
+export function layersOf(
+  plan: Pick<Plan, "rounds" | "turns" | "arrival">,
+  job: Job,
+  rendered: Omit<Rendered, "entries">,
+  notes: NoteTokens,
+): Record<Layer, number> {
   const claims = { task: 0, facts: 0, policy: 0, ...notes, memory: rendered.addedTokens };
   claims.policy += job.policy.tokens;
   const { entry: framing } = job.conversation.meter;

@@ -24,7 +24,7 @@ const OUTPUT_RESERVES: [RegExp, number][] = [
 const known = new LRUCache<string, ModelWindow>({ max: 256 });
 
 /** The vendor's own name for a model that a gateway or cloud has renamed or the user has fine-tuned. */
-function vendorName(model: string): string {
+export function vendorName(model: string): string {
   const name = model
     .toLowerCase()
     .replace(/^ft:([^:]+).*/, "$1")

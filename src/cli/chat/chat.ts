@@ -2,8 +2,9 @@ import type OpenAI from "openai";
 import type { Memory, Session, SessionReport } from "../../engine/index.ts";
 import { modelFailed } from "../../llm/llm.ts";
 import { firstWords } from "../../text/excerpt.ts";
+import { grouped } from "../../text/grouped.ts";
 import { picture, warningLines } from "../picture.ts";
-import { grouped, print, printable, remark } from "../terminal.ts";
+import { print, printable, remark } from "../terminal.ts";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 

@@ -5,9 +5,10 @@ import { HoldallError } from "../../error.ts";
 import { DEFAULT_WINDOW } from "../../llm/llm.ts";
 import { openAiLlm } from "../../models/openai.ts";
 import { openAiClient } from "../../models/openai-client.ts";
+import { grouped } from "../../text/grouped.ts";
 import { type EmbedderFlags, embedderOf } from "../embedder-flags.ts";
 import { endpointOf, type ModelFlags } from "../model-flags.ts";
-import { grouped, remark } from "../terminal.ts";
+import { remark } from "../terminal.ts";
 import { type StoreFlags, withEngine } from "../with-engine.ts";
 import { Chat } from "./chat.ts";
 

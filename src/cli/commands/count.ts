@@ -2,12 +2,13 @@ import { Command } from "commander";
 import { dig, stringOr } from "../../json/object.ts";
 import { budgetOf } from "../../pack/options.ts";
 import { pack } from "../../pack/pack.ts";
+import { grouped } from "../../text/grouped.ts";
 import { modelWindow } from "../../tokens/model-window.ts";
 import { budgetFlag, formatFlag } from "../flags.ts";
 import { conversationsIn, type InputFlags, naming, type SavedConversation } from "../input/conversations.ts";
 import { readText } from "../input/read-text.ts";
 import { layerBars, warningLines } from "../picture.ts";
-import { grouped, print, remark } from "../terminal.ts";
+import { print, remark } from "../terminal.ts";
 
 interface CountFlags extends InputFlags {
   budget?: number;

@@ -2,9 +2,10 @@ import { Command } from "commander";
 import type { Added } from "../../documents/documents.ts";
 import type { Documents, EngineOptions } from "../../engine/index.ts";
 import { dayOf } from "../../text/day.ts";
+import { grouped } from "../../text/grouped.ts";
 import { embedderOf, type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
 import { readText } from "../input/read-text.ts";
-import { grouped, printPassages, printResult, remark, table } from "../terminal.ts";
+import { printPassages, printResult, remark, table } from "../terminal.ts";
 import { existingStore, withEngine, withStoreFlag } from "../with-engine.ts";
 
 interface DocsFlags extends SearchFlags {

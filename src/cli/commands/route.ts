@@ -3,10 +3,11 @@ import { Command, Option } from "commander";
 import { HoldallError, messageOf } from "../../error.ts";
 import { parseJson } from "../../json/object.ts";
 import type { Calibration, Route, Router } from "../../router/index.ts";
+import { grouped } from "../../text/grouped.ts";
 import { type EmbedderFlags, embedderOf, withEmbedderFlags } from "../embedder-flags.ts";
 import { share } from "../flags.ts";
 import { readText } from "../input/read-text.ts";
-import { grouped, print, progress, remark, table } from "../terminal.ts";
+import { print, progress, remark, table } from "../terminal.ts";
 
 interface RouteFlags extends EmbedderFlags {
   intents?: string;

@@ -5,7 +5,8 @@ import { readPieces } from "../../formats/read-pieces.ts";
 import { wireOf } from "../../formats/wires.ts";
 import { speechesIn, speechLine } from "../../session/summary/transcript.ts";
 import { entryJson } from "../../store/codec.ts";
-import { grouped, print, printResult, table } from "../terminal.ts";
+import { grouped } from "../../text/grouped.ts";
+import { print, printResult, table } from "../terminal.ts";
 import { existingStore, type StoreFlags, storeCommand, withEngine } from "../with-engine.ts";
 
 const minuteOf = (date: Date): string => `${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;

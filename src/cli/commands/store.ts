@@ -2,8 +2,9 @@ import { Command } from "commander";
 import { defaultStore } from "../../engine/options.ts";
 import type { RowCounts } from "../../store/scan.ts";
 import type { Store } from "../../store/store.ts";
+import { grouped } from "../../text/grouped.ts";
 import { duration } from "../flags.ts";
-import { grouped, printResult, progress } from "../terminal.ts";
+import { printResult, progress } from "../terminal.ts";
 import { withStoreFlag } from "../with-engine.ts";
 
 interface Flags {
