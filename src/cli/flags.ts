@@ -3,11 +3,15 @@ import { InvalidArgumentError, Option } from "commander";
 import { FORMATS } from "../formats/wires.ts";
 
 /** Takes 32000, 32,000, 32_000 and 32k. */
-export function wholeNumber(text: string): number {
+export function parseWholeNumber(text: string): number | undefined {
   const [, digits, thousands] = /^(\d+|\d{1,3}(?:[,_]\d{3})+)(k)?$/i.exec(text.trim()) ?? [];
   const number = Number(digits?.replace(/[,_]/g, "")) * (thousands ? 1000 : 1);
-  if (!Number.isSafeInteger(number) || number < 1)
-    throw new InvalidArgumentError("It must be a whole number, 1 or more, such as 8000 or 8k.");
+  return Number.isSafeInteger(number) && number >= 1 ? number : undefined;
+}
+
+export function wholeNumber(text: string): number {
+  const number = parseWholeNumber(text);
+  if (!number) throw new InvalidArgumentError("It must be a whole number, 1 or more, such as 8000 or 8k.");
   return number;
 }
 

@@ -8,6 +8,7 @@ import { docsCommand } from "./commands/docs.ts";
 import { mcpCommand } from "./commands/mcp.ts";
 import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
+import { replayCommand } from "./commands/replay.ts";
 import { routeCommand } from "./commands/route.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
@@ -27,6 +28,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 
 const program = new Command("holdall").description(description).version(version);
 for (const command of [
+  replayCommand(),
   packCommand(),
   countCommand(),
   chatCommand(),

@@ -7,6 +7,7 @@ import type { SizedPiece } from "../outline/outline.ts";
 import { isCallPoint } from "../pack/arrive.ts";
 import { shellCommand } from "../pack/digest/action.ts";
 import type { Slot } from "../pack/plan.ts";
+import { grouped } from "../text/grouped.ts";
 import { type ValueFinder, valueFinder, valuesIn } from "./values.ts";
 
 export interface RecordedCall {
@@ -80,4 +81,13 @@ export function readRecording(request: object, options: CountOptions, pins: read
     needs: (used[n] ?? []).filter((value) => (firstSeen.get(value) ?? length) < length),
   }));
   return { conversation, pins, calls, find, mentions };
+}
+
+/** The model's own tokenizer is not public, or some cost is a guess. */
+export function isEstimated({ conversation: { meter, preamble, marked, envelope } }: Recording): boolean {
+  return !meter.exact || preamble.unknown || marked.unknown.length > 0 || envelope.serverState !== undefined;
+}
+
+export function about({ conversation: { entries, model }, calls }: Recording): string {
+  return `${grouped(entries.length)} entries, ${grouped(calls.length)} calls, ${model ?? "no model named"}`;
 }

@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { getSystemErrorMap } from "node:util";
 import { HoldallError } from "../../error.ts";
 import { decodeText } from "../../text/decode.ts";
+import { systemFault } from "../system-fault.ts";
 
 /** Just under the longest string that Node can hold. */
 const MAX_BYTES = 512_000_000;
@@ -32,11 +32,7 @@ export async function readText(file: string | undefined): Promise<Source> {
   if (file === undefined && process.stdin.isTTY)
     throw new HoldallError("INVALID_OPTIONS", "Name a file, or pipe one to standard input.");
   const name = path ?? "standard input";
-  const bytes = await readBytes(path, name).catch((cause: NodeJS.ErrnoException) => {
-    if (cause.errno === undefined) throw cause;
-    const reason = getSystemErrorMap().get(cause.errno)?.[1] ?? cause.message;
-    throw new HoldallError("NOT_FOUND", `Cannot read ${name}: ${reason}.`, { cause });
-  });
+  const bytes = await readBytes(path, name).catch(systemFault(`read ${name}`));
   try {
     return { name, text: decodeText(bytes) };
   } catch (cause) {

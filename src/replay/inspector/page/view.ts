@@ -1,0 +1,42 @@
+// What is picked, and what follows from it.
+import type { Result } from "../../compare.ts";
+import type { Digest, Stay } from "../../run.ts";
+import type { PageConversation, PageEntry } from "../page-data.ts";
+
+export interface View {
+  conversation: PageConversation;
+  result: Result;
+  /** From 0. People see calls numbered from 1, and entries by their index in the request. */
+  call: number;
+  pick(call: number): void;
+  search(value: string): void;
+}
+
+export type Fate = "kept" | "shortened" | "dropped";
+
+export const covers = ({ from, until }: Pick<Stay, "from" | "until">, call: number): boolean =>
+  from <= call && call < until;
+
+export const entryAt = ({ conversation }: View, index: number): PageEntry => conversation.entries[index] as PageEntry;
+
+export const lengthAt = ({ conversation }: View, call: number): number => conversation.calls[call]?.length ?? 0;
+
+/** What a call sent of each entry, by index. */
+export function staysAt(view: View, call: number): Map<number, Stay> {
+  const stays = [...leadingStays(view), ...view.result.stays].filter((stay) => covers(stay, call));
+  return new Map(stays.map((stay) => [stay.index, stay]));
+}
+
+export function leadingStays({ conversation: { entries, lead, calls } }: View): Stay[] {
+  return entries.slice(0, lead).map(({ tokens }, index) => ({ index, tokens, from: 0, until: calls.length }));
+}
+
+export const digestAt = ({ result }: View, call: number): Digest | undefined =>
+  result.digests.find((digest) => covers(digest, call));
+
+export const fateOf = (stay: Stay | undefined): Fate => (!stay ? "dropped" : stay.edits ? "shortened" : "kept");
+
+/** The text of each piece as it was sent, or null where it was removed. */
+export function sentTexts({ pieces }: PageEntry, { edits }: Stay): (string | null)[] {
+  return pieces.map(({ text }, i) => (edits?.[i] ? edits[i].to : text));
+}
