@@ -19,7 +19,7 @@ export interface Named {
 
 export interface Recordings {
   /** May be called again. A folder's files are then read again, so that they are never all in memory. */
-  each(): AsyncIterable<Named> | Iterable<Named>;
+  each(task: string): AsyncIterable<Named> | Iterable<Named>;
   /** Why each file or line of a folder could not be replayed. */
   skipped: Set<string>;
 }
@@ -68,10 +68,10 @@ export async function openRecordings(paths: readonly string[], flags: RecordingF
   // A named file may be a pipe, which can be read only once.
   const named = new Map<SavedFile, Named[]>();
   for (const file of files) if (!file.found) named.set(file, await recordingsIn(file));
-  async function* each(): AsyncIterable<Named> {
+  async function* each(task: string): AsyncIterable<Named> {
     for (const [n, file] of files.entries()) {
       yield* named.get(file) ?? (await recordingsIn(file));
-      progress({ task: "replaying files", done: n + 1, total: files.length });
+      progress({ task, done: n + 1, total: files.length });
     }
   }
   return { each, skipped };

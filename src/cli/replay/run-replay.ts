@@ -30,7 +30,7 @@ interface Replayed {
 
 async function budgetsForLargest(recordings: Recordings): Promise<number[]> {
   let largest = { tokens: -1, budgets: [0] };
-  for await (const { recording } of recordings.each()) {
+  for await (const { recording } of recordings.each("measuring files")) {
     const tokens = totalTokens(recording.conversation);
     if (tokens > largest.tokens) largest = { tokens, budgets: suggestBudgets(recording) };
   }
@@ -62,7 +62,7 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
   const conversations: Replayed[] = [];
   let heading = "";
 
-  for await (const { name, format, recording } of recordings.each()) {
+  for await (const { name, format, recording } of recordings.each("replaying files")) {
     const { model = null, entries } = recording.conversation;
     const results = budgets.flatMap((budget) => compare(recording, budget));
     inspector?.add(name, recording, results);

@@ -12,7 +12,7 @@ function firstChange(view: View): string {
   const [before, now] = [staysAt(view, call - 1), staysAt(view, call)];
   const [oldDigest, digest] = [digestAt(view, call - 1), digestAt(view, call)];
   const after = digest === oldDigest ? undefined : (digest ?? oldDigest)?.after;
-  for (let index = 0; index < lengthAt(view, call - 1); index++) {
+  for (let index = view.conversation.lead; index < lengthAt(view, call - 1); index++) {
     const [was, is] = [before.get(index), now.get(index)];
     const change = !was ? "restored" : was.edits && is ? "shortened anew" : fateOf(is);
     if (was !== is) return `at entry ${index}, which is ${change}`;
@@ -31,7 +31,7 @@ function difference(view: View, { cut }: Call): HTMLElement {
   const why =
     cut.by === "compaction"
       ? "The provider compacted the history, and ignores what came before."
-      : `With the new entries it needed ${grouped(cut.needed)} tokens, ${grouped(cut.needed - result.totals.budget)} over the budget.`;
+      : `With the new entries${digestAt(view, call - 1) ? " and the digest's allowance" : ""} it needed ${grouped(cut.needed)} tokens, ${grouped(cut.needed - result.totals.budget)} over the budget.`;
   return paragraph(
     element("strong", {}, "A cut."),
     ` It first differs from call ${grouped(call)} ${firstChange(view)}. ${why}`,
