@@ -4,6 +4,7 @@ import type { Tokenizer } from "../../tokens/counter.ts";
 import { shellCommand, subjectOf, toolName } from "./action.ts";
 import { findValues, type ValueKind } from "./find-values.ts";
 import type { Gathered, Hidden } from "./gather.ts";
+import { SEARCHED_IN_PIECE, valuesOf } from "./piece-values.ts";
 
 const HEADING = "Values no longer shown:";
 
@@ -14,10 +15,9 @@ const WEIGHT_OF: Record<ValueKind, number> = { id: 1.5, path: 1.5, date: 1, amou
 const HALF_AGE = 24;
 /** Among more values than this, each one in a piece counts for less. */
 const CROWD = 60;
-/** How much text is searched, newest first, for each token of room; and of one piece, from its two ends. */
+/** How much text is searched, newest first, for each token of room. */
 const SEARCHED_PER_TOKEN = 40;
 const LEAST_SEARCHED = 200_000;
-const SEARCHED_IN_PIECE = 100_000;
 const MISSES = 40;
 
 export interface Value {
@@ -28,15 +28,6 @@ export interface Value {
   /** Its place in that piece. */
   position: number;
   score: number;
-}
-
-function searchedText({ piece }: Hidden): string {
-  const { text } = piece;
-  if (text.length <= SEARCHED_IN_PIECE) return text;
-  // Whole lines only, so that no value is cut in two.
-  const [head, tail] = [text.slice(0, SEARCHED_IN_PIECE / 2), text.slice(-SEARCHED_IN_PIECE / 2)];
-  const [headEnd, tailStart] = [Math.max(head.lastIndexOf(" "), head.lastIndexOf(","), 0), tail.search(/[\s,]|$/)];
-  return `${head.slice(0, headEnd)}\n${tail.slice(tailStart)}`;
 }
 
 function weightBy({ piece, by }: Hidden): number {
@@ -54,15 +45,11 @@ export function rankValues({ hidden, visible, length }: Gathered, tokens: number
   for (const item of hidden.toReversed()) {
     const pool = item.piece.text.length > 400 ? "dumps" : "rest";
     if (unsearched[pool] <= 0) continue;
-    const text = searchedText(item);
-    unsearched[pool] -= text.length;
-    const inPiece = new Map<string, { kind: ValueKind; key: string | undefined }>();
-    findValues(text, (value, kind, key) => {
-      if (!shown.has(value) && !inPiece.get(value)?.key) inPiece.set(value, { kind, key });
-    });
-    const weight = weightBy(item) / (1 + (length - item.index) / HALF_AGE) / Math.sqrt(1 + inPiece.size / CROWD);
+    unsearched[pool] -= Math.min(item.piece.text.length, SEARCHED_IN_PIECE);
+    const inPiece = valuesOf(item.piece).filter(({ text }) => !shown.has(text));
+    const weight = weightBy(item) / (1 + (length - item.index) / HALF_AGE) / Math.sqrt(1 + inPiece.length / CROWD);
     let position = 0;
-    for (const [found, { kind, key }] of inPiece) {
+    for (const { text: found, kind, key } of inPiece) {
       const value = values.get(found) ?? { text: found, key, source: item, position, score: 0 };
       // A key says what a value is, and a result says more about it than the call that used it.
       if (key && (!value.key || (item.by === "tool" && value.source.by !== "tool")))

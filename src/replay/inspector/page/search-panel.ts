@@ -6,15 +6,41 @@ import type { Sightings, Span } from "./search.ts";
 import { covers, lengthAt, staysAt, type View } from "./view.ts";
 import { rangeName } from "./window-panel.ts";
 
-function spanLine(view: View, { from, until }: Span, { inEntries }: Sightings): HTMLElement {
-  const link = (call: number): HTMLElement => button(`call ${grouped(call + 1)}`, () => view.pick(call));
-  const digestOnly = Math.max(from, inEntries.findLast((span) => span.from < until)?.until ?? from);
-  const parts: Child[] = ["Visible from ", link(from)];
-  if (digestOnly < until) parts.push(", and only in the digest from ", link(digestOnly));
-  if (until < view.conversation.calls.length)
-    parts.push(". ", element("strong", {}, "It left the window at "), link(until), ".");
-  else parts.push(". It is still there at the last call.");
-  return paragraph(...parts);
+const MOST_GAPS = 3;
+
+const link = (view: View, call: number): HTMLElement => button(`call ${grouped(call + 1)}`, () => view.pick(call));
+
+/** The parts of a span in which no entry shows the text. */
+function gapsIn(span: Span, inEntries: readonly Span[]): Span[] {
+  const inside = inEntries.filter(({ from }) => covers(span, from));
+  const starts = [span.from, ...inside.map(({ until }) => until)];
+  return starts
+    .map((from, i) => ({ from, until: inside[i]?.from ?? span.until }))
+    .filter(({ from, until }) => from < until);
+}
+
+function spanLine(view: View, span: Span, { inEntries }: Sightings): HTMLElement {
+  const gaps = gapsIn(span, inEntries);
+  const ending: Child[] =
+    span.until < view.conversation.calls.length
+      ? [element("strong", {}, "It left the window at "), link(view, span.until), "."]
+      : ["It is still there at the last call."];
+  return paragraph(
+    "Visible from ",
+    link(view, span.from),
+    ". ",
+    ...gaps
+      .slice(0, MOST_GAPS)
+      .flatMap(({ from, until }) => [
+        "From ",
+        link(view, from),
+        " to ",
+        link(view, until - 1),
+        " it is only in the digest. ",
+      ]),
+    gaps.length > MOST_GAPS ? `That happens ${grouped(gaps.length)} times in all. ` : "",
+    ...ending,
+  );
 }
 
 /** When the text came and went. It is the same for every call. */
@@ -25,13 +51,7 @@ export function searchHistory(view: View, sightings: Sightings): HTMLElement[] {
     return [paragraph("It is only in the model's last output, which no call sent.")];
   const missed =
     first >= 0 && first < (visible[0]?.from ?? Number.POSITIVE_INFINITY)
-      ? [
-          paragraph(
-            "It arrived for ",
-            button(`call ${grouped(first + 1)}`, () => view.pick(first)),
-            ", and was left out at once.",
-          ),
-        ]
+      ? [paragraph("It arrived for ", link(view, first), ", and was left out at once.")]
       : [];
   const nameOf = (spans: readonly Span[]): string =>
     `calls ${grouped((spans[0]?.from ?? 0) + 1)} to ${grouped(spans.at(-1)?.until ?? 0)}`;

@@ -5,9 +5,9 @@ import { foldedList } from "./list.ts";
 import { badge, digestRow, entryRow, policyRow } from "./rows.ts";
 import { digestAt, type Fate, fateOf, lengthAt, staysAt, type View } from "./view.ts";
 
-/** Longer runs of one fate are folded into a row, apart from the newest entries. */
+/** Longer runs of one fate are folded into a row, apart from the newest entries. The rows at both ends always show. */
 const LONGEST_RUN = { kept: 24, shortened: 24, dropped: 3 };
-const NEWEST_SHOWN = 12;
+const SHOWN_AT_ENDS = 12;
 
 interface Stretch {
   fate: Fate;
@@ -25,7 +25,7 @@ export function windowRows(view: View): HTMLElement[] {
     const stretches: Stretch[] = [];
     for (let index = from; index < to; index++) {
       const [fate, last] = [fateOf(stays.get(index)), stretches.at(-1)];
-      const opensNewest = index === length - NEWEST_SHOWN && fate !== "dropped";
+      const opensNewest = index === length - SHOWN_AT_ENDS && fate !== "dropped";
       if (last?.fate === fate && !opensNewest) last.indexes.push(index);
       else stretches.push({ fate, indexes: [index] });
     }
@@ -42,7 +42,8 @@ export function windowRows(view: View): HTMLElement[] {
       return row([badge(fate), label], () => foldedList(indexes, rowOf, rangeName));
     };
     const nameOf = (range: readonly Stretch[]): string => rangeName(range.flatMap(({ indexes }) => indexes));
-    return [...foldedList(lines.slice(0, -NEWEST_SHOWN), lineRow, nameOf), ...lines.slice(-NEWEST_SHOWN).map(lineRow)];
+    const [first, last] = [lines.splice(0, SHOWN_AT_ENDS), lines.splice(-SHOWN_AT_ENDS)];
+    return [...first.map(lineRow), ...foldedList(lines, lineRow, nameOf), ...last.map(lineRow)];
   }
 
   const { policy } = view.conversation;
