@@ -1,0 +1,18 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, test } from "vitest";
+import { has } from "../needs.ts";
+import { blocksOf } from "./blocks.ts";
+import { runPage } from "./run-page.ts";
+import { stepsOf } from "./steps.ts";
+
+const PAGES = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((page) => /\.md$/.test(page));
+
+for (const page of PAGES) {
+  const markdown = readFileSync(page, "utf8");
+  if (blocksOf(markdown).length === 0) continue;
+  describe(page, () => {
+    test("its examples run", () => runPage(page, markdown));
+    for (const { place, needs } of stepsOf(page, markdown))
+      if (!needs.every(has)) test.skip(`${place} needs: ${needs.join(", ")}`);
+  });
+}
