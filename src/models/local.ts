@@ -38,6 +38,9 @@ export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise
   if (typeof model !== "string" || !model) throw invalidOption("model", model, "a model's name or folder");
   const { env, pipeline } = await loadTransformers();
   if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;
+  // `pipeline` looks for some files without `cache_dir`, and would ask the hub for a model that is already here.
+  const applicationsCache = env.cacheDir;
+  env.cacheDir = cacheDir;
 
   const extract = await pipeline("feature-extraction", model, {
     dtype: "q8",
@@ -46,9 +49,13 @@ export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise
       if (event.status === "progress")
         onProgress?.({ task: "loading", file: event.file, done: event.loaded, total: event.total });
     },
-  }).catch((cause: unknown) => {
-    throw modelFailed(`Loading the model ${model}`, cause);
-  });
+  })
+    .catch((cause: unknown) => {
+      throw modelFailed(`Loading the model ${model}`, cause);
+    })
+    .finally(() => {
+      env.cacheDir = applicationsCache;
+    });
 
   return {
     id: `${model} q8`,
