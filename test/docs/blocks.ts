@@ -1,4 +1,9 @@
+import { readdirSync } from "node:fs";
 import { marked } from "marked";
+
+export const PAGES = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith(".md"),
+);
 
 /** A page's code blocks, those in lists and quotes too. A word after the language names the file that a block is. */
 export function blocksOf(markdown) {

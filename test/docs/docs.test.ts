@@ -1,11 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { describe, test } from "vitest";
 import { has } from "../needs.ts";
-import { blocksOf } from "./blocks.ts";
+import { blocksOf, PAGES } from "./blocks.ts";
 import { runPage } from "./run-page.ts";
 import { stepsOf } from "./steps.ts";
-
-const PAGES = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((page) => /\.md$/.test(page));
 
 for (const page of PAGES) {
   const markdown = readFileSync(page, "utf8");

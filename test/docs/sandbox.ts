@@ -7,6 +7,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { scratchFolder } from "../cli.ts";
 import { PASSWORD } from "../postgres.ts";
+import { PAGES } from "./blocks.ts";
 import { docsProvider } from "./provider.ts";
 
 const PROVIDERS =
@@ -15,10 +16,12 @@ const PROVIDERS =
 function scratchClone() {
   const cwd = scratchFolder();
   // Beside its package.json, a script imports the package by its own name, through `exports`.
-  for (const name of ["package.json", "README.md", "docs", "examples"])
-    cpSync(name, join(cwd, name), { recursive: true });
+  for (const name of ["package.json", "README.md", "examples"]) cpSync(name, join(cwd, name), { recursive: true });
   for (const name of ["dist", "node_modules"]) symlinkSync(resolve(name), join(cwd, name));
-  for (const name of ["bin", "home"]) mkdirSync(join(cwd, name));
+  for (const name of ["bin", "home", "docs"]) mkdirSync(join(cwd, name));
+  // Examples index this folder, and embedding whole pages would take most of the suite's time.
+  for (const page of PAGES.filter((page) => page.startsWith("docs/")))
+    writeFileSync(join(cwd, page), readFileSync(page, "utf8").slice(0, 300));
   const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
   writeFileSync(join(cwd, "bin/holdall"), `#!/bin/sh\nexec node "${resolve(bin.holdall)}" "$@"\n`, { mode: 0o755 });
   writeFileSync(join(cwd, "refused.log"), "");
