@@ -6,8 +6,12 @@ const block = (language, text) => `\`\`\`${language}\n${text}\n\`\`\`\n\n`;
 const js = (text) => block("js", text);
 
 test.each([
-  ["a renamed export", js('import { holdallFetch } from "holdall/fetch";'), /export named 'holdallFetch'/],
-  ["a renamed option", js('import { pack } from "holdall";\npack([], { limit: 9 });'), /no option "limit"/],
+  ["a renamed export", js('import { gone } from "holdall/router";'), /export named 'gone'/],
+  [
+    "a renamed option",
+    js('import { createRouter } from "holdall/router";\nawait createRouter({ gone: 1 });'),
+    /no option "gone"/,
+  ],
   ["a renamed field", js("const { gone } = {};"), /gone is undefined/],
   ["a renamed field that is only shown", js("const a = {};") + js("a.gone;"), /a\.gone is undefined/],
   ["a name that no block declares", js("messages.length;"), /messages is not defined/],
