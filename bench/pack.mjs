@@ -1,7 +1,7 @@
 // The time of pack beside work that a caller does anyway, and the memory that its caches hold.
 import { pack } from "../dist/index.js";
-import { toolLoop } from "./conversations.mjs";
-import { median, megabytesHeld, milliseconds, ratio, tokenizerPass } from "./measure.mjs";
+import { toolLoop } from "./conversations/tool-loop.mjs";
+import { median, megabytesHeld, milliseconds, ratio, tokenizerPass } from "./harness/measure.mjs";
 
 const OPTIONS = { format: "openai-chat", model: "gpt-4o", budget: 32_000 };
 const TURNS = 15;

@@ -1,9 +1,9 @@
 // The proxy beside one that only parses and forwards, then under many streams, then beside one very large request.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { toolLoop } from "./conversations.mjs";
-import { median, millisecondsAsync, ratio } from "./measure.mjs";
-import { exchange, STREAM, send, startBareProxy, startHoldall, startUpstream } from "./servers.mjs";
+import { toolLoop } from "./conversations/tool-loop.mjs";
+import { median, millisecondsAsync, ratio } from "./harness/measure.mjs";
+import { exchange, STREAM, send, startBareProxy, startHoldall, startUpstream } from "./harness/servers.mjs";
 
 const bodyOf = (messages) => Buffer.from(JSON.stringify({ model: "gpt-4o", messages }));
 const SMALL = bodyOf(toolLoop(0, 2));

@@ -4,8 +4,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
-import { localEmbedder } from "holdall/local";
-import { createRouter } from "holdall/router";
+import { localEmbedder } from "../dist/models/local.js";
+import { createRouter } from "../dist/router/index.js";
 
 const JOINERS = [
   " and ",

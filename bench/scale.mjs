@@ -1,9 +1,9 @@
 // prepare and search with 1,000 and 10,000 users of 100 entries each, then the throughput of one proxy and of two.
 // Run: node bench/scale.mjs [STORE], where STORE is empty. The default is a temporary SQLite file.
 import { openEngine } from "../dist/engine/index.js";
-import { randomFrom, words } from "./conversations.mjs";
-import { medianTime, ratio, withStore } from "./measure.mjs";
-import { exchange, startHoldall, startUpstream } from "./servers.mjs";
+import { randomFrom, words } from "./conversations/text.mjs";
+import { medianTime, ratio, withStore } from "./harness/measure.mjs";
+import { exchange, startHoldall, startUpstream } from "./harness/servers.mjs";
 
 const ENTRIES = 100;
 const SAMPLES = 300;

@@ -1,8 +1,8 @@
 // How the time of a lexical search grows with the number of users, and with the size of one collection.
 // Run: node bench/search.mjs [STORE], where STORE is empty. The default is a temporary SQLite file.
 import { openEngine } from "../dist/engine/index.js";
-import { randomFrom, words } from "./conversations.mjs";
-import { medianTime, ratio, withStore } from "./measure.mjs";
+import { randomFrom, words } from "./conversations/text.mjs";
+import { medianTime, ratio, withStore } from "./harness/measure.mjs";
 
 const SEARCHES = 101;
 const random = randomFrom(1);

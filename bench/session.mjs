@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { openEngine } from "../dist/engine/index.js";
-import { toolLoop } from "./conversations.mjs";
-import { median, milliseconds, millisecondsAsync, ratio, textsOf, tokenizerPass } from "./measure.mjs";
+import { toolLoop } from "./conversations/tool-loop.mjs";
+import { median, milliseconds, millisecondsAsync, ratio, textsOf, tokenizerPass } from "./harness/measure.mjs";
 
 const STEPS = 10_000;
 const TURNS = 41;

@@ -13,6 +13,8 @@ export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.len
 
 export const ratio = (a, b) => Number((a / b).toPrecision(3));
 
+export const percent = (part, whole) => Number(((100 * part) / whole).toFixed(1));
+
 /** Megabytes in use after a full collection. Needs `node --expose-gc`. */
 export function megabytesHeld() {
   globalThis.gc();

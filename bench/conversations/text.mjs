@@ -1,4 +1,4 @@
-// Generated conversations. The same seed always gives the same text.
+// Generated text. The same seed always gives the same text.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,9 +25,9 @@ export function words(random, count) {
 let corpus;
 
 /** Real source code, as a coding agent would read it: that of some installed dependencies. */
-function code(random, length) {
+export function code(random, length) {
   corpus ??= ["openai/src", "kysely/dist/esm", "commander/lib"]
-    .map((folder) => fileURLToPath(new URL(`../node_modules/${folder}`, import.meta.url)))
+    .map((folder) => fileURLToPath(new URL(`../../node_modules/${folder}`, import.meta.url)))
     .flatMap((folder) =>
       readdirSync(folder, { recursive: true })
         .sort()
@@ -38,27 +38,4 @@ function code(random, length) {
     .join("\n");
   const start = random(corpus.length - length);
   return corpus.slice(start, start + length).toWellFormed();
-}
-
-/** An agent's run in the openai-chat format, with two entries a step. */
-export function toolLoop(seed, steps, resultLength = 1600) {
-  const random = randomFrom(seed);
-  const messages = [
-    { role: "system", content: "You are a coding agent." },
-    { role: "user", content: `Fix build ${seed}.` },
-  ];
-  for (let step = 0; step < steps; step++) {
-    const id = `call_${step}`;
-    const path = `src/${words(random, 1)}/${words(random, 1)}_${step}.ts`;
-    messages.push(
-      {
-        role: "assistant",
-        content: null,
-        tool_calls: [{ id, type: "function", function: { name: "read", arguments: JSON.stringify({ path }) } }],
-      },
-      { role: "tool", tool_call_id: id, content: `${path}\n${code(random, resultLength)}` },
-    );
-  }
-  // As if parsed from a request, so that no string is still in pieces.
-  return JSON.parse(JSON.stringify(messages));
 }
