@@ -17,7 +17,7 @@ import {
 } from "./round.ts";
 
 /** A cut frees this share of the room, so that many requests can extend it before the next. */
-const FREED_SHARE = 0.625;
+const FREED_SHARE = 0.6;
 /** Of the history that stays, the newest rounds take this share whole. Older ones stay as stubs. */
 const WHOLE_SHARE = 0.7;
 /** A task often replies to the answer before it ("yes, the second one"), so that much of the answer stays. */

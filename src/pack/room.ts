@@ -1,8 +1,8 @@
 import type { Job } from "./job.ts";
 import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
 
-/** The digest's allowance is a share of the room, and a larger share of a small room, where values crowd. */
-const DIGEST = { share: 0.18, smallShare: 0.25, smallMost: 600, least: 350, mostShare: 0.35, most: 12_000 };
+/** The digest's allowance is a share of the room, within bounds. */
+const DIGEST = { share: 0.25, least: 350, mostShare: 0.35, most: 12_000 };
 /** Beside a summary, the verbatim parts keep this much of their allowance, and both together stay within a share of the room. */
 const BESIDE_SUMMARY = { kept: 0.7, mostShare: 0.45 };
 /** A smaller digest would be all heading. */
@@ -25,7 +25,7 @@ export function roomOf(plan: Plan, job: Job): number {
 /** The digest's allowance out of `room`, sized for a history of `scale` tokens and no more than `available`. */
 export function allowanceOf(job: Job, room: number, available = room, scale = room): number {
   if (!job.settings.digest) return 0;
-  const share = Math.max(scale * DIGEST.share, Math.min(scale * DIGEST.smallShare, DIGEST.smallMost), DIGEST.least);
+  const share = Math.max(scale * DIGEST.share, DIGEST.least);
   const wanted = Math.min(share, room * DIGEST.mostShare, DIGEST.most, available);
   if (wanted < LEAST_USEFUL_DIGEST) return 0;
   const withSummary = wanted * BESIDE_SUMMARY.kept + job.settings.summaryTokens;

@@ -42,6 +42,7 @@ test("it holds the user's rule word for word, a one-off action and keyed values,
   expect(digest).toContain('- send_voucher(50) → "sent"');
   expect(digest).toMatch(/- poll ×\d\d/);
   for (const value of ["reservation_id=ZFA04Y", "refund=$212.40", "date=2026-05-17"]) expect(digest).toContain(value);
+  expect(digestOf([...user("Go."), ...act("read", {}, "It calls JSON.parse."), ...filler(30)])).toContain("JSON.parse");
 });
 
 test("values under different keys are listed in the same order, so that records line up", () => {
@@ -50,7 +51,15 @@ test("values under different keys are listed in the same order, so that records 
     { id: "d_22", note: "Short" },
   ];
   const digest = digestOf([...user("List."), ...act("list", {}, JSON.stringify(rows)), ...filler(30)]);
-  expect(digest).toContain('id=dep_7f3a91, d_22; note="A much longer first note", Short');
+  expect(digest).toContain('id=dep_7f3a91 d_22; note="A much longer first note" Short');
+});
+
+test("a large digest names the calls behind its best values, and lists the rest by tool", () => {
+  const lookUp = (n) =>
+    act("look_up", { name: `customer number ${n}` }, `{"id":"usr_${n}x"} ${"and so on ".repeat(90)}`);
+  const digest = digestOf([...user("Go."), ...Array.from({ length: 300 }, (_, n) => lookUp(n)).flat()], 16_000);
+  expect(digest).toMatch(/^- look_up\(customer number (2\d\d)\): id=usr_\1x$/m);
+  expect(digest).toMatch(/^- look_up: id=usr_0x usr_1x /m);
 });
 
 test.each([

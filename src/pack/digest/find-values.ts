@@ -31,7 +31,7 @@ const PATH =
 /** `12px`, `#ff4444`, `0x72ca34ab`: the shape of an id, but never looked up. */
 const MEASURE = /^([\d.]{1,5}[a-z]{1,3}|#(?=.*[a-f])[\da-f]{3,6}|0x[\da-f]{8,16})$/;
 const ID = /[A-Za-z][-_]?\d|\d[-_]?[A-Za-z]|^[#+]?\d[\d-]{4,}$|@|^#\d/;
-const NAME = /[^_]_|_[^_]|[a-z][A-Z]|[a-z]{2}[./][A-Za-z]/;
+const NAME = /[^_]_|_[^_]|[a-z][A-Z]|[a-z]{2}[./][A-Za-z]|[A-Z]{2}\.[a-z]{2}/;
 const CODE = /^[A-Z]{5,10}$/;
 const KEY_BEFORE = /([\p{L}_][\p{L}\p{N}_-]{0,39})["']? ?[:=：] ?["']?$/u;
 const ID_KEY = /(^|_|[a-z](?=[A-Z]))(id|ids|code|number|key|ref|token|name|path|file)s?$/i;

@@ -11,14 +11,16 @@ const HEADING = "Values no longer shown:";
 /** A value that the model used is far more likely to be needed than one that it only saw. */
 const WEIGHT_BY = { action: 2.5, model: 1.5, user: 1, tool: 1 };
 const WEIGHT_OF: Record<ValueKind, number> = { id: 1.5, path: 1.5, date: 1, amount: 0.5, name: 1, detail: 0.1 };
-/** A mention this many entries back counts half. */
-const HALF_AGE = 24;
+/** A mention fades quickly over the first entries after it, and then slowly: agents do come back to old values. */
+const AGE = { entries: 8, power: 0.6 };
 /** Among more values than this, each one in a piece counts for less. */
-const CROWD = 60;
+const CROWD = 10;
 /** How much text is searched, newest first, for each token of room. */
 const SEARCHED_PER_TOKEN = 40;
 const LEAST_SEARCHED = 200_000;
 const MISSES = 40;
+/** Once labels have taken this share of the room, further results are listed by tool, not by call. */
+const LABEL_SHARE = 0.1;
 
 export interface Value {
   text: string;
@@ -47,7 +49,8 @@ export function rankValues({ hidden, visible, length }: Gathered, tokens: number
     if (unsearched[pool] <= 0) continue;
     unsearched[pool] -= Math.min(item.piece.text.length, SEARCHED_IN_PIECE);
     const inPiece = valuesOf(item.piece).filter(({ text }) => !shown.has(text));
-    const weight = weightBy(item) / (1 + (length - item.index) / HALF_AGE) / Math.sqrt(1 + inPiece.length / CROWD);
+    const fading = (1 + (length - item.index) / AGE.entries) ** AGE.power;
+    const weight = weightBy(item) / fading / Math.sqrt(1 + inPiece.length / CROWD);
     let position = 0;
     for (const { text: found, kind, key } of inPiece) {
       const value = values.get(found) ?? { text: found, key, source: item, position, score: 0 };
@@ -67,7 +70,7 @@ const printed = ({ text }: Value): string => (/[\s,;]/.test(text) ? JSON.stringi
 /** The source's order, so that the second id goes with the second date. */
 const asWritten = (a: Value, b: Value): number => a.source.index - b.source.index || a.position - b.position;
 
-/** The chosen values, printed as `source: key=a, b; key=c`. */
+/** The chosen values, printed as `source: key=a b; key=c`. A comma would cost a token a value. */
 export class ValueIndex {
   readonly #count: Tokenizer;
   readonly #labelOf: (source: Hidden) => string;
@@ -80,21 +83,25 @@ export class ValueIndex {
 
   /** Adds what fits in `tokens` and is not part of `alreadyShown`. Returns what that took. */
   fill(values: readonly Value[], tokens: number, alreadyShown: string): number {
-    let [used, misses] = [0, 0];
+    let [used, misses, labelTokens] = [0, 0, 0];
     const endings = new Set<string>();
     for (const value of values) {
       const { text, key = "", source } = value;
       if (endings.has(text) || alreadyShown.includes(text)) continue;
-      const label = this.#labelOf(source);
+      const ownLabel = this.#labelOf(source);
+      const byTool = source.by === "tool" && !this.#sources.has(ownLabel) && labelTokens > tokens * LABEL_SHARE;
+      const label = byTool ? toolName(source.call) : ownLabel;
       const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, Value[]>() };
       const name = key && firstWords(key, 48);
-      const opening = (this.#sources.size === 0 ? `${HEADING}\n` : "") + (group.keys.size === 0 ? `- ${label}:` : "");
-      const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed(value)},`);
+      const heading = this.#sources.size === 0 ? HEADING : "";
+      const opening = group.keys.size === 0 ? `${heading}\n- ${label}:` : group.keys.has(name) ? "" : ";";
+      const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed(value)}`);
       if (used + cost > tokens) {
         if (++misses > MISSES) break;
         continue;
       }
       used += cost;
+      if (group.keys.size === 0) labelTokens += this.#count(opening);
       // A path also shows its file name, and `self.load_all` shows `load_all`.
       for (const { index } of text.matchAll(/[./]/g)) endings.add(text.slice(index + 1));
       if (group.keys.has(name)) group.keys.get(name)?.push(value);
@@ -110,7 +117,7 @@ export class ValueIndex {
       .map(([label, { keys }]) => {
         const fields = [...keys]
           .sort(([a], [b]) => Number(b === "") - Number(a === ""))
-          .map(([key, list]) => `${key && `${key}=`}${list.toSorted(asWritten).map(printed).join(", ")}`);
+          .map(([key, list]) => `${key && `${key}=`}${list.toSorted(asWritten).map(printed).join(" ")}`);
         return `- ${label}: ${fields.join("; ")}`;
       });
     return lines.length > 0 ? [HEADING, ...lines] : [];

@@ -7,8 +7,11 @@ import { trailOf } from "./trail.ts";
 import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
 import { earlierWords } from "./words.ts";
 
-const WORDS_SHARE = 0.3;
-const TRAIL_SHARE = 0.15;
+/** Words and the trail each have a share of a digest, and a smaller share of a large one, where values need the room. */
+const WORDS = { share: 0.3, largeShare: 0.2, largeLeast: 500 };
+const TRAIL = { share: 0.15, largeShare: 0.06, largeLeast: 250 };
+const partOf = (room: number, { share, largeShare, largeLeast }: typeof WORDS): number =>
+  Math.min(room * share, Math.max(largeLeast, room * largeShare));
 /** The trail may take more to name each kind of action once. */
 const OUTLINE_SHARE = 0.25;
 
@@ -36,8 +39,8 @@ export function writeDigest(plan: Plan, job: Job, length: number, tokens: number
   if (job.unquoted) gathered.hidden = gathered.hidden.filter(({ index }) => !job.unquoted?.has(index));
   if (room <= 0 || gathered.hidden.length === 0) return "";
 
-  const said = earlierWords(gathered, room * WORDS_SHARE, count);
-  const done = trailOf(gathered, room * TRAIL_SHARE, canRecall);
+  const said = earlierWords(gathered, partOf(room, WORDS), count);
+  const done = trailOf(gathered, partOf(room, TRAIL), canRecall);
   const ranked = rankValues(gathered, room);
   const labelOf = sourceLabels(gathered, room, canRecall);
 
@@ -46,11 +49,11 @@ export function writeDigest(plan: Plan, job: Job, length: number, tokens: number
     const words = new Section("Earlier user-role messages:", count);
     const trail = new Section("Already done:", count);
     const values = new ValueIndex(count, labelOf);
-    let left = room - words.fill(said.distinct, room * WORDS_SHARE);
+    let left = room - words.fill(said.distinct, partOf(room, WORDS));
     const outlined = trail.fill(done.outline, room * OUTLINE_SHARE);
     left -= outlined;
     // Without its count, one use of a tool would read as the only one.
-    if (trail.holds(done.outline)) left -= trail.fill(done.details, room * TRAIL_SHARE - outlined);
+    if (trail.holds(done.outline)) left -= trail.fill(done.details, partOf(room, TRAIL) - outlined);
     left -= values.fill(ranked, left, [...words.lines(), ...trail.lines()].join("\n"));
     // What the values did not need goes back to the others.
     left -= words.fill(said.distinct, left);
