@@ -59,7 +59,7 @@ test("a large digest names the calls behind its best values, and lists the rest 
     act("look_up", { name: `customer number ${n}` }, `{"id":"usr_${n}x"} ${"and so on ".repeat(90)}`);
   const digest = digestOf([...user("Go."), ...Array.from({ length: 300 }, (_, n) => lookUp(n)).flat()], 16_000);
   expect(digest).toMatch(/^- look_up\(customer number (2\d\d)\): id=usr_\1x$/m);
-  expect(digest).toMatch(/^- look_up: id=usr_0x usr_1x /m);
+  expect(digest).toMatch(/^- look_up: id=(usr_\d+x ){100}/m);
 });
 
 test.each([
