@@ -1,7 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { inNewProcess, programArguments, STORES, testEngine } from "../../test/engines.ts";
+import { scratchFolder } from "../../test/cli.ts";
+import { inNewProcess, STORES, testEngine } from "../../test/engines.ts";
 
 const CHAT = { user: "u", id: "s", format: "openai-chat", budget: 2000 };
 const KILLS = 100;
@@ -19,14 +23,33 @@ async function writeForEver({ store, options, name }, openEngine) {
   }
 }
 
+/** The writer and the built engine in one file. Loading hundreds of modules would take most of each writer's life. */
+async function bundledWriter() {
+  const outfile = join(scratchFolder(), "writer.cjs");
+  const sqlite = createRequire(import.meta.url).resolve("better-sqlite3");
+  const contents = `import { openEngine } from "holdall/engine"; (${writeForEver})(JSON.parse(process.argv[2]), openEngine);`;
+  // So would parsing the vocabulary. Appending counts nothing, and a writer that tried to would crash and fail the test.
+  const setup = (bundler) => bundler.onLoad({ filter: /bpeRanks/ }, () => ({ contents: "export default undefined" }));
+  await build({
+    stdin: { contents, resolveDir: "." },
+    bundle: true,
+    platform: "node",
+    alias: { "better-sqlite3": sqlite },
+    external: [sqlite],
+    plugins: [{ name: "no-vocabulary", setup }],
+    outfile,
+  });
+  return outfile;
+}
+
 describe.each(Object.keys(STORES))("on %s", (kind) => {
   test(`${KILLS} kills during writes lose no acknowledged entry, and leave no half of a write`, {
     timeout: 300_000,
   }, async () => {
-    const store = await STORES[kind]();
+    const [store, writer] = [await STORES[kind](), await bundledWriter()];
     let acknowledged = "";
     async function killWriter(name) {
-      const child = spawn(process.execPath, programArguments(writeForEver, { store, options: CHAT, name }), {
+      const child = spawn(process.execPath, [writer, JSON.stringify({ store, options: CHAT, name })], {
         stdio: ["ignore", "pipe", "inherit"],
       });
       child.stdout.on("data", (lines) => {
