@@ -20,6 +20,10 @@ export const NEEDS = {
     isThere: CHROMIUM !== undefined,
     skipped: "the suites in a real browser. Install Chromium, or set HOLDALL_TEST_CHROMIUM to its path.",
   },
+  install: {
+    isThere: Boolean(process.env.HOLDALL_TEST_INSTALL),
+    skipped: "the suite that installs the package, which needs the registry. Run: npm run check:install",
+  },
   model: {
     isThere: Boolean(process.env.HOLDALL_TEST_MODEL) || existsSync(join(modelCache, "onnx")),
     skipped: "the suites with a real embedding model. Set HOLDALL_TEST_MODEL=1 to download it (23 MB).",
