@@ -1,0 +1,91 @@
+import { execFileSync } from "node:child_process";
+import { build } from "esbuild";
+import { expect, onTestFinished, test } from "vitest";
+import { listen } from "../chat-server.ts";
+import { launchChromium } from "../chromium.ts";
+import { DIALECTS, FORMATS } from "../dialects.ts";
+import { prose, toolLoop } from "../histories.ts";
+import { pdf, png } from "../media.ts";
+import { has } from "../needs.ts";
+
+/** What the root entry may load. None is a database, a server or a framework. */
+const PACKAGES = ["@pydantic/genai-prices", "fflate", "gpt-tokenizer", "image-meta", "lru-cache", "stemmer"];
+
+/** A Node built-in, having no polyfill, fails the build. */
+const bundle = async () =>
+  (
+    await build({
+      stdin: { contents: 'export * from "holdall";', resolveDir: "." },
+      bundle: true,
+      minify: true,
+      platform: "browser",
+      format: "esm",
+      write: false,
+    })
+  ).outputFiles[0].text;
+
+const dataUrl = (type, base64) => `data:${type};base64,${base64}`;
+// Reading these takes base64, UTF-8 and zlib, for which a browser has its own code.
+const MEDIA = [
+  { type: "text", text: "Größe? 日本語の質問 🐝" },
+  { type: "image_url", image_url: { url: dataUrl("image/png", png(1500, 900)) } },
+  { type: "file", file: { filename: "a.pdf", file_data: dataUrl("application/pdf", pdf(3, true)) } },
+];
+const INPUT = JSON.stringify({
+  loops: FORMATS.map((format) => [toolLoop(format, 40), { format, model: DIALECTS[format].model }]),
+  media: { model: "gpt-4o", messages: [{ role: "user", content: MEDIA }] },
+  sections: [1, 2, 3].map((n) => ({ id: `s${n}`, text: prose(n, 200), priority: n, truncatable: true })),
+});
+
+function work({ pack, countTokens, recall, assemble }, input) {
+  const { loops, media, sections } = JSON.parse(input);
+  return JSON.stringify({
+    loops: loops.map(([request, options]) => {
+      const packed = pack(request, { ...options, budget: 3000 });
+      const { ref } = packed.report.entries.find(({ fate }) => fate === "dropped");
+      const [opened, found] = [{ ref }, { query: "src/f7.ts" }].map((by) => recall(request, { ...options, ...by }));
+      return { packed, opened, found, tokens: countTokens(request, options) };
+    }),
+    media: pack(media, { format: "openai-chat" }).report,
+    assembled: assemble(sections, { budget: 400, order: "edges" }),
+  });
+}
+
+const inNode = (source, input) =>
+  String(execFileSync(process.execPath, ["--input-type=module", "--eval", source], { input }));
+
+test("the root entry loads only these packages, and no Node built-in", () => {
+  const hook = `import { writeSync } from "node:fs";
+    export const load = (url, context, next) => (writeSync(1, url + "\\n"), next(url, context));`;
+  const source = `import { register } from "node:module";
+    register("data:text/javascript," + encodeURIComponent(${JSON.stringify(hook)}));
+    await import("holdall");`;
+  const loaded = inNode(source).match(/^node:.*|(?<=node_modules\/)(@[^/]+\/)?[^/]+/gm);
+  expect([...new Set(loaded)].sort()).toEqual(PACKAGES);
+});
+
+test("it bundles for a browser", async () => {
+  expect(await bundle()).toContain("holdall_recall");
+});
+
+test.runIf(has("browser"))("in Chromium it gives the same results as in Node", async () => {
+  const script = await bundle();
+  const origin = await listen(({ url }, response) =>
+    url === "/holdall.js" ? response.setHeader("content-type", "text/javascript").end(script) : response.end("Empty."),
+  );
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(origin);
+  const result = await page.evaluate(`import("/holdall.js").then((all) => (${work})(all, ${JSON.stringify(INPUT)}))`);
+
+  const expected = JSON.parse(
+    inNode(
+      `import { readFileSync } from "node:fs"; import * as all from "holdall";
+      console.log((${work})(all, readFileSync(0, "utf8")));`,
+      INPUT,
+    ),
+  );
+  expect(JSON.parse(result)).toEqual(expected);
+  for (const { opened, found } of expected.loops) expect(Math.min(opened.length, found.length)).toBeGreaterThan(0);
+});
