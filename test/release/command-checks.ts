@@ -24,6 +24,16 @@ export const COMMANDS = {
     expect(report.tokens.after).toBeLessThanOrEqual(3000);
   },
   count: async (run) => expect((await json(run([INCIDENT]))).tokens).toBeGreaterThan(3000),
+  async replay(run, { cwd }) {
+    const { results } = await json(run([INCIDENT, "--budget", "3k", "--json", "--html", "out.html"]));
+    const overflows = Object.fromEntries(results.map(({ policy, overflows }) => [policy, overflows > 0]));
+    expect(overflows).toMatchObject({ everything: true, holdall: false });
+    // The page is built apart from the rest, and must be in the package.
+    const built = readFileSync(join(cwd, "node_modules/holdall/dist/replay/inspector/page/main.js"), "utf8");
+    const page = readFileSync(join(cwd, "out.html"), "utf8");
+    expect(page.length).toBeGreaterThan(built.length);
+    expect(page).toContain(built.slice(0, 200));
+  },
   route: prints(["--intents", "examples/intents.json", "Where is my parcel?"], /^match +delivery/),
 
   chat: async (run) => expect(await run(["hive", ...(await modelThatSays("How many?"))], BEES)).toContain("How many?"),
