@@ -38,6 +38,7 @@ async function bundledWriter() {
     external: [sqlite],
     plugins: [{ name: "no-vocabulary", setup }],
     outfile,
+    logLevel: "error",
   });
   return outfile;
 }

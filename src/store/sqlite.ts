@@ -5,6 +5,7 @@ import { Kysely, SqliteDialect, sql } from "kysely";
 import { HoldallError, messageOf } from "../error.ts";
 import { dig, stringOr } from "../json/object.ts";
 import type { Driver } from "./driver.ts";
+import { loadSqlite } from "./load-sqlite.ts";
 import { retrying } from "./retry.ts";
 import { sqliteVectors } from "./sqlite-vectors.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -28,18 +29,6 @@ function explain(path: string, cause: unknown): HoldallError | undefined {
   if (!code.startsWith("SQLITE_") && dig(cause, "syscall") === undefined) return undefined;
   const reason = isContention(cause) ? "another process keeps it locked" : messageOf(cause);
   return new HoldallError("STORE_UNAVAILABLE", `Cannot use the store ${path}: ${reason}.`, { cause });
-}
-
-async function loadSqlite(): Promise<typeof Sqlite> {
-  try {
-    const { default: Database } = await import("better-sqlite3");
-    // The native part is loaded only now, and is missing where install scripts did not run.
-    new Database(":memory:").close();
-    return Database;
-  } catch (cause) {
-    const message = "The SQLite store needs better-sqlite3. Run: npm install better-sqlite3, and let it build.";
-    throw new HoldallError("MISSING_DEPENDENCY", message, { cause });
-  }
 }
 
 /** SQLite gives its other files the mode of this one. An existing file is not opened: closing it would drop this process's locks. */

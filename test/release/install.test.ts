@@ -73,14 +73,24 @@ describe.runIf(has("install")).each(sources.split(","))("installed from %s", (so
       test.for(Object.keys(PEER_ENTRIES))("entry %s", (entry, context) => PEER_ENTRIES[entry](project, context));
     });
 
-    test.runIf(source === "tarball")("without SQLite, only its store fails", { timeout: INSTALL_MS }, async () => {
-      const bare = consumer(join(folder, `${version}-bare`), node);
-      await bare.install("--omit=optional", spec);
-      await COMMANDS.pack((args) => bare.holdall(["pack", ...args]));
-      const remember = ["memory", "remember", "Keeps bees."];
-      await expect(bare.holdall(remember)).rejects.toThrow(/npm install better-sqlite3.*\(MISSING_DEPENDENCY\)/);
-      if (has("postgres"))
-        expect(await bare.holdall([...remember, "--store", await STORES.postgres()])).toMatch(/^Remembered/);
-    });
+    test.runIf(source === "tarball")(
+      "without a SQLite that runs, only its store fails",
+      { timeout: INSTALL_MS },
+      async () => {
+        const bare = consumer(join(folder, `${version}-bare`), node);
+        await bare.install("--omit=optional", spec);
+        await COMMANDS.pack((args) => bare.holdall(["pack", ...args]));
+        const remember = ["memory", "remember", "Keeps bees."];
+        await expect(bare.holdall(remember)).rejects.toThrow(/npm install better-sqlite3.*\(MISSING_DEPENDENCY\)/);
+        if (has("postgres"))
+          expect(await bare.holdall([...remember, "--store", await STORES.postgres()])).toMatch(/^Remembered/);
+
+        // As after installing with one Node and running with another.
+        await bare.install("better-sqlite3@13");
+        const isTooOld = Number(await bare.node(["--print", "process.versions.napi"])) < 10;
+        const outcome = await bare.holdall(remember).catch(({ message }) => message);
+        expect(outcome).toMatch(isTooOld ? /npm install better-sqlite3@12 \(MISSING_DEPENDENCY\)/ : /^Remembered/);
+      },
+    );
   });
 });
