@@ -36,7 +36,7 @@ describe.runIf(has("install")).each(sources.split(","))("installed from %s", (so
     folder = mkdtempSync(join(tmpdir(), "holdall-"));
     spec = await SOURCES[source](join(folder, "source"));
   });
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  afterAll(() => rmSync(folder, { recursive: true, force: true }), INSTALL_MS);
 
   describe.each(NODES)("on Node %s", (version, node) => {
     let project;
