@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -36,7 +36,8 @@ describe.runIf(has("install")).each(sources.split(","))("installed from %s", (so
     folder = mkdtempSync(join(tmpdir(), "holdall-"));
     spec = await SOURCES[source](join(folder, "source"));
   });
-  afterAll(() => rmSync(folder, { recursive: true, force: true }), INSTALL_MS);
+  // Deleting so many files can take a slow disk minutes, so nothing waits for it.
+  afterAll(() => spawn("rm", ["-rf", folder], { detached: true, stdio: "ignore" }).unref());
 
   describe.each(NODES)("on Node %s", (version, node) => {
     let project;
