@@ -1,5 +1,5 @@
 // countTokens against the input tokens that providers reported. Run: node bench/counting.mjs FOLDER
-// The folder has token-counts.jsonl, with { format, model, request, inputTokens, features } on each line, or
+// The folder has token-counts.jsonl, with { format, model, request, inputTokens, features, endpoint } a line, or
 // transcripts/*.jsonl, with { format, model?, request, usage?: [{ prefix, inputTokens }] }, or both.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -8,8 +8,8 @@ import { jsonLines } from "./datasets/json-lines.mjs";
 import { percent } from "./harness/measure.mjs";
 
 const CLOSE = { share: 0.1, tokens: 16 };
-/** The data's own marks for content whose cost the request's text does not reveal. */
-const HIDDEN_COSTS = ["reasoning", "image", "document", "audio-video"];
+/** The data's own marks for content whose cost the request does not reveal. */
+const HIDDEN_COSTS = ["reasoning", "document", "audio-video"];
 
 function groupsOf(rows, keyOf) {
   const keys = [...new Set(rows.map(keyOf))].sort();
@@ -23,9 +23,11 @@ function errorOf({ request, format, model, inputTokens }) {
 
 function accuracy(requests) {
   const kindOf = ({ features = [] }) =>
-    features.some((name) => HIDDEN_COSTS.includes(name)) ? "reasoning or media" : "text";
+    features.some((name) => HIDDEN_COSTS.includes(name)) ? "reasoning or files" : "text and images";
+  // The two hosts of Gemini report different counts for the same body.
+  const apiOf = ({ format, endpoint = "" }) => (endpoint.includes("aiplatform") ? `${format} on Vertex AI` : format);
   const groups = [
-    ...groupsOf(requests, (row) => `${row.format}, ${kindOf(row)}`),
+    ...groupsOf(requests, (row) => `${apiOf(row)}, ${kindOf(row)}`),
     ...groupsOf(requests, (row) => `${row.format}, all`),
   ];
   console.log(`Requests counted within ${100 * CLOSE.share}% or ${CLOSE.tokens} tokens, and the others`);

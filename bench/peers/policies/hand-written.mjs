@@ -17,7 +17,8 @@ function capResults(messages, cap) {
   });
 }
 
-export const handWritten = ({ capShare = 0.25, keepShare = 0.5 } = {}) => ({
+/** On recorded runs, this cap serves the most actions, and costs less than any larger one. */
+export const handWritten = ({ capShare = 0.05, keepShare = 0.5 } = {}) => ({
   start: ({ room }) =>
     carry((kept, arrived) => {
       const fits = (list) => lastThatFit(list, room) === list.length;

@@ -5,8 +5,8 @@ import { carry } from "./carry.mjs";
 
 const sparing = (messages, last) => pruneMessages({ messages, toolCalls: `before-last-${last}-messages` });
 
-/** It prunes only on overflow: doing so on every call, as its docs show, sends less history and loses the cache. */
-export const pruning = ({ keepShare = 0.5 } = {}) => ({
+/** It prunes only on overflow. On every call, it serves fewer actions with a short tail and costs more with a long one. */
+export const pruning = ({ keepShare = 0.25 } = {}) => ({
   start: ({ room }) =>
     carry((kept, arrived) => {
       const fits = (list) => lastThatFit(list, room) === list.length;

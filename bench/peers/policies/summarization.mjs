@@ -4,8 +4,12 @@ import { carry } from "./carry.mjs";
 import { langChainMessages, tokenCounter } from "./langchain-messages.mjs";
 import { extractSummary } from "./stand-in-summary.mjs";
 
-/** By default the summariser sees only the last 4,000 tokens of what is dropped, and so loses the summary before. */
-export const summarization = ({ keepShare = 0.3, summaryShare = 0.2, reads = Number.MAX_SAFE_INTEGER } = {}) => ({
+/**
+ * By default the summariser reads only the last 4,000 tokens of what is dropped, and so loses the summary before.
+ * Keeping more messages costs more and serves no better. The summary gets the share that Holdall's digest has: a
+ * larger one serves more, at more cost.
+ */
+export const summarization = ({ keepShare = 0.1, summaryShare = 0.2, reads = Number.MAX_SAFE_INTEGER } = {}) => ({
   ...langChainMessages,
   start({ room, onModelCall }) {
     const invoke = async (prompt) => {
