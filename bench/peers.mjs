@@ -12,11 +12,13 @@ const USAGE = `node bench/peers.mjs [FOLDER]
   --policies a,b          of ${Object.keys(POLICIES).join(", ")}
   --only quality|speed
   --budget N              default: the opening and a quarter of the rest, which is at most 32,000 in generated runs
-  --calls 1000            score at most the last N calls of a conversation
+  --calls N               score only the last N calls of a conversation; default: 10,000,000 over its messages
   --runs 3                timed processes for each policy
   --seconds 10            stop a process's turns after this long
   --seed 1
   --json`;
+/** Every call goes through the whole history, so a long one has fewer calls scored. */
+const SCORED_MESSAGES = 10_000_000;
 const STAND_IN = "summarization: its served figure, cost and time depend on an extractive stand-in for a model.";
 
 const text = (byDefault) => ({ type: "string", default: byDefault });
@@ -27,7 +29,7 @@ const { values: flags, positionals } = parseArgs({
     policies: text(Object.keys(POLICIES).join()),
     only: text(),
     budget: text(),
-    calls: text("1000"),
+    calls: text(),
     runs: text("3"),
     seconds: text("10"),
     seed: text("1"),
@@ -46,7 +48,9 @@ const names = flags.policies.split(",");
 if (flags.help) exitWithUsage(0);
 if (!names.every((name) => Object.hasOwn(POLICIES, name)) || ![undefined, "quality", "speed"].includes(flags.only))
   exitWithUsage(2);
-const [mostCalls, runs, mostSeconds, seed] = [flags.calls, flags.runs, flags.seconds, flags.seed].map(count);
+const mostCallsOf = ({ messages }) =>
+  flags.calls ? count(flags.calls) : Math.round(SCORED_MESSAGES / messages.length);
+const [runs, mostSeconds, seed] = [flags.runs, flags.seconds, flags.seed].map(count);
 const setting = { seed, budget: flags.budget && count(flags.budget) };
 
 async function scoreAll(conversations) {
@@ -54,7 +58,7 @@ async function scoreAll(conversations) {
   for (const name of names) policies[name] = await POLICIES[name]();
   const scored = [];
   for (const conversation of conversations) {
-    const replay = prepareReplay(conversation, mostCalls);
+    const replay = prepareReplay(conversation, mostCallsOf(conversation));
     const one = { file: conversation.file, calls: replay.calls.length, scores: {} };
     for (const [name, policy] of Object.entries(policies)) one.scores[name] = await scorePolicy(policy, replay);
     scored.push(one);
@@ -74,7 +78,7 @@ function print({ title, conversations, calls, scores, timed, times, verdicts, lo
   console.log(`\n${title}`);
   if (scores) {
     const { calls: scored, actions } = scores.everything;
-    const which = scored < calls ? `the last ${mostCalls} of each, ${scored} of ${calls}` : `all ${calls}`;
+    const which = scored < calls ? `the last ${scored} of ${calls}, the same for all policies` : `all ${calls}`;
     console.log(`Conversations: ${conversations}. Calls scored: ${which}. Actions: ${actions}.`);
     console.table(qualityTable(scores));
   }

@@ -1,6 +1,6 @@
 // The one count that every peer is given and every policy is judged by: o200k, with GPT-4o's framing.
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { OPENING, partsOf, textOf } from "../conversations/messages.mjs";
+import { OPENING, textOf } from "../conversations/messages.mjs";
 
 const FRAMING = { request: 3, message: 4, text: 0, "tool-call": 4, "tool-result": 3 };
 const AS_TEXT = { disallowedSpecial: new Set() };
@@ -10,14 +10,17 @@ export const textTokens = (text) => countTokens(text, AS_TEXT);
 const known = new WeakMap();
 const memoised = (count) => (object) => known.get(object) ?? known.set(object, count(object)).get(object);
 
-// Parts are memoised too, because `pruneMessages` puts the old ones in new messages.
+// By part, because `pruneMessages` puts the old ones in new messages.
 export const partTokens = memoised(
   (part) => FRAMING[part.type] + textTokens(part.toolName ?? "") + textTokens(textOf(part)),
 );
 
-export const messageTokens = memoised((message) =>
-  partsOf(message).reduce((sum, part) => sum + partTokens(part), FRAMING.message),
-);
+const stringTokens = memoised(({ content }) => textTokens(content));
+
+export const messageTokens = (message) =>
+  typeof message.content === "string"
+    ? FRAMING.message + stringTokens(message)
+    : message.content.reduce((sum, part) => sum + partTokens(part), FRAMING.message);
 
 export const listTokens = (messages) => messages.reduce((sum, message) => sum + messageTokens(message), 0);
 

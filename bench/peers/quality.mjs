@@ -24,12 +24,15 @@ function holds(sent, message) {
   );
 }
 
+const isSame = (a, b) => a === b || (a.role === b?.role && a.content.length === b.content.length && sameParts(a, b));
+const sameParts = (a, b) => partsOf(a).every((part, at) => isDeepStrictEqual(part, partsOf(b)[at]));
+
 function scoreCall({ messages, budget, shows }, { length, needs }, sent, before) {
   const action = { calls: 1, actions: needs.length > 0 };
   // A refusal must not look cheap, so it is priced as a full request that misses the cache.
   if (!sent) return { ...action, refused: 1, tokens: budget, cost: budget * PRICE.fresh };
   const tokens = requestTokens(sent);
-  const changed = sent.findIndex((message, at) => message !== before[at] && !isDeepStrictEqual(message, before[at]));
+  const changed = sent.findIndex((message, at) => !isSame(message, before[at]));
   const cached = listTokens(changed < 0 ? sent : sent.slice(0, changed));
   const isVisible = (value) => sent.findLast((message) => partsOf(message).some((part) => shows(textOf(part), value)));
   return {
@@ -52,10 +55,10 @@ export const addScores = (scores) =>
 
 export async function scorePolicy(policy, replay) {
   const { messages, budget, calls, firstScored } = replay;
-  const { start, stateless, toNative, toNeutral } = policy.quickTwin ?? policy;
+  const { start, leadIn = firstScored, toNative, toNeutral } = policy.quickTwin ?? policy;
   const history = toNative ? messages.map(toNative) : messages;
   const scores = [];
-  let n = stateless ? Math.max(0, firstScored - 1) : 0;
+  let n = Math.max(0, firstScored - leadIn);
   const onModelCall = (prompt, reply) => {
     if (n >= firstScored) scores.push({ cost: (textTokens(prompt) + textTokens(reply)) * PRICE.fresh });
   };

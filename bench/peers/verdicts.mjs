@@ -30,7 +30,7 @@ function servedVerdict(scores) {
 const costVerdict = ({ holdall, handWritten }) => ({
   target: `costs at most ${TARGET.cost} times the hand-written policy`,
   met: holdall.cost <= TARGET.cost * handWritten.cost,
-  found: String(ratio(holdall.cost, handWritten.cost)),
+  found: (holdall.cost / handWritten.cost).toFixed(3),
 });
 
 /** Only the targets that this part of the run measured. */

@@ -3,7 +3,7 @@ import { AS_NEUTRAL } from "../../conversations/messages.mjs";
 
 /** Default options, on the very messages that the AI SDK's peers get. A refusal sends nothing. */
 export const holdall = {
-  stateless: true,
+  leadIn: 1,
   start({ budget }) {
     const options = { ...AS_NEUTRAL, budget };
     return (history) => {

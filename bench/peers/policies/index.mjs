@@ -1,5 +1,6 @@
-// A policy is `{ start, toNative?, toNeutral?, stateless? }`. `start(setting)` gives a function from the full history
+// A policy is `{ start, toNative?, toNeutral?, leadIn? }`. `start(setting)` gives a function from the full history
 // to the messages to send. The setting has `budget`, the `room` in it after the opening, and `onModelCall`.
+// `leadIn` is how many calls it must replay before the first that is scored: by default, all.
 // Each is loaded on demand, so that a timed process holds one library.
 
 // The benchmark calls no server, whatever the environment asks of LangChain.
@@ -15,4 +16,4 @@ export const POLICIES = {
   pruneMessages: async () => (await import("./prune-messages.mjs")).pruning(),
 };
 
-export const everything = { stateless: true, start: () => (history) => history.slice() };
+export const everything = { leadIn: 1, start: () => (history) => history.slice() };

@@ -7,6 +7,8 @@ const sparing = (messages, last) => pruneMessages({ messages, toolCalls: `before
 
 /** It prunes only on overflow. On every call, it serves fewer actions with a short tail and costs more with a long one. */
 export const pruning = ({ keepShare = 0.25 } = {}) => ({
+  // It is slow on a long run, where its state is all the prose and a short tail, wherever it began.
+  leadIn: 100,
   start: ({ room }) =>
     carry((kept, arrived) => {
       const fits = (list) => lastThatFit(list, room) === list.length;

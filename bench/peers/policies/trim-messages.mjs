@@ -22,7 +22,7 @@ export const carrying = (keepShare) => ({
 /** As documented: the full history on every call. That takes time in the square of its length. */
 export const sliding = {
   ...langChainMessages,
-  stateless: true,
+  leadIn: 1,
   start:
     ({ room }) =>
     async (history) =>
