@@ -1,4 +1,4 @@
-export { type Assembled, type AssembleOptions, type AssembleReport, assemble } from "./assemble/assemble.ts";
+export { type Assembled, type AssembleOptions, assemble } from "./assemble/assemble.ts";
 export type { Section } from "./assemble/section.ts";
 export { type ErrorCode, HoldallError } from "./error.ts";
 export type { Format } from "./formats/wire.ts";
@@ -7,6 +7,7 @@ export { countTokens } from "./outline/count-tokens.ts";
 export type { PackOptions } from "./pack/options.ts";
 export { type Packed, pack } from "./pack/pack.ts";
 export type { Report } from "./pack/report.ts";
+export type { Warning } from "./pack/warnings.ts";
 export { type RecallOptions, recall } from "./recall/recall.ts";
 export { recallTool } from "./recall/recall-tool.ts";
 export type { Passage } from "./search/passage.ts";

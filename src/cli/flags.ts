@@ -25,11 +25,8 @@ export const repeatable = (value: string, earlier: string[] = []): string[] => [
 export const formatFlag = (): Option =>
   new Option("--format <format>", "the request's format, where it cannot be inferred").choices(FORMATS);
 
-export const budgetFlag = (): Option =>
-  new Option(
-    "--budget <tokens>",
-    "the most input tokens to send (default: the model's window less headroom)",
-  ).argParser(wholeNumber);
+export const budgetFlag = (byDefault = "the model's window less headroom"): Option =>
+  new Option("--budget <tokens>", `the most input tokens to send (default: ${byDefault})`).argParser(wholeNumber);
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 

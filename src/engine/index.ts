@@ -1,12 +1,12 @@
 export type { Documents } from "../documents/documents.ts";
 export type { Embedder } from "../llm/embedder.ts";
 export type { Llm } from "../llm/llm.ts";
-export type { ChatMemory, Pin } from "../log/records.ts";
+export type { Pin } from "../log/records.ts";
 export type { Fact } from "../memory/fact.ts";
 export type { Memory } from "../memory/memory.ts";
 export type { Progress } from "../progress.ts";
 export type { PrepareOptions } from "../session/prepare/options.ts";
-export type { SessionReport } from "../session/prepare/report.ts";
+export type { Prepared, SessionReport } from "../session/prepare/report.ts";
 export type { Session } from "../session/session.ts";
 export type { SessionInfo } from "./list-sessions.ts";
 export { type Engine, openEngine, type SessionOptions } from "./open-engine.ts";

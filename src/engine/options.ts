@@ -4,7 +4,8 @@ import { HoldallError, invalidOption } from "../error.ts";
 import { checkEmbedder, type Embedder } from "../llm/embedder.ts";
 import type { Llm } from "../llm/llm.ts";
 import { checkOptionNames, checkTokens } from "../pack/options.ts";
-import type { Observer } from "../passages/observer.ts";
+import type { Warning } from "../pack/warnings.ts";
+import type { Progress } from "../progress.ts";
 import type { SummaryOptions } from "../session/summary/summaries.ts";
 
 export interface EngineOptions {
@@ -20,9 +21,9 @@ export interface EngineOptions {
   /** Deletes sessions that have not been used for this long. Default: they are kept. */
   retention?: { days: number } | undefined;
   /** Hears of faults that cost nothing but quality and have no report to go in: `EMBEDDER_FAILED`, `EXTRACT_FAILED`. */
-  onWarning?: Observer["onWarning"] | undefined;
+  onWarning?: ((warning: Warning) => void) | undefined;
   /** Hears how far reading, indexing and embedding have come. */
-  onProgress?: Observer["onProgress"] | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export const DAY_MS = 86_400_000;
@@ -53,7 +54,7 @@ export function checkEngineOptions(options: EngineOptions): void {
       throw invalidOption(name, options[name], "a function");
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);
-  checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "flush"]);
+  checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "extract"]);
   if (summary.prompt !== undefined && typeof summary.prompt !== "string")
     throw invalidOption("summary.prompt", summary.prompt, "a string");
   if (summary.maxTokens !== undefined) checkTokens("summary.maxTokens", summary.maxTokens);

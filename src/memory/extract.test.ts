@@ -68,9 +68,9 @@ test("it refuses another user's session", async () => {
   await expect(memory.extract({ user: "other", id: "s" })).rejects.toThrow("another user");
 });
 
-test.each([true, false])("a compaction extracts facts only when flush is %s", async (flush) => {
+test.each([true, false])("a compaction extracts facts only when extract is %s", async (extract) => {
   const reply = ({ json }) => (json ? factsReply({ message: 1, text: "Asked Question 1." }) : "Goals: none.");
-  const { memory, session } = await open(reply, { summary: { flush, blocking: true } });
+  const { memory, session } = await open(reply, { summary: { extract, blocking: true } });
   await session.prepare(chat("openai-chat", 60));
-  expect((await memory.list()).length > 0).toBe(flush);
+  expect((await memory.list()).length > 0).toBe(extract);
 });

@@ -11,6 +11,14 @@ export interface Warning {
     | "UNPAIRED_CALL"
     | "KEEP_OVERFLOW"
     | "THINKING_REMOVED"
+    | "INTERRUPTED_CALL"
+    | "USAGE_MISMATCH"
+    | "SUMMARY_FAILED"
+    | "SECTION_DROPPED"
+    | "NOTE_DROPPED"
+    | "EMBEDDER_FAILED"
+    | "EXTRACT_FAILED"
+    | "MEMORY_UNCHANGED"
     | (string & {});
   message: string;
 }

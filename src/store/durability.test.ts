@@ -29,7 +29,8 @@ async function bundledWriter() {
   const sqlite = createRequire(import.meta.url).resolve("better-sqlite3");
   const contents = `import { openEngine } from "holdall/engine"; (${writeForEver})(JSON.parse(process.argv[2]), openEngine);`;
   // So would parsing the vocabulary. Appending counts nothing, and a writer that tried to would crash and fail the test.
-  const setup = (bundler) => bundler.onLoad({ filter: /bpeRanks/ }, () => ({ contents: "export default undefined" }));
+  const noTokenizer = () => ({ contents: "export let countTokens, clearMergeCache;" });
+  const setup = (bundler) => bundler.onLoad({ filter: /encoding.o200k_base/ }, noTokenizer);
   await build({
     stdin: { contents, resolveDir: "." },
     bundle: true,

@@ -100,7 +100,7 @@ describe.runIf(has("postgres"))("PostgreSQL", () => {
       look().then(() => (json ? '{"facts": [], "answer": "Hi."}' : "Goals: none.")),
     );
     const embedder = { id: "watched", embed: (...given) => look().then(() => embed(...given)) };
-    const session = (await testEngine({ store, llm, embedder, summary: { blocking: true, flush: true } })).session(
+    const session = (await testEngine({ store, llm, embedder, summary: { blocking: true, extract: true } })).session(
       CHAT,
     );
     await session.prepare(chat("openai-chat", 40), { memory: true });

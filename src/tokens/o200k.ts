@@ -1,5 +1,4 @@
-import ranks from "gpt-tokenizer/bpeRanks/o200k_base";
-import { GptEncoding } from "gpt-tokenizer/GptEncoding";
+import { clearMergeCache, countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { codePointStart } from "../text/boundary.ts";
 import { LONGEST_WORD, WordTable } from "./word-table.ts";
 
@@ -15,17 +14,14 @@ const SPACE = 32;
 const SLASH = 47;
 
 const { charCodeAt } = String.prototype;
-/** Built on first use: its tables take a fifth of a second, and many programs count nothing. */
-let encoding: GptEncoding | undefined;
 let words: WordTable | undefined;
 let retained = 0;
 
 function tokenize(text: string, from: number, to: number): number {
-  encoding ??= GptEncoding.getEncodingApi("o200k_base", () => ranks);
   let tokens = 0;
   for (let start = from; start < to; ) {
     const end = to - start > SLICE ? codePointStart(text, start + SLICE) : to;
-    tokens += encoding.countTokens(text.slice(start, end), AS_TEXT);
+    tokens += countTokens(text.slice(start, end), AS_TEXT);
     start = end;
   }
   return tokens;
@@ -77,7 +73,7 @@ export function countO200k(text: string): number {
   }
   if (fresh > 0) retained += length * 2 + fresh * 8;
   if (retained > RETAINED_BYTES) {
-    encoding?.clearMergeCache();
+    clearMergeCache();
     retained = 0;
   }
   return tokens;

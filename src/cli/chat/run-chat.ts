@@ -53,7 +53,7 @@ export async function runChat(given: string | undefined, flags: ChatFlags): Prom
   const id = given ?? `chat-${randomUUID().slice(0, 8)}`;
   const budget = flags.budget ?? Math.floor((llm.contextWindow ?? DEFAULT_WINDOW) * INPUT_SHARE);
   // Piped input leaves no pauses in which to summarise.
-  const summary = { blocking: !process.stdin.isTTY, flush: flags.extract };
+  const summary = { blocking: !process.stdin.isTTY, extract: flags.extract };
   await withEngine({ store: flags.store, llm, summary, embedder: await embedderOf(flags) }, async (engine) => {
     const { user, collection: collections = ["default"] } = flags;
     const session = engine.session({

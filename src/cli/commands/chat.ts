@@ -18,7 +18,7 @@ export function chatCommand(): Command {
     )
     .option("--no-memory", "do not draw on the user's facts and past conversations")
     .option("--extract", "have the model save facts from your messages, before each summary and on leaving")
-    .addOption(budgetFlag());
+    .addOption(budgetFlag("three quarters of the context window"));
   return withStoreFlags(withEmbedderFlags(withEndpointFlags(command))).action(
     async (id: string | undefined, flags: ChatFlags) => {
       const { runChat } = await import("../chat/run-chat.ts");

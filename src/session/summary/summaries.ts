@@ -24,7 +24,7 @@ export interface SummaryOptions {
   /** `prepare` waits for the summary when it must cut, instead of having it written ahead in the background. */
   blocking?: boolean | undefined;
   /** Before each summary, extracts facts from the user's new messages into their memory. */
-  flush?: boolean | undefined;
+  extract?: boolean | undefined;
 }
 
 /** What a summary needs from the engine. */
@@ -107,7 +107,7 @@ export class Summaries {
     const { room, count, demanded, signal } = job;
     const work = await this.#claim(name, job);
     if (!work) return;
-    if (this.#options.flush) await this.#flush(name);
+    if (this.#options.extract) await this.#extract(name);
 
     const wanted = Math.min(this.#options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
     const brief = conversationBrief(this.#options.prompt);
@@ -128,7 +128,7 @@ export class Summaries {
     }
   }
 
-  async #flush(name: SessionName): Promise<void> {
+  async #extract(name: SessionName): Promise<void> {
     await extractFacts(this.#index, this.#model, name).catch((error: unknown) =>
       this.#index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
     );
