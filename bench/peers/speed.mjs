@@ -15,7 +15,9 @@ export function timePolicies(names, job, runs) {
     names.map((name, n) => {
       const figures = Object.keys(rounds[0][n]).map((key) => [key, median(rounds.map((round) => round[n][key]))]);
       const { peak, held, ...times } = Object.fromEntries(figures);
-      return [name, { ...times, peak: peak - baselines[n].peak, held: held - baselines[n].held }];
+      const kept = held - baselines[n].held;
+      // A policy may fill pages that loading the history left free, which the resident size does not show.
+      return [name, { ...times, peak: Math.max(kept, peak - baselines[n].peak), held: kept }];
     }),
   );
 }
