@@ -6,14 +6,13 @@ export const TARGET = { messages: 2000, speedUp: 20, cost: 1.1 };
 const misfits = ({ over, refused }) => over + refused;
 const peersIn = (byPolicy) => Object.entries(byPolicy).filter(([name]) => !["holdall", "everything"].includes(name));
 
-function speedVerdict({ holdall, trimMessages }) {
-  const [median, mean] = [trimMessages.median / holdall.median, trimMessages.mean / holdall.mean];
-  return {
-    target: `a turn at least ${TARGET.speedUp} times faster than trimMessages`,
-    met: Math.min(median, mean) >= TARGET.speedUp,
-    found: `${ratio(median, 1)} by the median, ${ratio(mean, 1)} by the mean`,
-  };
-}
+/** The median is an ordinary turn. The mean also pays for the cuts. */
+const speedVerdicts = ({ holdall, trimMessages }) =>
+  ["median", "mean"].map((turn) => ({
+    target: `the ${turn} turn is at least ${TARGET.speedUp} times faster than trimMessages'`,
+    met: trimMessages[turn] >= TARGET.speedUp * holdall[turn],
+    found: String(ratio(trimMessages[turn], holdall[turn])),
+  }));
 
 function servedVerdict(scores) {
   const { holdall } = scores;
@@ -36,10 +35,12 @@ const costVerdict = ({ holdall, handWritten }) => ({
 /** Only the targets that this part of the run measured. */
 export const verdictsOn = ({ size, scores, times }) =>
   [
-    size === TARGET.messages && times?.holdall && times.trimMessages && speedVerdict(times),
+    size === TARGET.messages && times?.holdall && times.trimMessages && speedVerdicts(times),
     scores?.holdall && peersIn(scores).length > 0 && servedVerdict(scores),
     scores?.holdall && scores.handWritten && costVerdict(scores),
-  ].filter(Boolean);
+  ]
+    .flat()
+    .filter(Boolean);
 
 /** For each measure, less is better. */
 const MEASURES = {

@@ -85,26 +85,27 @@ export function matchesTape(value: unknown, tape: Tape): boolean {
   return follow(value, tape, 0) === tape.length;
 }
 
+// This runs over a whole history on every call, so the loops settle unchanged scalars without a call.
 function follow(given: unknown, tape: Tape, start: number): number {
-  const expected = tape[start];
-  if (typeof given === "string") return given === expected ? start + 1 : MISMATCH;
   const value = plain(given);
-  if (typeof value !== "object" || value === null) return Object.is(value, expected) ? start + 1 : MISMATCH;
-  if (value instanceof Uint8Array) return sameBytes(value, expected) ? start + 1 : MISMATCH;
+  if (typeof value !== "object" || value === null) return Object.is(value, tape[start]) ? start + 1 : MISMATCH;
 
   let at = start + 1;
   if (Array.isArray(value)) {
-    if (expected !== LIST) return MISMATCH;
-    for (let i = 0; i < value.length && at !== MISMATCH; i++) at = follow(value[i], tape, at);
-  } else {
-    if (expected !== OBJECT) return MISMATCH;
-    for (const key in value) {
-      if (tape[at] !== key) return MISMATCH;
-      at = follow((value as JsonObject)[key], tape, at + 1);
-      if (at === MISMATCH) break;
+    if (tape[start] !== LIST) return MISMATCH;
+    for (let i = 0; i < value.length; i++) {
+      at = Object.is(value[i], tape[at]) ? at + 1 : follow(value[i], tape, at);
+      if (at === MISMATCH) return MISMATCH;
     }
-  }
-  return at !== MISMATCH && tape[at] === END ? at + 1 : MISMATCH;
+  } else if (Object.is(tape[start], OBJECT)) {
+    for (const key in value) {
+      if (tape[at++] !== key) return MISMATCH;
+      const field = (value as JsonObject)[key];
+      at = Object.is(field, tape[at]) ? at + 1 : follow(field, tape, at);
+      if (at === MISMATCH) return MISMATCH;
+    }
+  } else return value instanceof Uint8Array && sameBytes(value, tape[start]) ? at : MISMATCH;
+  return tape[at] === END ? at + 1 : MISMATCH;
 }
 
 function sameBytes(bytes: Uint8Array, expected: unknown): boolean {

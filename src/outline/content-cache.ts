@@ -2,9 +2,11 @@ import { LRUCache } from "lru-cache";
 import { measure } from "../json/measure.ts";
 import { hashTape, matchesTape, type Tape, takeSnapshot } from "../json/snapshot.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
+import { forgetHistories, keepHistory, type Readings, takeHistory } from "./live-history.ts";
 
 /** With the tokenizer's cache and the plans, this keeps Holdall under the bound in docs/reference.md. */
 const MAX_BYTES = 144 * 2 ** 20;
+const REFRESH_BYTES = MAX_BYTES / 8;
 const RECORD_BYTES = 900;
 /** Two bytes a character, for the copy and for text derived from it. */
 const BYTES_PER_SIZE = 4;
@@ -25,12 +27,6 @@ interface Remembered {
   usedAt: number;
 }
 
-export interface Readings<T> {
-  values: T[];
-  /** Equal ids mean equal content. Ids are never used twice. */
-  ids: number[];
-}
-
 const bytesOf = ({ size }: Remembered): number => RECORD_BYTES + size * BYTES_PER_SIZE;
 
 const cache = new LRUCache<number, Remembered>({
@@ -41,6 +37,7 @@ const cache = new LRUCache<number, Remembered>({
 });
 let lastId = 0;
 let bytesAdded = 0;
+let historiesSince = 0;
 
 function holds(record: Remembered | undefined, scope: number, item: unknown): record is Remembered {
   return record !== undefined && record.scope === scope && matchesTape(item, record.tape);
@@ -49,14 +46,20 @@ function holds(record: Remembered | undefined, scope: number, item: unknown): re
 /**
  * Reads each item once for each content and scope. Content is compared in full on every call, so an item
  * edited in place is read again, and one caller can never be handed what another's text produced.
+ * `history` is the same object for as long as a caller passes the same items.
  */
 export function readCached<T>(
   items: readonly unknown[],
   scope: number,
   placeOf: (index: number) => string,
   read: (copy: unknown, index: number) => T,
-): Readings<T> {
-  const readings: Readings<T> = { values: [], ids: [] };
+): Readings<T> & { history: object | undefined } {
+  const history = takeHistory<T>(items, scope);
+  const { values, ids, sizes }: Readings<T> = {
+    values: history?.values.slice(0, items.length) ?? [],
+    ids: history?.ids.slice(0, items.length) ?? [],
+    sizes: history?.sizes.slice(0, items.length) ?? [],
+  };
   let [size, measured] = [0, false];
 
   function lookUp(item: unknown, index: number): Remembered {
@@ -84,23 +87,34 @@ export function readCached<T>(
   }
 
   let previous: Remembered | undefined;
-  for (let index = 0; index < items.length; index++) {
+  function readAt(index: number): void {
     const item = items[index];
     let record = previous?.next;
     if (!holds(record, scope, item)) {
       record = lookUp(item, index);
       if (previous?.scope === scope && record.scope === scope) previous.next = record;
-    } else if (bytesAdded - record.usedAt > MAX_BYTES / 8) {
+    } else if (bytesAdded - record.usedAt > REFRESH_BYTES) {
       record.usedAt = bytesAdded;
       cache.get(record.key);
     }
-    size += record.size;
-    if (size > LIMITS.size) throw limitExceeded("size", placeOf(index));
-    readings.values.push(record.value as T);
-    readings.ids.push(record.id);
+    values[index] = record.value as T;
+    ids[index] = record.id;
+    sizes[index] = record.size;
     previous = record;
   }
-  return readings;
+
+  for (let index = 0; index < items.length; index++) {
+    if (history?.watch.isUnchanged(index, items[index])) previous = undefined;
+    else readAt(index);
+    size += sizes[index] ?? 0;
+    if (size > LIMITS.size) throw limitExceeded("size", placeOf(index));
+  }
+  // Live histories hold what the cache may have evicted, and do not tell it what is in use.
+  if (bytesAdded - historiesSince > REFRESH_BYTES) {
+    historiesSince = bytesAdded;
+    forgetHistories();
+  } else keepHistory(items, scope, history, { values, ids, sizes });
+  return { values, ids, sizes, history };
 }
 
 export function readOneCached<T>(item: unknown, scope: number, place: string, read: (copy: unknown) => T): T {

@@ -10,6 +10,7 @@ import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
 import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
 import { type Outline, readOutline } from "./outline.ts";
+import { type Survey, survey } from "./survey.ts";
 
 export interface CountOptions {
   /** The request's format. It is never guessed, because a guess could change as a chat grows. */
@@ -21,7 +22,7 @@ export interface CountOptions {
 }
 
 /** A request, read and sized. */
-export interface Conversation {
+export interface Conversation extends Survey {
   wire: Wire;
   meter: Meter;
   model: string | undefined;
@@ -33,15 +34,6 @@ export interface Conversation {
   envelope: Envelope;
   preamble: PreambleCost;
   entries: readonly JsonObject[];
-  outlines: readonly Outline[];
-  /** Equal ids mean equal entries. */
-  ids: readonly number[];
-  /** The number of leading system entries. */
-  lead: number;
-  /** The sum over all entries. */
-  entryTokens: number;
-  /** The indexes of the entries with each of these marks. */
-  marked: Record<"restarts" | "packed" | "unknown", number[]>;
 }
 
 const identities = new WeakMap<object, number>();
@@ -59,19 +51,6 @@ function modelOf(body: JsonObject, option: unknown): string | undefined {
   // The AI SDK passes a model as an object.
   const model = option ?? dig(body.model, "modelId") ?? body.model;
   return typeof model === "string" ? model.slice(0, 256) : undefined;
-}
-
-/** One pass for all that is asked of a whole history on every call. */
-function survey(outlines: readonly Outline[]): Pick<Conversation, "entryTokens" | "marked"> {
-  const marked: Conversation["marked"] = { restarts: [], packed: [], unknown: [] };
-  let entryTokens = 0;
-  outlines.forEach((outline, index) => {
-    entryTokens += outline.tokens;
-    if (outline.restarts) marked.restarts.push(index);
-    if (outline.packed) marked.packed.push(index);
-    if (outline.unknown) marked.unknown.push(index);
-  });
-  return { entryTokens, marked };
 }
 
 /** Gives the stored sizes of an entry's pieces, if it has them. It is asked only about entries that are not cached. */
@@ -93,10 +72,13 @@ export function readConversation(request: unknown, options: CountOptions, knownS
     `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail}`,
   );
   const placeOf = (index: number): string => `${envelope.place}[${index}]`;
-  const { values: outlines, ids } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
+  const {
+    values: outlines,
+    ids,
+    history,
+  } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
     readOutline(copy, placeOf(index), wire, meter, knownSizes?.(envelope.entries, index, family)),
   );
-  const firstSpoken = outlines.findIndex((outline) => outline.role !== "system");
   return {
     wire,
     meter,
@@ -108,10 +90,7 @@ export function readConversation(request: unknown, options: CountOptions, knownS
     preamble: preambleCost(envelope.preamble, scope, meter),
     // Reading the outlines showed each to be an object.
     entries: envelope.entries as readonly JsonObject[],
-    outlines,
-    ids,
-    ...survey(outlines),
-    lead: firstSpoken < 0 ? outlines.length : firstSpoken,
+    ...survey(outlines, ids, history),
   };
 }
 
@@ -133,7 +112,9 @@ export function entryAt({ entries }: Conversation, index: number): JsonObject {
 }
 
 export function refAt(conversation: Conversation, index: number): string {
-  return refOf(index - conversation.lead, outlineAt(conversation, index).check);
+  const { refs, lead } = conversation;
+  refs[index] ??= refOf(index - lead, outlineAt(conversation, index).check);
+  return refs[index];
 }
 
 /** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */

@@ -17,8 +17,13 @@ export function shellCommand(text: string): string | undefined {
   return end < 0 ? undefined : text.slice(start, end).trim();
 }
 
+/** Names are asked for by the thousand, and nearly all are plain. */
+export function shortName(name: string, length: number): string {
+  return name.length <= length && /^[\w.-]*$/.test(name) ? name : firstWords(name, length);
+}
+
 export function toolName(call: SizedPiece | undefined): string {
-  return firstWords(call?.name ?? "a tool", 64);
+  return shortName(call?.name ?? "a tool", 64);
 }
 
 /** What a call was about: its first few short arguments in about `length` characters. A path or id is never cut. */

@@ -89,7 +89,8 @@ function findInJson(json: unknown, found: Found): void {
 }
 
 export function findValues(text: string, found: Found): void {
-  const json = /^\s{0,8}[[{]/.test(text) ? parseJson(text) : undefined;
+  // A stub also opens with a bracket, and a failed parse is slow.
+  const json = /^\s{0,8}(\{|\[(?!holdall))/.test(text) ? parseJson(text) : undefined;
   if (json === undefined) {
     findInText(text, found);
     return;

@@ -21,8 +21,8 @@ export interface Hidden {
 export interface Gathered {
   /** Oldest first. */
   hidden: Hidden[];
-  /** The texts that are still sent. */
-  visible: string[];
+  /** The pieces that are still sent whole, and the texts that stand in for others. */
+  visible: (SizedPiece | string)[];
   /** The index of the newest user message. */
   task: number;
   /** The length of the history. */
@@ -60,7 +60,7 @@ export function gather(plan: Plan, conversation: Conversation, length: number): 
       const found = piece.kind === "result" ? findCall(calls, piece) : -1;
       const call = found < 0 ? undefined : calls.splice(found, 1)[0]?.item;
       if (call) [item.call, call.result, call.resultIndex] = [call.piece, piece, index];
-      if (sent !== null) gathered.visible.push(sent ?? piece.text);
+      if (sent !== null) gathered.visible.push(sent ?? piece);
       if (sent !== undefined) gathered.hidden.push(item);
     });
   }

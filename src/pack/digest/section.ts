@@ -9,6 +9,8 @@ export interface Line {
   write(): string;
   /** A shorter form, for when the full one does not fit. */
   brief?: string;
+  /** Whether another line says as much. Finding out takes time, so it is asked only of a line that may fit. */
+  isRedundant?(): boolean;
 }
 
 /** Once this many lines have not fitted, the rest are not tried. */
@@ -29,7 +31,7 @@ export class Section {
   fill(lines: readonly Line[], tokens: number): number {
     let [used, misses] = [0, 0];
     for (const line of lines) {
-      if (this.#chosen.has(line) || line.tokens > tokens - used) continue;
+      if (this.#chosen.has(line) || line.tokens > tokens - used || line.isRedundant?.()) continue;
       const heading = this.#chosen.size === 0 ? this.#count(`${this.#heading}\n`) : 0;
       const costOf = (text: string): number => heading + this.#count(`${text}\n`);
       const text = [line.write(), line.brief].find((form) => form !== undefined && used + costOf(form) <= tokens);

@@ -39,7 +39,7 @@ function actionOf(item: Hidden): Action | undefined {
   if (piece.kind === "call") {
     const subject = (length: number): string => subjectOf(piece, length);
     // Failures are counted apart, or a count would claim work that was not done.
-    const kind = toolName(piece) + (failed(item) ? " failed" : "");
+    const kind = failed(item) ? `${toolName(piece)} failed` : toolName(piece);
     return {
       item,
       kind,
@@ -105,12 +105,14 @@ export function trailOf({ hidden, task, refOf }: Gathered, share: number, withRe
       [spansTurns && index > task && "this turn", withRefs && `ref ${refOf(resultIndex ?? index)}`]
         .filter(Boolean)
         .join(", ");
-    return { index, tokens: ROUGH_LINE_TOKENS, write: () => `- ${text()}${notes() && ` [${notes()}]`}` };
+    const write = (): string => `- ${text()}${notes() && ` [${notes()}]`}`;
+    return { index, tokens: ROUGH_LINE_TOKENS, write };
   };
   const groups = [...kinds.values()].sort((a, b) => a.length - b.length);
   const repeated = groups.filter((actions) => actions.length > COLLAPSE_ABOVE);
   const singles = groups.filter((actions) => actions.length <= COLLAPSE_ABOVE).flat();
-  const uses = [...repeated.flatMap((actions) => (withRefs ? distinct(actions) : untold(actions, length))), ...replies];
+  const redundant = new Map(repeated.map((actions) => [actions[0]?.kind, redundancyTest(actions, length, withRefs)]));
+  const uses = [...repeated, replies].flatMap((actions) => actions.slice(0, MOST_USES));
   return {
     outline: [
       ...singles.map((action) => ({ ...lineOf(action), brief: `- ${action.kind}` })),
@@ -122,22 +124,21 @@ export function trailOf({ hidden, task, refOf }: Gathered, share: number, withRe
     details: uses
       .sort((a, b) => b.item.index - a.item.index)
       .slice(0, MOST_USES)
-      .map((action) => lineOf(action)),
+      .map((action) =>
+        Object.assign(lineOf(action), { isRedundant: () => redundant.get(action.kind)?.(action) === true }),
+      ),
   };
 }
 
-function distinct(actions: Action[]): Action[] {
-  const seen = new Set<string>();
-  return actions.slice(0, MOST_USES).filter(({ item }) => {
+/** Tells whether a use, asked about newest first, repeats a newer one or adds nothing to its collapsed line. */
+function redundancyTest(actions: Action[], length: number, withRefs: boolean): (action: Action) => boolean {
+  const told = new Set(withRefs ? [] : collapsed(actions, 1.5 * length).split(/: | \| /));
+  const newest = new Map<string, Action>();
+  return (action) => {
+    const { item, subject } = action;
     const key = item.piece.text.slice(0, 400);
-    return !seen.has(key) && seen.add(key);
-  });
-}
-
-/** The uses that would add something to their collapsed line. */
-function untold(actions: Action[], length: number): Action[] {
-  const told = new Set(collapsed(actions, 1.5 * length).split(/: | \| /));
-  return distinct(actions).filter(
-    ({ item, subject }) => item.piece.kind !== "call" || outcomeOf(item, length) || !told.has(subject(length)),
-  );
+    if (!newest.has(key)) newest.set(key, action);
+    if (newest.get(key) !== action) return true;
+    return item.piece.kind === "call" && !outcomeOf(item, length) && told.has(subject(length));
+  };
 }

@@ -1,10 +1,9 @@
 // The index of exact values that are no longer visible.
-import { firstWords } from "../../text/excerpt.ts";
 import type { Tokenizer } from "../../tokens/counter.ts";
-import { shellCommand, subjectOf, toolName } from "./action.ts";
+import { shellCommand, shortName, subjectOf, toolName } from "./action.ts";
 import { findValues, type ValueKind } from "./find-values.ts";
 import type { Gathered, Hidden } from "./gather.ts";
-import { SEARCHED_IN_PIECE, valuesOf } from "./piece-values.ts";
+import { type PieceValue, SEARCHED_IN_PIECE, valuesOf } from "./piece-values.ts";
 
 const HEADING = "Values no longer shown:";
 
@@ -29,6 +28,8 @@ export interface Value {
   source: Hidden;
   /** Its place in that piece. */
   position: number;
+  /** It would be found in running text too, unlike a short field of JSON such as a status. */
+  isWord: boolean;
   score: number;
 }
 
@@ -38,31 +39,40 @@ function weightBy({ piece, by }: Hidden): number {
 
 /** The hidden values, most likely to be needed for their size first. */
 export function rankValues({ hidden, visible, length }: Gathered, tokens: number): Value[] {
-  const shown = new Set<string>();
-  for (const text of visible) findValues(text, (value) => shown.add(value));
-  const values = new Map<string, Value>();
+  // A value that is still shown is here as null.
+  const values = new Map<string, Value | null>();
+  for (const shown of visible) {
+    if (typeof shown === "string") findValues(shown, (text) => values.set(text, null));
+    else for (const { text } of valuesOf(shown)) values.set(text, null);
+  }
+  const ranked: Value[] = [];
   // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
   const unsearched = { dumps: Math.max(LEAST_SEARCHED, tokens * SEARCHED_PER_TOKEN), rest: LEAST_SEARCHED };
 
-  for (const item of hidden.toReversed()) {
+  for (let i = hidden.length - 1; i >= 0 && (unsearched.dumps > 0 || unsearched.rest > 0); i--) {
+    const item = hidden[i] as Hidden;
     const pool = item.piece.text.length > 400 ? "dumps" : "rest";
     if (unsearched[pool] <= 0) continue;
     unsearched[pool] -= Math.min(item.piece.text.length, SEARCHED_IN_PIECE);
-    const inPiece = valuesOf(item.piece).filter(({ text }) => !shown.has(text));
+    const inPiece = valuesOf(item.piece);
     const fading = (1 + (length - item.index) / AGE.entries) ** AGE.power;
     const weight = weightBy(item) / fading / Math.sqrt(1 + inPiece.length / CROWD);
-    let position = 0;
-    for (const { text: found, kind, key } of inPiece) {
-      const value = values.get(found) ?? { text: found, key, source: item, position, score: 0 };
+    for (let position = 0; position < inPiece.length; position++) {
+      const { text, kind, key } = inPiece[position] as PieceValue;
+      let value = values.get(text);
+      if (value === null) continue;
+      if (!value) {
+        value = { text, key, source: item, position, isWord: kind !== "detail", score: 0 };
+        values.set(text, value);
+        ranked.push(value);
+      }
       // A key says what a value is, and a result says more about it than the call that used it.
       if (key && (!value.key || (item.by === "tool" && value.source.by !== "tool")))
         Object.assign(value, { key, source: item, position });
-      position++;
-      value.score += (weight * WEIGHT_OF[kind]) / Math.sqrt(2 + found.length / 4);
-      values.set(found, value);
+      value.score += (weight * WEIGHT_OF[kind]) / Math.sqrt(2 + text.length / 4);
     }
   }
-  return [...values.values()].sort((a, b) => b.score - a.score);
+  return ranked.sort((a, b) => b.score - a.score);
 }
 
 const printed = ({ text }: Value): string => (/[\s,;]/.test(text) ? JSON.stringify(text) : text);
@@ -84,15 +94,21 @@ export class ValueIndex {
   /** Adds what fits in `tokens` and is not part of `alreadyShown`. Returns what that took. */
   fill(values: readonly Value[], tokens: number, alreadyShown: string): number {
     let [used, misses, labelTokens] = [0, 0, 0];
-    const endings = new Set<string>();
+    const shown = new Set<string>();
+    // A path also shows its file name, and `self.load_all` shows `load_all`.
+    const show = (text: string): void => {
+      shown.add(text);
+      for (let i = 0; i < text.length; i++) if (text[i] === "/" || text[i] === ".") shown.add(text.slice(i + 1));
+    };
+    findValues(alreadyShown, show);
     for (const value of values) {
-      const { text, key = "", source } = value;
-      if (endings.has(text) || alreadyShown.includes(text)) continue;
+      const { text, key = "", source, isWord } = value;
+      if (shown.has(text) || (!isWord && alreadyShown.includes(text))) continue;
       const ownLabel = this.#labelOf(source);
       const byTool = source.by === "tool" && !this.#sources.has(ownLabel) && labelTokens > tokens * LABEL_SHARE;
       const label = byTool ? toolName(source.call) : ownLabel;
       const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, Value[]>() };
-      const name = key && firstWords(key, 48);
+      const name = key && shortName(key, 48);
       const heading = this.#sources.size === 0 ? HEADING : "";
       const opening = group.keys.size === 0 ? `${heading}\n- ${label}:` : group.keys.has(name) ? "" : ";";
       const cost = this.#count(`${opening} ${name && !group.keys.has(name) ? `${name}=` : ""}${printed(value)}`);
@@ -102,8 +118,7 @@ export class ValueIndex {
       }
       used += cost;
       if (group.keys.size === 0) labelTokens += this.#count(opening);
-      // A path also shows its file name, and `self.load_all` shows `load_all`.
-      for (const { index } of text.matchAll(/[./]/g)) endings.add(text.slice(index + 1));
+      show(text);
       if (group.keys.has(name)) group.keys.get(name)?.push(value);
       else group.keys.set(name, [value]);
       this.#sources.set(label, group);
