@@ -4,8 +4,8 @@ import { savedConversations } from "../conversations/saved.mjs";
 import { openingTokens, requestTokens } from "./count.mjs";
 
 const ROOM = { share: 0.25, least: 1000, mostGenerated: 32_000 };
-/** Short runs have few actions, so several are scored. */
-const RUNS = { messages: 4000, most: 10 };
+/** About one action in a hundred tells the best policies apart, so several runs are scored. */
+const RUNS = { messages: 12_000, most: 40 };
 const MOST_TURNS = 200;
 
 function budgetFor(messages, mostRoom = Number.POSITIVE_INFINITY) {

@@ -16,8 +16,8 @@ import {
   unbound,
 } from "./round.ts";
 
-/** A cut frees this share of the room, so that many requests can extend it before the next. */
-const FREED_SHARE = 0.6;
+/** A cut frees a share of the room, so that many requests can extend it. A small room, where cuts come often, frees more. */
+const FREED = { share: 0.6, smallShare: 0.66, smallMost: 14_000 };
 /** Of the history that stays, the newest rounds take this share whole. Older ones stay as stubs. */
 const WHOLE_SHARE = 0.7;
 /** A task often replies to the answer before it ("yes, the second one"), so that much of the answer stays. */
@@ -121,6 +121,7 @@ export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): voi
   const used = Math.min(room, scale);
   const allowance = allowanceOf(job, room, room, used);
   const { budget, policyTokens } = job.settings;
-  setRounds(plan, thin(plan, job, used, budget - policyTokens - (room - used) - used * FREED_SHARE - allowance));
+  const freed = Math.max(used * FREED.share, Math.min(used * FREED.smallShare, FREED.smallMost));
+  setRounds(plan, thin(plan, job, used, budget - policyTokens - (room - used) - freed - allowance));
   plan.cut = { at: plan.length, allowance };
 }

@@ -196,9 +196,9 @@ describe("a provider's own rules", () => {
 
   test("an old image in a result is stubbed, and the result keeps its id", () => {
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: png(800, 600) } };
-    const input = toolLoop("anthropic", 20, 5);
+    const input = toolLoop("anthropic", 60, 5);
     for (const { content } of input.messages) if (content[0].type === "tool_result") content[0].content = [image];
-    const { request } = pack(input, { format: "anthropic", budget: 9000 });
+    const { request } = pack(input, { format: "anthropic", budget: 30_000 });
     expect(JSON.stringify(request)).toMatch(
       /"tool_use_id":"c\d+","content":\[\{"type":"text","text":"\[holdall: image left out/,
     );

@@ -9,7 +9,7 @@ import { extractSummary } from "./stand-in-summary.mjs";
  * Keeping more messages costs more and serves no better. The summary gets the share that Holdall's digest has: a
  * larger one serves more, at more cost.
  */
-export const summarization = ({ keepShare = 0.1, summaryShare = 0.2, reads = Number.MAX_SAFE_INTEGER } = {}) => ({
+export const summarization = ({ keepShare = 0.1, summaryShare = 0.25, reads = Number.MAX_SAFE_INTEGER } = {}) => ({
   ...langChainMessages,
   start({ room, onModelCall }) {
     const invoke = async (prompt) => {
