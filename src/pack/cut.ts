@@ -1,7 +1,7 @@
 import { capPieces, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
 import { isOpening, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, roomOf } from "./room.ts";
+import { allowanceOf, leastAllowanceOf, roomOf } from "./room.ts";
 import {
   dropped,
   heldTest,
@@ -18,6 +18,8 @@ import {
 
 /** A cut frees a share of the room, so that many requests can extend it. A small room, where cuts come often, frees more. */
 const FREED = { share: 0.6, smallShare: 0.66, smallMost: 14_000 };
+/** A model works from its last few steps. Where the newest leaves them less than this share, the digest lends the rest. */
+const RECENT_SHARE = 0.06;
 /** Of the history that stays, the newest rounds take this share whole. Older ones stay as stubs. */
 const WHOLE_SHARE = 0.7;
 /** A task often replies to the answer before it ("yes, the second one"), so that much of the answer stays. */
@@ -64,10 +66,9 @@ function leastForms(plan: Plan, job: Job, room: number): Map<Round, Round> {
   return new Map(plan.rounds.map((round) => [round, leastOf(round)]));
 }
 
-/** Going back from the newest round: whole rounds, then stubbed ones, then only what must stay. */
-function thin(plan: Plan, job: Job, room: number, limit: number): Round[] {
-  const least = leastForms(plan, job, room);
-  let spare = [...least.values()].reduce((left, round) => left - tokensOf(round), limit);
+/** Going back from the newest round: whole rounds, then stubbed ones, then only what must stay. `tokens` is beyond that. */
+function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): Round[] {
+  let spare = tokens;
   const spareForStubs = spare * (1 - WHOLE_SHARE);
   const later = new Set<string>();
   const chosen = new Map<Round, Round>();
@@ -122,6 +123,13 @@ export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): voi
   const allowance = allowanceOf(job, room, room, used);
   const { budget, policyTokens } = job.settings;
   const freed = Math.max(used * FREED.share, Math.min(used * FREED.smallShare, FREED.smallMost));
-  setRounds(plan, thin(plan, job, used, budget - policyTokens - (room - used) - freed - allowance));
-  plan.cut = { at: plan.length, allowance };
+  const least = leastForms(plan, job, used);
+  const limit = budget - policyTokens - (room - used) - freed - allowance;
+  const spare = Math.max(
+    0,
+    [...least.values()].reduce((left, round) => left - tokensOf(round), limit),
+  );
+  const lent = Math.max(0, Math.floor(Math.min(used * RECENT_SHARE - spare, allowance - leastAllowanceOf(job, used))));
+  setRounds(plan, thin(plan, job, least, spare + lent));
+  plan.cut = { at: plan.length, allowance: allowance - lent };
 }

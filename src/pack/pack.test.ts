@@ -152,6 +152,15 @@ describe.each(FORMATS)("%s", (format) => {
   });
 });
 
+test("a cut that a large result forces still keeps the step before it whole", () => {
+  const { step } = DIALECTS["openai-chat"];
+  const input = toolLoop("openai-chat", 45, 60);
+  const budget = countTokens(input, { format: "openai-chat" }) + 100;
+  input.messages.push(...step({ calls: [{ id: "big", name: "read", args: {}, result: prose(1, 600) }] }));
+  const { cut, entries } = pack(input, { format: "openai-chat", budget }).report;
+  expect([cut, ...entries.slice(-4).map(({ fate }) => fate)]).toEqual([true, "kept", "kept", "kept", "kept"]);
+});
+
 describe("a provider's own rules", () => {
   const { step, user, request: claude } = DIALECTS.anthropic;
   const thoughts = (steps) => [

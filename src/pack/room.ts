@@ -3,6 +3,8 @@ import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
 
 /** The digest's allowance is a share of the room, within bounds. */
 const DIGEST = { share: 0.25, least: 350, mostShare: 0.35, most: 12_000 };
+/** What a digest keeps when it lends room to recent steps. */
+const LENDING = { share: 0.18, least: 600 };
 /** Beside a summary, the verbatim parts keep this much of their allowance, and both together stay within a share of the room. */
 const BESIDE_SUMMARY = { kept: 0.7, mostShare: 0.45 };
 /** A smaller digest would be all heading. */
@@ -30,4 +32,8 @@ export function allowanceOf(job: Job, room: number, available = room, scale = ro
   if (wanted < LEAST_USEFUL_DIGEST) return 0;
   const withSummary = wanted * BESIDE_SUMMARY.kept + job.settings.summaryTokens;
   return Math.floor(Math.max(wanted, Math.min(withSummary, room * BESIDE_SUMMARY.mostShare, available)));
+}
+
+export function leastAllowanceOf(job: Job, room: number): number {
+  return Math.max(LENDING.least, room * LENDING.share) + job.settings.summaryTokens;
 }
