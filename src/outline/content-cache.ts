@@ -39,6 +39,11 @@ let lastId = 0;
 let bytesAdded = 0;
 let historiesSince = 0;
 
+/** Made at its full length, since growing a long list copies it again. */
+function sizedCopy<Item>(list: readonly Item[] = [], length: number): Item[] {
+  return list.length < length ? list.concat(new Array<Item>(length - list.length)) : list.slice(0, length);
+}
+
 function holds(record: Remembered | undefined, scope: number, item: unknown): record is Remembered {
   return record !== undefined && record.scope === scope && matchesTape(item, record.tape);
 }
@@ -55,11 +60,9 @@ export function readCached<T>(
   read: (copy: unknown, index: number) => T,
 ): Readings<T> & { history: object | undefined } {
   const history = takeHistory<T>(items, scope);
-  const { values, ids, sizes }: Readings<T> = {
-    values: history?.values.slice(0, items.length) ?? [],
-    ids: history?.ids.slice(0, items.length) ?? [],
-    sizes: history?.sizes.slice(0, items.length) ?? [],
-  };
+  const [values, ids] = [sizedCopy(history?.values, items.length), sizedCopy(history?.ids, items.length)];
+  const watched = history?.watch.length ?? 0;
+  const newSizes: number[] = [];
   let [size, measured] = [0, false];
 
   function lookUp(item: unknown, index: number): Remembered {
@@ -87,7 +90,7 @@ export function readCached<T>(
   }
 
   let previous: Remembered | undefined;
-  function readAt(index: number): void {
+  function readAt(index: number): number {
     const item = items[index];
     let record = previous?.next;
     if (!holds(record, scope, item)) {
@@ -99,22 +102,23 @@ export function readCached<T>(
     }
     values[index] = record.value as T;
     ids[index] = record.id;
-    sizes[index] = record.size;
+    if (index >= watched) newSizes.push(record.size);
     previous = record;
+    return record.size;
   }
 
   for (let index = 0; index < items.length; index++) {
-    if (history?.watch.isUnchanged(index, items[index])) previous = undefined;
-    else readAt(index);
-    size += sizes[index] ?? 0;
+    const isKnown = index < watched && history?.watch.isUnchanged(index, items[index]);
+    if (isKnown) previous = undefined;
+    size += isKnown ? (history?.sizes[index] ?? 0) : readAt(index);
     if (size > LIMITS.size) throw limitExceeded("size", placeOf(index));
   }
   // Live histories hold what the cache may have evicted, and do not tell it what is in use.
   if (bytesAdded - historiesSince > REFRESH_BYTES) {
     historiesSince = bytesAdded;
     forgetHistories();
-  } else keepHistory(items, scope, history, { values, ids, sizes });
-  return { values, ids, sizes, history };
+  } else keepHistory(items, scope, history, { values, ids }, newSizes);
+  return { values, ids, history };
 }
 
 export function readOneCached<T>(item: unknown, scope: number, place: string, read: (copy: unknown) => T): T {

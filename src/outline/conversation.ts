@@ -112,8 +112,8 @@ export function entryAt({ entries }: Conversation, index: number): JsonObject {
 }
 
 export function refAt(conversation: Conversation, index: number): string {
-  const { refs, lead } = conversation;
-  refs[index] ??= refOf(index - lead, outlineAt(conversation, index).check);
+  const { refs } = conversation;
+  refs[index] ??= refOf(index - conversation.lead, outlineAt(conversation, index).check);
   return refs[index];
 }
 

@@ -6,13 +6,13 @@ export interface Readings<T> {
   values: T[];
   /** Equal ids mean equal content. Ids are never used twice. */
   ids: number[];
-  sizes: number[];
 }
 
 /** A caller's items, and what each was read as when it was first watched. */
 export interface LiveHistory<T = unknown> extends Readings<T> {
   scope: number;
   watch: Watch;
+  sizes: number[];
 }
 
 /** The newest items are not watched: callers copy or edit them to move a cache marker along. */
@@ -38,21 +38,23 @@ export function takeHistory<T>(items: readonly unknown[], scope: number): LiveHi
   return isAligned && history.scope === scope ? history : undefined;
 }
 
-/** Takes items that were all read. Nothing is watched until the same objects come a second time. */
+/** Takes items that were all read, with the sizes of those not yet watched. Nothing is watched until the same objects come a second time. */
 export function keepHistory<T>(
   items: readonly unknown[],
   scope: number,
   history: LiveHistory<T> | undefined,
-  { values, ids, sizes }: Readings<T>,
+  { values, ids }: Readings<T>,
+  newSizes: readonly number[],
 ): void {
   const watched = items.length - UNWATCHED;
   if (watched <= 0) return;
   histories.set(items[watched - 1] as object, history ?? { scope, watch: new Watch(), values: [], ids: [], sizes: [] });
   if (!history) return;
-  for (let index = history.watch.length; index < watched; index++) {
+  const first = history.watch.length;
+  for (let index = first; index < watched; index++) {
     history.watch.add(items[index]);
     history.values.push(values[index] as T);
     history.ids.push(ids[index] as number);
-    history.sizes.push(sizes[index] as number);
+    history.sizes.push(newSizes[index - first] as number);
   }
 }

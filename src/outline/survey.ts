@@ -30,7 +30,8 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     before?.marked[mark].filter((index) => index < same) ?? [];
   const marked = { restarts: carried("restarts"), packed: carried("packed"), unknown: carried("unknown") };
   let entryTokens = before?.outlines.slice(same).reduce((sum, { tokens }) => sum - tokens, before.entryTokens) ?? 0;
-  const refs = before?.refs.slice(0, same) ?? [];
+  // An earlier call may still be using its refs, so they are shared only where all of them hold.
+  const refs = (same === before?.refs.length ? before.refs : before?.refs.slice(0, same)) ?? [];
   for (let index = same; index < outlines.length; index++) {
     const outline = outlines[index] as Outline;
     entryTokens += outline.tokens;

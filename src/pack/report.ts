@@ -80,18 +80,13 @@ export function layersOf(
 
 function entriesOf(plan: Plan, job: Job): EntryReport[] {
   const { conversation } = job;
-  const entries: EntryReport[] = [];
-  const dropUpTo = (end: number): void => {
-    while (entries.length < end) entries.push({ fate: "dropped", ref: refAt(conversation, entries.length) });
-  };
-  while (entries.length < plan.start) entries.push({ fate: "kept" });
-  for (const round of plan.rounds) {
-    for (const { index, edits } of round.slots) {
-      dropUpTo(index);
-      entries.push(edits ? { fate: "shortened", ref: refAt(conversation, index) } : { fate: "kept" });
-    }
-  }
-  dropUpTo(plan.length);
+  const entries = new Array<EntryReport>(plan.length);
+  for (let index = 0; index < plan.start; index++) entries[index] = { fate: "kept" };
+  for (const round of plan.rounds)
+    for (const { index, edits } of round.slots)
+      entries[index] = edits ? { fate: "shortened", ref: refAt(conversation, index) } : { fate: "kept" };
+  for (let index = plan.start; index < plan.length; index++)
+    entries[index] ??= { fate: "dropped", ref: refAt(conversation, index) };
   return entries;
 }
 
