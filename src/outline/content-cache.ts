@@ -67,12 +67,12 @@ export function readCached<T>(
 
   function lookUp(item: unknown, index: number): Remembered {
     const itemSize = measure(item, placeOf(index));
-    const { copy, tape } = takeSnapshot(item);
-    let hash = hashTape(tape, scope, HASHED_ENDS);
+    const shared = takeSnapshot(item, false).tape;
+    let hash = hashTape(shared, scope, HASHED_ENDS);
     let known = cache.get(hash);
     if (known && !holds(known, scope, item)) {
       // Texts that differ only in the middle would keep evicting each other.
-      hash = hashTape(tape, scope + 2, Number.POSITIVE_INFINITY);
+      hash = hashTape(shared, scope + 2, Number.POSITIVE_INFINITY);
       known = cache.get(hash);
     }
     if (holds(known, scope, item)) return known;
@@ -80,6 +80,7 @@ export function readCached<T>(
     if (!measured)
       for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
     measured = true;
+    const { copy, tape } = takeSnapshot(item);
     const value = read(copy, index);
     const record = { id: ++lastId, value, scope, key: hash, tape, size: itemSize, next: undefined, usedAt: bytesAdded };
     bytesAdded += bytesOf(record);

@@ -25,6 +25,7 @@ export interface Warning {
 
 /** The first entry that `keep` holds and that is not sent whole, or -1. Losing invalid thinking does not count. */
 function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[]): number {
+  if (!job.held.includes(true)) return -1;
   const dropped = job.held.findIndex((held, index) => held && fates[index]?.fate === "dropped");
   if (dropped >= 0) return dropped;
   const lostText = (slot: Slot): boolean =>
