@@ -107,11 +107,11 @@ test("each target can be met and missed", () => {
       handWritten: { over: 0, refused: 0, served: 5, cost: 100 },
       pruneMessages: { over: 1, refused: 0, served: 9, cost: 200 },
     },
-    times: { holdall: { median, mean: 1 }, trimMessages: { median: 20, mean: 20 } },
+    times: { holdall: { median, mean: median }, trimMessages: { median: 20, mean: 20 } },
   });
   const met = (...figures) => verdictsOn(result(...figures)).map(({ met }) => met);
-  assert.deepEqual(met(6, 110, 1), [true, true, true]);
-  assert.deepEqual(met(5, 111, 1.1), [false, false, false]);
+  assert.deepEqual(met(6, 110, 1), [true, true, true, true]);
+  assert.deepEqual(met(5, 111, 1.1), [false, false, false, false]);
   assert.deepEqual(lossesIn(result(6, 100, 1)), [{ measure: "served", to: ["pruneMessages"] }]);
 });
 
