@@ -127,3 +127,8 @@ export function totalTokens(conversation: Conversation): number {
   const ignored = outlines.slice(lead, startOf(conversation));
   return ignored.reduce((sum, outline) => sum - outline.tokens, preamble.tokens + entryTokens);
 }
+
+/** The model's own tokenizer is not public, or the request does not reveal some cost. */
+export function isEstimated({ meter, preamble, marked, envelope }: Conversation): boolean {
+  return !meter.exact || preamble.unknown || marked.unknown.length > 0 || envelope.serverState !== undefined;
+}

@@ -1,4 +1,4 @@
-import { refAt, totalTokens } from "../outline/conversation.ts";
+import { isEstimated, refAt, totalTokens } from "../outline/conversation.ts";
 import type { SizedPiece } from "../outline/outline.ts";
 import type { Job } from "./job.ts";
 import { outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";
@@ -92,15 +92,13 @@ function entriesOf(plan: Plan, job: Job): EntryReport[] {
 
 export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean, notes: NoteTokens = {}): Report {
   const { conversation, settings } = job;
-  const { meter, preamble, marked } = conversation;
   const entries = entriesOf(plan, job);
-  const guessed = preamble.unknown || settings.hasServerState || marked.unknown.length > 0;
   return {
     tokens: {
       before: totalTokens(conversation),
       after: rendered.tokens,
       budget: settings.budget,
-      estimated: guessed || !meter.exact,
+      estimated: isEstimated(conversation),
     },
     layers: layersOf(plan, job, rendered, notes),
     cut,

@@ -83,11 +83,6 @@ export function readRecording(request: object, options: CountOptions, pins: read
   return { conversation, pins, calls, find, mentions };
 }
 
-/** The model's own tokenizer is not public, or some cost is a guess. */
-export function isEstimated({ conversation: { meter, preamble, marked, envelope } }: Recording): boolean {
-  return !meter.exact || preamble.unknown || marked.unknown.length > 0 || envelope.serverState !== undefined;
-}
-
 export function about({ conversation: { entries, model }, calls }: Recording): string {
   return `${grouped(entries.length)} entries, ${grouped(calls.length)} calls, ${model ?? "no model named"}`;
 }

@@ -1,10 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { HoldallError } from "../../error.ts";
-import { totalTokens } from "../../outline/conversation.ts";
+import { isEstimated, totalTokens } from "../../outline/conversation.ts";
 import { cellsOf, HEADINGS } from "../../replay/columns.ts";
 import { compare } from "../../replay/compare.ts";
 import { Inspector } from "../../replay/inspector/inspector.ts";
-import { about, isEstimated } from "../../replay/recording.ts";
+import { about } from "../../replay/recording.ts";
 import { suggestBudgets } from "../../replay/suggest-budgets.ts";
 import { addTables, type Totals } from "../../replay/totals.ts";
 import { grouped } from "../../text/grouped.ts";
@@ -72,7 +72,7 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
       model,
       entries: entries.length,
       calls: recording.calls.length,
-      estimated: isEstimated(recording),
+      estimated: isEstimated(recording.conversation),
       results: results.map(({ totals }) => totals),
     });
     heading = `${name}: ${about(recording)}`;
