@@ -48,12 +48,16 @@ export function describe(value: unknown): string {
   return typeof value === "object" && value !== null ? "an object" : String(value);
 }
 
+/** `expected` may end in a question that offers the fix. */
+const mustBe = (name: string, found: unknown, expected: string): string =>
+  `${name} is ${describe(found)}; it must be ${expected}${expected.endsWith("?") ? "" : "."}`;
+
 export function invalidRequest(place: string, found: unknown, expected: string): HoldallError {
-  return new HoldallError("INVALID_REQUEST", `${place} is ${describe(found)}; it must be ${expected}.`);
+  return new HoldallError("INVALID_REQUEST", mustBe(place, found, expected));
 }
 
 export function invalidOption(name: string, found: unknown, expected: string): HoldallError {
-  return new HoldallError("INVALID_OPTIONS", `${name} is ${describe(found)}; it must be ${expected}.`);
+  return new HoldallError("INVALID_OPTIONS", mustBe(name, found, expected));
 }
 
 export function messageOf(error: unknown): string {

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../test/chat-server.ts";
 import { LOOPS } from "../../test/clients.ts";
 import { testEngine } from "../../test/engines.ts";
@@ -144,11 +144,18 @@ test("reported usage reaches the session, streaming or not", async () => {
   }
 });
 
+function silencedWarnings() {
+  const warn = vi.spyOn(console, "warn").mockReturnValue();
+  onTestFinished(() => warn.mockRestore());
+  return warn;
+}
+
 test("an internal fault forwards the original and says so, also for a Request object", async () => {
   const engine = await testEngine();
   const provider = await strictProvider();
   const fetch = holdall({ session: engine.session({ user: "u", id: "s" }) });
   await engine.close();
+  const warn = silencedWarnings();
   const body = JSON.stringify(chat("openai-chat", 2), null, 1);
   const { status, headers } = await fetch(
     new Request(`${provider.origin}/v1/chat/completions`, { method: "POST", body }),
@@ -159,6 +166,31 @@ test("an internal fault forwards the original and says so, also for a Request ob
     headers.get("holdall-reason"),
     String(provider.requests[0].bytes),
   ]).toEqual([200, "fault", "CLOSED", body]);
+  expect(warn.mock.calls).toEqual([[expect.stringContaining("unpacked"), expect.objectContaining({ code: "CLOSED" })]]);
+});
+
+test.each([
+  ["onReport", "packed"],
+  ["keep", "fault"],
+])("a throw in %s is printed once, and the status is %s", async (callback, status) => {
+  const [provider, warn, error] = [await strictProvider(), silencedWarnings(), new TypeError("A typo.")];
+  const fetch = holdall({
+    budget: 1000,
+    [callback]: () => {
+      throw error;
+    },
+  });
+  const init = { method: "POST", body: JSON.stringify(chat("openai-chat", 40)) };
+  for (let call = 0; call < 2; call++)
+    expect((await fetch(`${provider.origin}/v1/chat/completions`, init)).headers.get("holdall-status")).toBe(status);
+  expect(warn.mock.calls).toEqual([[expect.any(String), error]]);
+});
+
+test("onReport hears that a model's window is not known", async () => {
+  const [provider, onReport] = [await strictProvider(), vi.fn()];
+  const body = JSON.stringify({ ...chat("openai-chat", 2), model: "home-made" });
+  await holdall({ onReport })(`${provider.origin}/v1/chat/completions`, { method: "POST", body });
+  expect(onReport.mock.calls).toMatchObject([[{ warnings: [{ code: "UNKNOWN_MODEL" }] }]]);
 });
 
 test("bad options are refused when the wrapper is made", () => {

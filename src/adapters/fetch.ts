@@ -1,4 +1,4 @@
-import { invalidOption } from "../error.ts";
+import { invalidOption, messageOf } from "../error.ts";
 import type { Session } from "../session/session.ts";
 import { edit } from "./http/edit.ts";
 import { mayBeRefusal } from "./http/refusals.ts";
@@ -31,12 +31,33 @@ function watched({ body, headers }: Response, session: Session): ReadableStream<
   });
 }
 
+/** Clients hide the headers that tell of a fault, and would take a throw for a lost connection and try again. */
+function faultPrinter(consequence: string): (error: unknown) => void {
+  let last: string | undefined;
+  return (error) => {
+    if (messageOf(error) !== last) console.warn(`holdall: ${consequence}.`, error);
+    last = messageOf(error);
+  };
+}
+
+function harmless(onReport: AdapterOptions["onReport"]): AdapterOptions["onReport"] {
+  const print = faultPrinter("onReport threw");
+  return (report) => {
+    try {
+      onReport?.(report);
+    } catch (error) {
+      print(error);
+    }
+  };
+}
+
 /** A `fetch` for the OpenAI, Anthropic and Google clients that packs each request, and retries one that still overflows. */
 export function holdall(given: FetchOptions = {}): typeof fetch {
   checkAdapterOptions(given, ["fetch"]);
-  const { fetch: own, ...options } = given;
+  const { fetch: own, ...options } = { ...given, onReport: harmless(given.onReport) };
   if (own !== undefined && typeof own !== "function") throw invalidOption("fetch", own, "a function");
   const relay = new Relay();
+  const onFault = faultPrinter("after a fault, the request is sent unpacked");
 
   return async (input, init) => {
     const send = own ?? globalThis.fetch;
@@ -51,7 +72,7 @@ export function holdall(given: FetchOptions = {}): typeof fetch {
       route,
       body: new Uint8Array(await new Response(source).arrayBuffer()),
       caller: url.origin,
-      edit: (job) => edit(job, options),
+      edit: (job) => edit(job, options, onFault),
       send(body) {
         if (!body) return send(request?.clone() ?? input, init);
         const headers = new Headers(init?.headers ?? request?.headers);

@@ -76,3 +76,14 @@ test("a bad section is named", () => {
   expect(() => sent([{ id: "a" }], { budget: 9 })).toThrow("sections[0].text is missing");
   expect(() => sent([section("a", 1), section("a", 1)], { budget: 9 })).toThrow('sections[1].id repeats "a"');
 });
+
+test.each([
+  ["pined", "pinned"],
+  ["max_tokens", "maxTokens"],
+  ["truncate", "truncatable"],
+  ["summarise", "summarize"],
+])("the field %s is taken for a misspelling, and a caller's own fields are not", (field, meant) => {
+  const section = { id: "a", text: "Hello.", price: 3, summary: "Hi.", source: "user" };
+  expect(assemble([section], { budget: 9 }).text).toBe("Hello.");
+  expect(() => assemble([{ ...section, [field]: true }], { budget: 9 })).toThrow(`Did you mean ${meant}?`);
+});

@@ -1,4 +1,4 @@
-import { HoldallError, invalidOption } from "../error.ts";
+import { describe, HoldallError, invalidOption } from "../error.ts";
 import { isObject } from "../json/object.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
 
@@ -16,8 +16,26 @@ export interface Section {
   maxTokens?: number | undefined;
 }
 
+/** Other fields are the caller's own, so that a passage or a database row can be a section as it is. */
+const MISSPELLINGS = {
+  pinned: /^(is_?)?pin(n?ed)?$/i,
+  priority: /^prio(r?i?ti?y)?$/i,
+  truncatable: /^truncat(e|e?able)$/i,
+  maxTokens: /^max_?tokens?$/i,
+  summarize: /^summari[sz](e|able)$/i,
+};
+
+function checkSpelling(section: object, place: string): void {
+  for (const field of Object.keys(section)) {
+    const [meant = field] = Object.entries(MISSPELLINGS).find(([, pattern]) => pattern.test(field)) ?? [];
+    if (!(meant in section))
+      throw new HoldallError("INVALID_OPTIONS", `${place} has the field ${describe(field)}. Did you mean ${meant}?`);
+  }
+}
+
 function checkSection(section: unknown, place: string): asserts section is Section {
   if (!isObject(section)) throw invalidOption(place, section, "an object with an id and a text");
+  checkSpelling(section, place);
   const { id, text, priority, maxTokens } = section;
   if (typeof id !== "string") throw invalidOption(`${place}.id`, id, "a string");
   if (typeof text !== "string") throw invalidOption(`${place}.text`, text, "a string");

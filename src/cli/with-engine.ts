@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import untildify from "untildify";
 import type { Engine, EngineOptions } from "../engine/index.ts";
 import { HoldallError } from "../error.ts";
 import { looksLikeAddress } from "../store/location.ts";
@@ -44,6 +45,7 @@ export async function withEngine<T>(options: EngineOptions, work: (engine: Engin
 
 /** For commands that add nothing: a mistyped path must not look like an empty store. */
 export function existingStore({ store }: Pick<StoreFlags, "store">): EngineOptions {
-  if (store === undefined || store === ":memory:" || looksLikeAddress(store) || existsSync(store)) return { store };
+  if (store === undefined || store === ":memory:" || looksLikeAddress(store) || existsSync(untildify(store)))
+    return { store };
   throw new HoldallError("NOT_FOUND", `There is no store at ${store}.`);
 }

@@ -145,7 +145,7 @@ export const anthropic: Wire = {
       throw invalidRequest(
         `${place}.tool_calls`,
         message.tool_calls,
-        "absent in the anthropic format. Did you mean the openai-chat format",
+        "absent in the anthropic format. Did you mean the openai-chat format?",
       );
     }
     return walkContent(message, place, visit, (block, at) => walkBlock(block, at, visit));

@@ -42,7 +42,7 @@ export function refuseForeignPart(part: JsonObject, place: string, format: strin
   const type = requireString(part.type, `${place}.type`);
   const owner = Object.hasOwn(owners, type) ? owners[type] : format;
   if (owner !== format)
-    throw invalidRequest(`${place}.type`, type, `a type of the ${format} format. Did you mean the ${owner} format`);
+    throw invalidRequest(`${place}.type`, type, `a type of the ${format} format. Did you mean the ${owner} format?`);
 }
 
 /** The same list when no part changed. */

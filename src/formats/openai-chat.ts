@@ -117,7 +117,7 @@ export const openAiChat: Wire = {
       throw invalidRequest(
         "system",
         request.system,
-        "absent in the openai-chat format. Did you mean the anthropic format",
+        "absent in the openai-chat format. Did you mean the anthropic format?",
       );
     return {
       entries: requireList(request.messages, "messages", "a list in the openai-chat format"),

@@ -66,7 +66,7 @@ function walkMessage(item: JsonObject, place: string, visit: Visit): JsonObject 
     throw invalidRequest(
       `${place}.tool_calls`,
       item.tool_calls,
-      "absent in the openai-responses format. Did you mean the openai-chat format",
+      "absent in the openai-responses format. Did you mean the openai-chat format?",
     );
   }
   const textType = item.role === "assistant" ? "output_text" : "input_text";

@@ -10,6 +10,7 @@ export function promptTokens(reported: unknown): number | undefined {
   const usage = objectsIn(reported.iterations).find(({ type }) => type === "message") ?? reported;
   const total = numberIn(
     usage.prompt_tokens ??
+      usage.promptTokens ??
       usage.promptTokenCount ??
       usage.prompt_token_count ??
       dig(usage, "inputTokens", "total") ??

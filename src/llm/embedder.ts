@@ -15,7 +15,7 @@ const MOST_DIMENSIONS = 16_000;
 export function checkEmbedder(embedder: unknown): void {
   const id = dig(embedder, "id");
   if (typeof id !== "string" || !id || typeof dig(embedder, "embed") !== "function")
-    throw invalidOption("embedder", embedder, "an object with an id and an embed function. Did you leave out await");
+    throw invalidOption("embedder", embedder, "an object with an id and an embed function. Did you leave out await?");
 }
 
 function unitVector(vector: ArrayLike<number>, dimensions: number): Float32Array {

@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
+import untildify from "untildify";
 import { HoldallError, invalidOption } from "../error.ts";
 import type { Embedder } from "../llm/embedder.ts";
 import { modelFailed } from "../llm/llm.ts";
@@ -30,12 +30,10 @@ async function loadTransformers(): Promise<typeof import("@huggingface/transform
 export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise<Embedder> {
   checkOptionNames(options, ["model", "cacheDir", "onProgress"]);
   const { HF_HOME, HF_ENDPOINT } = process.env;
-  const {
-    model = DEFAULT_MODEL,
-    cacheDir = join(HF_HOME || join(homedir(), ".cache"), "holdall"),
-    onProgress,
-  } = options;
+  const { model = DEFAULT_MODEL, cacheDir: folder = join(HF_HOME || "~/.cache", "holdall"), onProgress } = options;
   if (typeof model !== "string" || !model) throw invalidOption("model", model, "a model's name or folder");
+  if (typeof folder !== "string" || !folder) throw invalidOption("cacheDir", folder, "a folder's path");
+  const cacheDir = untildify(folder);
   const { env, pipeline } = await loadTransformers();
   if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;
   // `pipeline` looks for some files without `cache_dir`, and would ask the hub for a model that is already here.

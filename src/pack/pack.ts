@@ -13,6 +13,11 @@ type ListOf<R> = R extends readonly unknown[] ? R : R[Extract<keyof R, "messages
 /** The type of a request's entries, or a plain object where the request's type does not say. */
 export type EntryOf<R> = [ElementOf<ListOf<R>>] extends [never] ? Record<string, unknown> : ElementOf<ListOf<R>>;
 
+type Literals = "" | boolean | Literals[] | { [field: string]: Literals };
+
+/** Any object. The hint keeps `stream: true` or `role: "user"` from being widened, which clients' types would refuse. */
+export type AnyRequest = object | Exclude<Literals, string | boolean>;
+
 export interface Packed<R> {
   /** The request to send. It is the object that was passed in when nothing had to change. */
   request: R;
@@ -43,7 +48,7 @@ export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rende
  * Returns a request that fits the budget, with a report of what became of each entry. Pass the full history
  * on every call and keep it yourself: the result is only for sending. The input is never changed.
  */
-export function pack<R extends object>(request: R, options: PackOptions<EntryOf<R>>): Packed<R> {
+export function pack<R extends AnyRequest>(request: R, options: PackOptions<EntryOf<R>>): Packed<R> {
   checkOptionNames(options, PACK_OPTION_NAMES);
   checkPackOptions(options);
   const conversation = readConversation(request, options);

@@ -8,6 +8,7 @@ export interface Warning {
     | "ALREADY_PACKED"
     | "SERVER_STATE"
     | "UNKNOWN_COST"
+    | "UNKNOWN_MODEL"
     | "UNPAIRED_CALL"
     | "KEEP_OVERFLOW"
     | "THINKING_REMOVED"

@@ -1,10 +1,11 @@
-import { invalidRequest } from "../error.ts";
+import { invalidOption, invalidRequest } from "../error.ts";
 import { requireObject } from "../formats/content.ts";
 import { readPieces } from "../formats/read-pieces.ts";
 import { promptTokens } from "../formats/usage.ts";
 import type { Format } from "../formats/wire.ts";
 import { wireOf } from "../formats/wires.ts";
 import { measure } from "../json/measure.ts";
+import { isObject } from "../json/object.ts";
 import { LIMITS, limitExceeded } from "../limits.ts";
 import { type Branch, checkFormat, commit, type NewEntry } from "../log/commit.ts";
 import { identify } from "../log/identity.ts";
@@ -49,16 +50,25 @@ export function extendedBranch(log: Log, given: readonly NewEntry[], format: For
   return { format: format as Format, logged: logged.at(-1) ?? from, entries: given.slice(lead + logged.length) };
 }
 
+/** Servers that count nothing report no figure, or 0, so an object without one is no mistake. */
+function reportedTokens(usage: unknown): number | undefined {
+  if (usage == null) return undefined;
+  if (isObject(usage) && typeof usage.then === "function")
+    throw invalidOption("usage", usage, "the provider's usage object. Did you leave out await?");
+  if (!isObject(usage) || ["usage", "usageMetadata", "usage_metadata"].some((field) => field in usage))
+    throw invalidOption("usage", usage, "the usage object from within the provider's response");
+  return promptTokens(usage);
+}
+
 export async function append(
   { logs, store }: Services,
   name: SessionName,
   entries: unknown,
   options: AppendOptions,
 ): Promise<void> {
-  const [given, at, reported] = [newEntries(entries), timeOf(options.at), promptTokens(options.usage)];
+  const [given, at, reported] = [newEntries(entries), timeOf(options.at), reportedTokens(options.usage)];
   await logs.use(name, (log) => {
     const { lastCall } = log;
-    // Servers that count nothing report no figure, or 0.
     const usage =
       reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : log.state.usage;
     const branch = given.length > 0 ? { ...extendedBranch(log, given, options.format), at } : undefined;

@@ -214,10 +214,19 @@ describe("reported usage", () => {
     ],
     ["Gemini", (n) => ({ promptTokenCount: 2 * n, cachedContentTokenCount: n, thoughtsTokenCount: n })],
     ["AI SDK", (n) => ({ inputTokens: 2 * n, inputTokenDetails: { cacheReadTokens: n } })],
+    ["LangChain's tokenUsage", (n) => ({ promptTokens: 2 * n })],
     ["AI SDK provider", (n) => ({ inputTokens: { total: 2 * n, cacheRead: n } })],
   ])("from %s counts cached tokens once", async (_, usageOf) => {
     expect((await afterUsage(usageOf)).ratio).toBe(2);
   });
+
+  test.each([7, Promise.resolve({ prompt_tokens: 7 }), { usage: { prompt_tokens: 7 } }])(
+    "is refused when it is %o, but not when it merely has no figure",
+    async (usage) => {
+      await expect(afterUsage(() => usage)).rejects.toMatchObject({ code: "INVALID_OPTIONS" });
+      expect((await afterUsage(() => ({ inputTokens: undefined }))).ratio).toBe(1);
+    },
+  );
 
   test("brings the next cut forward, and changes nothing before it", async () => {
     const firstCut = async ({ session }) => {

@@ -1,5 +1,5 @@
 import type { Pin } from "../log/records.ts";
-import type { EntryOf } from "../pack/pack.ts";
+import type { AnyRequest, EntryOf } from "../pack/pack.ts";
 import type { Warning } from "../pack/warnings.ts";
 import type { RecallQuestion } from "../recall/recall.ts";
 import type { Passage } from "../search/passage.ts";
@@ -23,7 +23,7 @@ export interface Session {
    * As `pack`, with the decisions stored. Pass the full history: what is new in it is logged, a retry changes
    * nothing, and an edited history is a branch. A request with no entries but system ones gets the stored history.
    */
-  prepare<R extends object>(request: R, options?: PrepareOptions<EntryOf<R>>): Promise<Prepared<R>>;
+  prepare<R extends AnyRequest>(request: R, options?: PrepareOptions<EntryOf<R>>): Promise<Prepared<R>>;
   /** Adds entries to the branch that was last prepared. They are durable when this resolves. */
   append(entries: readonly object[], options?: AppendOptions): Promise<void>;
   /** The entries of that branch, without leading system ones. */

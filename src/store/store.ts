@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import untildify from "untildify";
 import { HoldallError } from "../error.ts";
 import type { Driver } from "./driver.ts";
 import { looksLikeAddress } from "./location.ts";
@@ -16,8 +17,10 @@ async function openDriver(location: string, mode: "existing" | "create"): Promis
       "INVALID_OPTIONS",
       'store must be a path, ":memory:" or a URL that starts with postgres://.',
     );
-  if (mode === "existing" && !existsSync(location)) throw noStoreAt(location);
-  return openSqlite(location);
+  // Code and MCP settings have no shell to expand it, and a folder named ~ is dangerous to remove.
+  const path = untildify(location);
+  if (mode === "existing" && !existsSync(path)) throw noStoreAt(path);
+  return openSqlite(path);
 }
 
 /** A database whose failures are coded. Work may run more than once, so it has no other effects, and never waits for a model. */

@@ -3,6 +3,7 @@ import { HoldallError } from "../../error.ts";
 import { wireOf } from "../../formats/wires.ts";
 import { type ExactJson, parseExact } from "../../json/exact.ts";
 import { isObject, stringOr } from "../../json/object.ts";
+import type { Warning } from "../../pack/warnings.ts";
 import { hashText } from "../../text/hash.ts";
 import { type AdapterOptions, packFor } from "../packer.ts";
 import { withoutInvalidThinking } from "./invalid-thinking.ts";
@@ -37,7 +38,7 @@ export interface Edited {
   droppedThinking: number[];
 }
 
-/** `reason` is a code. It never holds text from the request. */
+/** `reason` is a code or an error's name. It never holds text from the request. */
 export type Edit =
   Edited | { status: "passed" | "fault"; reason: string } | { status: "refused"; reason: string; message: string };
 
@@ -49,7 +50,8 @@ function parsed(body: Uint8Array): ExactJson | undefined {
   }
 }
 
-async function packed({ route, body, lessons, dropThinking }: EditJob, options: AdapterOptions): Promise<Edit> {
+async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<Edit> {
+  const { route, body, lessons, dropThinking } = job;
   const json = parsed(body);
   const original = json?.value;
   if (!json || !isObject(original)) return { status: "passed", reason: "NOT_JSON" };
@@ -65,13 +67,15 @@ async function packed({ route, body, lessons, dropThinking }: EditJob, options: 
     model: options.model ?? route.model,
     budget: learned ? Math.min(learned, options.budget ?? learned) : options.budget,
   };
-  const warnings: string[] = [];
+  const warnings: Warning[] = [];
   const { request, report } = await packFor(original, format, given).catch((error: unknown) => {
     if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
     // The first overflow will show its limit.
-    warnings.push(error.code);
+    warnings.push({ code: error.code, message: "The model's window is not known, so no budget applies yet." });
     return packFor(original, format, { ...given, budget: Number.MAX_SAFE_INTEGER });
   });
+  warnings.push(...report.warnings);
+  onReport?.({ ...report, warnings });
 
   const droppedThinking: number[] = [];
   const isInvalid = (signature: string): boolean =>
@@ -85,13 +89,7 @@ async function packed({ route, body, lessons, dropThinking }: EditJob, options: 
     before: report.tokens.before,
     after: report.tokens.after,
     cut: report.cut || dropThinking,
-    warnings: [
-      ...new Set([
-        ...warnings,
-        ...report.warnings.map(({ code }) => code),
-        ...(sent === request ? [] : ["THINKING_REMOVED"]),
-      ]),
-    ],
+    warnings: [...new Set([...warnings.map(({ code }) => code), ...(sent === request ? [] : ["THINKING_REMOVED"])])],
     droppedThinking,
   };
 }
@@ -108,6 +106,10 @@ export function failedEdit(error: unknown): Edit {
 }
 
 /** It never rejects: whatever goes wrong, the original can still be sent. */
-export function edit(job: EditJob, options: AdapterOptions): Promise<Edit> {
-  return packed(job, options).catch(failedEdit);
+export function edit(job: EditJob, options: AdapterOptions, onFault?: (error: unknown) => void): Promise<Edit> {
+  return packed(job, options).catch((error: unknown) => {
+    const failed = failedEdit(error);
+    if (failed.status === "fault") onFault?.(error);
+    return failed;
+  });
 }
