@@ -7,8 +7,8 @@ import { onTestFinished } from "vitest";
 export const MAIN = resolve("dist/cli/main.js");
 
 /** Runs the built command. */
-export function holdall(args, input = "") {
-  return spawnSync(process.execPath, [MAIN, ...args], { input, encoding: "utf8", maxBuffer: 2 ** 28 });
+export function holdall(args, input = "", options = {}) {
+  return spawnSync(process.execPath, [MAIN, ...args], { input, encoding: "utf8", maxBuffer: 2 ** 28, ...options });
 }
 
 /** A folder that is removed after the test. */

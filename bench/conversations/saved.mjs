@@ -12,7 +12,8 @@ export async function savedConversations(folder) {
   for (const file of readdirSync(folder, { recursive: true }).sort()) {
     if (!statSync(join(folder, file)).isFile()) continue;
     try {
-      for (const saved of conversationsIn(await readText(join(folder, file)), {})) {
+      for (const { read } of conversationsIn(await readText(join(folder, file)), {})) {
+        const saved = read();
         const messages = toNeutral(saved);
         if (messages) found.push({ file, messages });
         else console.error(`Left out ${saved.name}: it has no user message.`);

@@ -2,10 +2,13 @@
 import { InvalidArgumentError, Option } from "commander";
 import { FORMATS } from "../formats/wires.ts";
 
-/** Takes 32000, 32,000, 32_000 and 32k. */
+const POWERS: Record<string, number> = { k: 3, m: 6 };
+
+/** Takes 32000, 32,000, 32_000, 32k and 1.5m. */
 export function parseWholeNumber(text: string): number | undefined {
-  const [, digits, thousands] = /^(\d+|\d{1,3}(?:[,_]\d{3})+)(k)?$/i.exec(text.trim()) ?? [];
-  const number = Number(digits?.replace(/[,_]/g, "")) * (thousands ? 1000 : 1);
+  // With no unit, 8.000 may be 8 or 8,000.
+  const [, digits, unit = ""] = /^(\d+|\d{1,3}(?:[,_]\d{3})+|\d+\.\d+(?=[km]))([km])?$/i.exec(text.trim()) ?? [];
+  const number = Number(`${digits?.replace(/[,_]/g, "")}e${POWERS[unit.toLowerCase()] ?? 0}`);
   return Number.isSafeInteger(number) && number >= 1 ? number : undefined;
 }
 

@@ -42,6 +42,15 @@ for (const command of [
 ])
   program.addCommand(command);
 
+function withCodedErrors(command: Command): void {
+  command.configureOutput({
+    outputError: (text) =>
+      remark(`holdall: ${text.replace(/^error: |\n$/g, "").replaceAll("\n", " ")} (INVALID_OPTIONS)`),
+  });
+  command.commands.forEach(withCodedErrors);
+}
+withCodedErrors(program);
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -4,18 +4,19 @@ import { wholeNumber } from "./flags.ts";
 
 export interface ModelFlags {
   model?: string;
-  baseUrl?: string;
-  contextWindow?: number;
+  baseUrl?: string | undefined;
+  contextWindow?: number | undefined;
 }
 
-export function withEndpointFlags(command: Command): Command {
+/** Where a command has another server and model too, `names` says which these flags are for. */
+export function withEndpointFlags(command: Command, names = { url: "base-url", window: "context-window" }): Command {
   return command
     .option(
-      "--base-url <url>",
+      `--${names.url} <url>`,
       "an OpenAI-compatible server; its key, if any, is read from HOLDALL_API_KEY (default: OpenAI, with OPENAI_API_KEY)",
     )
     .option(
-      "--context-window <tokens>",
+      `--${names.window} <tokens>`,
       "the context window that the server has loaded (default: the model's own at OpenAI, 4096 elsewhere)",
       wholeNumber,
     );

@@ -58,7 +58,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
         .then((read) => checkName("id", id) && read)
         .catch((error: HoldallError) => {
           if (!isFolder) throw error;
-          tally.skipped.push({ path, reason: error.message });
+          tally.skipped.push({ path, code: error.code, message: error.message });
         });
       if (typeof text === "string") tally[await writeDocument(store, name, { id, text, source: id, path })]++;
       observer.onProgress({ task: "reading", done: done + 1, total: files.length });

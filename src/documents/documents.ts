@@ -22,7 +22,7 @@ export interface Added {
   unchanged: number;
   removed: number;
   /** Files in the folder that are not text, are too large or cannot be read. */
-  skipped: { path: string; reason: string }[];
+  skipped: { path: string; code: string; message: string }[];
 }
 
 export interface DocumentInfo {

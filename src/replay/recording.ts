@@ -7,7 +7,7 @@ import type { SizedPiece } from "../outline/outline.ts";
 import { isCallPoint } from "../pack/arrive.ts";
 import { shellCommand } from "../pack/digest/action.ts";
 import type { Slot } from "../pack/plan.ts";
-import { grouped } from "../text/grouped.ts";
+import { counted } from "../text/grouped.ts";
 import { type ValueFinder, valueFinder, valuesIn } from "./values.ts";
 
 export interface RecordedCall {
@@ -84,5 +84,5 @@ export function readRecording(request: object, options: CountOptions, pins: read
 }
 
 export function about({ conversation: { entries, model }, calls }: Recording): string {
-  return `${grouped(entries.length)} entries, ${grouped(calls.length)} calls, ${model ?? "no model named"}`;
+  return `${counted(entries.length, "entry", "entries")}, ${counted(calls.length, "call")}, ${model ?? "no model named"}`;
 }

@@ -2,12 +2,12 @@
 import type { Layer } from "../pack/report.ts";
 
 /** The union is open. */
-export type Policy = "everything" | "sliding-window" | "selective" | "holdall";
+export type Policy = "send-everything" | "sliding-window" | "selective-preservation" | "holdall";
 
 export const POLICY_NAMES: Record<Policy, string> = {
-  everything: "send everything",
+  "send-everything": "send everything",
   "sliding-window": "sliding window",
-  selective: "selective preservation",
+  "selective-preservation": "selective preservation",
   holdall: "Holdall",
 };
 

@@ -100,12 +100,12 @@ export function trimmedRun(recording: Recording, job: Job, policy: Exclude<Polic
     if (since?.start !== start) {
       if (since) [cached, cut] = [job.policy.systemTokens, { by: "compaction" }];
       ledger.replace([]);
-      [since, added] = [{ start, trimmer: new Trimmer(job, ledger, policy === "selective") }, start];
+      [since, added] = [{ start, trimmer: new Trimmer(job, ledger, policy === "selective-preservation") }, start];
     }
     const { trimmer } = since;
     while (added < length) trimmer.add(added++);
     const needed = trimmer.tokens;
-    const intact = policy === "everything" ? needed : trimmer.trim();
+    const intact = policy === "send-everything" ? needed : trimmer.trim();
     if (intact < cached) [cached, cut] = [intact, { by: "budget", needed }];
     ledger.endCall({ tokens: trimmer.tokens, cached, cut });
   }

@@ -5,7 +5,9 @@ import { holdall } from "../../test/cli.ts";
 import { STORES, testEngine } from "../../test/engines.ts";
 import { options, readAll } from "../../test/fixtures/contents.mjs";
 import { query } from "../../test/postgres.ts";
+import { checkStore } from "./check.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import { Store } from "./store.ts";
 
 const KINDS = Object.keys(STORES);
 const store = (...args) => holdall(["store", ...args, "--json"]);
@@ -22,13 +24,18 @@ async function restored(format, kind) {
   return { location, expected: JSON.parse(read("json")) };
 }
 
+async function checked(location) {
+  const opened = await Store.open(location, "existing");
+  return checkStore(opened, () => {}).finally(() => opened.close());
+}
+
 // A new format fails here until it has its fixtures.
 describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
   "a store of format %d on %s",
   (format, kind) => {
     test("has every kind of record, and opens whole", async () => {
       const { location, expected } = await restored(format, kind);
-      const { rows, problems } = JSON.parse(store("check", "--store", location).stdout);
+      const { rows, problems } = await checked(location);
       expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], []]);
       for (const text of [
         "Use metric units",
@@ -57,7 +64,7 @@ test.each(KINDS)(
     const prune = (...flags) =>
       JSON.parse(store("prune", "--store", location, "--older-than", ...flags).stdout).sessions;
     expect([prune("99999d"), prune("1s", "--dry-run"), prune("1s")]).toEqual([0, 3, 3]);
-    expect(JSON.parse(store("check", "--store", location).stdout).rows).toMatchObject({
+    expect((await checked(location)).rows).toMatchObject({
       entries: 0,
       calls: 0,
       summaries: 0,

@@ -27,7 +27,7 @@ export const COMMANDS = {
   async replay(run, { cwd }) {
     const { results } = await json(run([INCIDENT, "--budget", "3k", "--json", "--html", "out.html"]));
     const overflows = Object.fromEntries(results.map(({ policy, overflows }) => [policy, overflows > 0]));
-    expect(overflows).toMatchObject({ everything: true, holdall: false });
+    expect(overflows).toMatchObject({ "send-everything": true, holdall: false });
     // The page is built apart from the rest, and must be in the package.
     const built = readFileSync(join(cwd, "node_modules/holdall/dist/replay/inspector/page/main.js"), "utf8");
     const page = readFileSync(join(cwd, "out.html"), "utf8");

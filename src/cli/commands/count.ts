@@ -14,11 +14,12 @@ interface CountFlags extends InputFlags {
   budget?: number;
 }
 
-function count({ name, request, format, model: given }: SavedConversation, flags: CountFlags): [string, string] {
+function count({ name, request, format, model: given, pins }: SavedConversation, flags: CountFlags): [string, string] {
   const model = given ?? (stringOr(dig(request, "model")) || undefined);
-  // With no limit nothing is cut, and the report is of the request as it is.
-  const { report } = pack(request, { format, model, budget: Number.MAX_SAFE_INTEGER });
-  const { before: tokens, estimated } = report.tokens;
+  // With no limit nothing is cut, and the report is of the request as it is, with any pins.
+  const { report } = pack(request, { format, model, pins, budget: Number.MAX_SAFE_INTEGER });
+  const { before, after, estimated } = report.tokens;
+  const tokens = pins.length > 0 ? after : before;
   const budget = flags.budget ?? (model && modelWindow(model) ? budgetOf({}, model) : undefined);
   const use = budget ? `, ${Math.round((100 * tokens) / budget)}% of the budget of ${grouped(budget)}` : "";
   const lines = [
@@ -31,7 +32,7 @@ function count({ name, request, format, model: given }: SavedConversation, flags
 }
 
 async function run(file: string | undefined, flags: CountFlags): Promise<void> {
-  const conversations = conversationsIn(await readText(file), flags);
+  const conversations = conversationsIn(await readText(file), flags).map(({ read }) => read());
   for (const [json, picture] of conversations.map((saved) => naming(saved, () => count(saved, flags)))) {
     print(json);
     remark(picture);

@@ -40,7 +40,7 @@ async function add(paths: string[], flags: DocsFlags, command: Command): Promise
       total.skipped = total.skipped.concat(result.skipped);
     }
   });
-  for (const { reason } of flags.json ? [] : total.skipped) remark(`skipped: ${reason}`);
+  for (const { message } of flags.json ? [] : total.skipped) remark(`skipped: ${message}`);
   printResult(flags, total, () => `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
 }
 

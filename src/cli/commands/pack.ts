@@ -18,25 +18,18 @@ interface PackFlags extends InputFlags {
   report?: boolean;
 }
 
-function optionsOf({
-  budget,
-  headroom,
-  pin,
-  turns,
-  entries,
-  digest,
-  maxResultTokens,
-}: PackFlags): Partial<PackOptions> {
+function optionsOf({ budget, headroom, turns, entries, digest, maxResultTokens }: PackFlags): Partial<PackOptions> {
   const window = turns ? { turns } : entries ? { entries } : undefined;
-  return { budget, headroom, pins: pin, window, digest: digest === "none" ? false : digest, maxResultTokens };
+  return { budget, headroom, window, digest: digest === "none" ? false : digest, maxResultTokens };
 }
 
 async function run(file: string | undefined, flags: PackFlags): Promise<void> {
-  const conversations = conversationsIn(await readText(file), flags);
+  const conversations = conversationsIn(await readText(file), flags).map(({ read }) => read());
   // All are packed before any is printed, so that a failure leaves no partial output.
   const results = conversations.map((saved) => {
     const { request, format, model } = saved;
-    return { saved, packed: naming(saved, () => pack(request, { ...optionsOf(flags), format, model })) };
+    const pins = [...saved.pins, ...(flags.pin ?? [])];
+    return { saved, packed: naming(saved, () => pack(request, { ...optionsOf(flags), format, model, pins })) };
   });
   for (const { saved, packed } of results) {
     const indent = process.stdout.isTTY && results.length === 1 ? 2 : undefined;

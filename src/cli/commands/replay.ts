@@ -18,22 +18,26 @@ function budgetsIn(text: string): number[] | undefined {
   return numbers.length > 0 && numbers.every((number) => number !== undefined) ? numbers : undefined;
 }
 
+const isInput = (text: string): boolean => text === "-" || existsSync(text);
+
 async function run(named: string[], flags: Flags): Promise<void> {
   const [paths, budgets] = [[...named], [] as number[]];
   // Both flags take what follows them, and people write the file there too.
   for (const text of flags.budget ?? []) {
     const numbers = budgetsIn(text);
     if (numbers) budgets.push(...numbers);
-    else if (budgets.length > 0 && (text === "-" || existsSync(text))) paths.push(text);
+    else if (budgets.length > 0 && isInput(text)) paths.push(text);
     else {
       const wanted = `a number of tokens such as 8000 or 8k${budgets.length > 0 ? ", nor a file" : ""}`;
       throw new HoldallError("INVALID_OPTIONS", `--budget has ${describe(text)}, which is not ${wanted}.`);
     }
   }
-  const page = flags.html === true ? DEFAULT_PAGE : flags.html;
+  let page = flags.html === true ? DEFAULT_PAGE : flags.html;
   if (page !== undefined && !/\.html?$/i.test(page)) {
-    const message = `--html would write over ${describe(page)}. Give it a name that ends in .html, or put it last.`;
-    throw new HoldallError("INVALID_OPTIONS", message);
+    if (!isInput(page))
+      throw new HoldallError("INVALID_OPTIONS", `--html has ${describe(page)}, which does not end in .html.`);
+    paths.push(page);
+    page = DEFAULT_PAGE;
   }
   const { runReplay } = await import("../replay/run-replay.ts");
   await runReplay(paths, { ...flags, budgets, page });
@@ -47,7 +51,7 @@ export function replayCommand(): Command {
       "--budget <tokens...>",
       "one or more budgets to try (default: room for a quarter and for half of the history)",
     )
-    .addOption(formatFlag())
+    .addOption(formatFlag().conflicts("session"))
     .option("--model <name>", "the model to count and price for (default: the request's own)")
     .option("--html [file]", `also write a page that shows every call (default: ${DEFAULT_PAGE})`)
     .option("--json", "print JSON")

@@ -1,3 +1,4 @@
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { holdall, scratchFolder } from "../../../test/cli.ts";
@@ -33,4 +34,12 @@ test.each([
   [[...INTENTS, "--false-route-rate", "0.1", "hello"], /needs --calibrate/],
 ])("explains %j", (args, message) => {
   expect(holdall(["route", ...args])).toMatchObject({ status: 1, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test("--save replaces a saved router, and never the examples", () => {
+  const [examples, saved] = ["intents.json", "router.json"].map((name) => join(scratchFolder(), name));
+  copyFileSync("examples/intents.json", examples);
+  const save = (path) => holdall(["route", "--intents", examples, "--save", path]);
+  expect(save(examples).stderr).toMatch(/is not a saved router.*CONFLICT/);
+  expect([save(saved).status, save(saved).status]).toEqual([0, 0]);
 });

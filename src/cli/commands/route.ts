@@ -1,12 +1,12 @@
-import { writeFile } from "node:fs/promises";
 import { Command, Option } from "commander";
-import { HoldallError, messageOf } from "../../error.ts";
+import { HoldallError } from "../../error.ts";
 import { parseJson } from "../../json/object.ts";
 import type { Calibration, Route, Router } from "../../router/index.ts";
 import { grouped } from "../../text/grouped.ts";
 import { type EmbedderFlags, embedderOf, withEmbedderFlags } from "../embedder-flags.ts";
 import { share } from "../flags.ts";
 import { readText } from "../input/read-text.ts";
+import { outputFile } from "../output-file.ts";
 import { print, progress, remark, table } from "../terminal.ts";
 
 interface RouteFlags extends EmbedderFlags {
@@ -19,6 +19,8 @@ interface RouteFlags extends EmbedderFlags {
   margin?: number;
   json?: boolean;
 }
+
+const SAVED_ROUTER = { name: "a saved router", mark: /"holdall-router"/ };
 
 const percent = (rate: number): string => `${(100 * rate).toFixed(1)}%`;
 
@@ -66,13 +68,6 @@ async function calibrate(router: Router, { calibrate: file, falseRouteRate }: Ro
   return router.calibrate(readLabelled(await readText(file), router.intents), { falseRouteRate });
 }
 
-async function save(router: Router, path: string): Promise<void> {
-  await writeFile(path, `${JSON.stringify(router.save())}\n`).catch((cause: unknown) => {
-    throw new HoldallError("INVALID_OPTIONS", `Cannot write ${path}: ${messageOf(cause)}.`, { cause });
-  });
-  remark(`Saved a router of ${grouped(router.intents.length)} intents as ${path}.`);
-}
-
 function routeText(route: Route): string {
   const found = route.kind === "match" ? [route] : route.kind === "ambiguous" ? route.candidates : [];
   return found.map(({ intent, confidence }) => `${intent} (${confidence.toFixed(2)})`).join(", ");
@@ -99,13 +94,17 @@ async function route(given: string[], flags: RouteFlags): Promise<void> {
   const onlyTrains = given.length === 0 && (flags.save ?? flags.calibrate) !== undefined;
   const readsTexts = given.length === 0 ? !onlyTrains : given.length === 1 && given[0] === "-";
   checkFlags(flags, readsTexts);
+  const save = flags.save === undefined ? undefined : await outputFile(flags.save, SAVED_ROUTER);
   const router = await routerOf(flags);
   if (flags.calibrate !== undefined) {
     const calibration = await calibrate(router, flags);
     if (onlyTrains) print(flags.json ? JSON.stringify(calibration) : calibrationText(calibration));
     else remark(calibrationText(calibration));
   }
-  if (flags.save !== undefined) await save(router, flags.save);
+  if (save) {
+    await save(`${JSON.stringify(router.save())}\n`);
+    remark(`Saved a router of ${grouped(router.intents.length)} intents as ${flags.save}.`);
+  }
   await printRoutes(router, readsTexts ? await pipedTexts() : given, flags);
 }
 

@@ -5,10 +5,10 @@ import { HoldallError } from "../../error.ts";
 import type { EditorSettings } from "../../proxy/editor.ts";
 import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
 import { budgetFlag, duration, repeatable, share, wholeNumber } from "../flags.ts";
-import { endpointOf, type ModelFlags, withEndpointFlags } from "../model-flags.ts";
+import { endpointOf, withEndpointFlags } from "../model-flags.ts";
 import { print, remark } from "../terminal.ts";
 
-interface ServeFlags extends EmbedderFlags, ModelFlags {
+interface ServeFlags extends EmbedderFlags {
   upstream: string;
   host: string;
   port: number;
@@ -19,6 +19,8 @@ interface ServeFlags extends EmbedderFlags, ModelFlags {
   maxResultTokens?: number;
   store?: string;
   summaryModel?: string;
+  summaryUrl?: string;
+  summaryContextWindow?: number;
   memory?: boolean;
   collection?: string[];
   retention?: number;
@@ -29,6 +31,12 @@ const MOST_BODY_MEGABYTES = 480;
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text);
   throw new InvalidArgumentError("It must be a number up to 65535.");
+}
+
+function megabytes(text: string): number {
+  const count = Number(/^(\d+) ?(?:mb?)?$/i.exec(text)?.[1]);
+  if (count >= 1 && count <= MOST_BODY_MEGABYTES) return count;
+  throw new InvalidArgumentError(`It must be a number of megabytes up to ${MOST_BODY_MEGABYTES}.`);
 }
 
 /** The message leaves the value out, since a mistaken one may hold a key. */
@@ -43,6 +51,9 @@ function upstreamOf(text: string): URL {
 
 function engineSettings(flags: ServeFlags): EditorSettings["engine"] {
   const { store, summaryModel: model, memory, collection: collections, retention, embedder, embedderUrl } = flags;
+  const { summaryUrl: baseUrl, summaryContextWindow: contextWindow } = flags;
+  if (!model && (baseUrl || contextWindow))
+    throw new HoldallError("INVALID_OPTIONS", "--summary-url and --summary-context-window need --summary-model.");
   if (store === ":memory:")
     throw new HoldallError("INVALID_OPTIONS", "The proxy's threads cannot share :memory:. Give --store a path.");
   if (store === undefined && (model || memory || collections || retention || embedder))
@@ -53,7 +64,7 @@ function engineSettings(flags: ServeFlags): EditorSettings["engine"] {
   if (store === undefined) return undefined;
   return {
     store,
-    llm: model ? endpointOf({ ...flags, model }) : undefined,
+    llm: model ? endpointOf({ model, baseUrl, contextWindow }) : undefined,
     embedder: { embedder, embedderUrl },
     retentionDays: retention && retention / DAY_MS,
     prepare: { memory, documents: collections && { collections } },
@@ -72,7 +83,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     engineSettings(flags),
   ];
   checkPrepareOptions({ ...pack, ...engine?.prepare });
-  const maxBodyBytes = Math.min(flags.maxBody, MOST_BODY_MEGABYTES) * 2 ** 20;
+  const maxBodyBytes = flags.maxBody * 2 ** 20;
   const token = process.env.HOLDALL_TOKEN || undefined;
   const proxy = await startProxy({
     upstream,
@@ -104,11 +115,12 @@ export function serveCommand(): Command {
     .option("--headroom <share>", "the share of the window left for the answer (default: 0.2)", share)
     .option("--pin <text>", "text to keep in every request; may be repeated", repeatable)
     .option("--max-result-tokens <n>", "cap every tool result", wholeNumber)
-    .option("--max-body <megabytes>", "the largest body to accept, also after decompression", wholeNumber, 64)
+    .option("--max-body <megabytes>", "the largest body to accept, also after decompression", megabytes, 64)
     .option("--store <location>", "keep sessions for requests with holdall-user and holdall-session headers")
     .option("--memory", "add each user's memory to their requests")
     .option("--collection <name>", "a collection of documents to draw on; may be repeated", repeatable)
     .option("--retention <duration>", "delete sessions that have been idle this long, for instance 30d", duration)
-    .option("--summary-model <name>", "a model that writes summaries, at --base-url");
-  return withEmbedderFlags(withEndpointFlags(command)).action(serve);
+    .option("--summary-model <name>", "a model that writes summaries, at --summary-url");
+  withEndpointFlags(command, { url: "summary-url", window: "summary-context-window" });
+  return withEmbedderFlags(command).action(serve);
 }

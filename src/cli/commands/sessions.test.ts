@@ -1,6 +1,7 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { chatServer } from "../../../test/chat-server.ts";
-import { holdall, holdallAsync } from "../../../test/cli.ts";
+import { holdall, holdallAsync, scratchFolder } from "../../../test/cli.ts";
 import { STORES, testEngine } from "../../../test/engines.ts";
 import { prose } from "../../../test/histories.ts";
 
@@ -62,4 +63,12 @@ test("sessions can be listed, shown, exported, forked and deleted", async () => 
   });
   expect(holdall(["sessions", "list", "--store", "postgres-backup.db"]).stderr).toContain("There is no store at");
   expect(holdall(["sessions", "list", "--store", `${store}x`]).stderr).toContain("There is no store at");
+});
+
+test("a store path that starts with ~ is in the home folder, with no shell", () => {
+  const [cwd, HOME] = [scratchFolder(), scratchFolder()];
+  const memory = (...args) => holdall(["memory", ...args, "--store=~/t.db"], "", { cwd, env: { HOME } });
+  memory("remember", "Likes tea.");
+  expect(memory("list").stdout).toContain("Likes tea.");
+  expect([readdirSync(cwd), readdirSync(HOME)]).toEqual([[], ["t.db"]]);
 });

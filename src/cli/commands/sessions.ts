@@ -55,7 +55,7 @@ function show(id: string, flags: StoreFlags): Promise<void> {
   });
 }
 
-/** A record that `holdall pack` and `holdall count` read. */
+/** A record that `replay`, `pack` and `count` read. */
 function exportSession(id: string, flags: StoreFlags): Promise<void> {
   return withSession(id, flags, async (session, { format }) => {
     const request = { [wireOf(format ?? "openai-chat").listField]: await session.history() };
@@ -67,13 +67,21 @@ export function sessionsCommand(): Command {
   const command = new Command("sessions").description("look at, copy and delete stored conversations");
   storeCommand(command, "list", "list a user's sessions, the latest first").action(list);
   storeCommand(command, "show <id>", "print a session's pins, checkpoints and history").action(show);
-  storeCommand(command, "export <id>", "print a session as JSON that pack and count read").action(exportSession);
+  storeCommand(command, "export <id>", "print a session as JSON that replay, pack and count read").action(
+    exportSession,
+  );
   storeCommand(command, "fork <id> <new-id>", "copy a session")
     .option("--from <checkpoint>", "go on from a checkpoint, by id or name, instead of the present")
     .action(async (id: string, newId: string, flags: StoreFlags & { from?: string }) => {
       await withSession(id, flags, (session) => session.fork({ id: newId, from: flags.from }));
       printResult(flags, { id: newId }, () => `Forked ${id} as ${newId}.`);
     });
+  storeCommand(command, "unpin <id> <pin-id>", "remove one of the pins that show lists").action(
+    async (id: string, pinId: string, flags: StoreFlags) => {
+      await withSession(id, flags, (session) => session.unpin(pinId));
+      printResult(flags, { unpinned: pinId }, () => `Unpinned ${pinId}.`);
+    },
+  );
   storeCommand(command, "delete <id>", "delete a session for good").action(async (id: string, flags: StoreFlags) => {
     await withSession(id, flags, (session) => session.delete());
     printResult(flags, { deleted: id }, () => `Deleted ${id}.`);

@@ -25,8 +25,16 @@ async function withStore<T>(
   }
 }
 
-const contents = ({ sessions, entries, facts, documents }: RowCounts): string =>
-  Object.entries({ sessions, entries, facts, documents })
+/** The other tables are private, and may change. */
+const publicCounts = ({ sessions, entries, facts, documents }: RowCounts): Record<string, number> => ({
+  sessions,
+  entries,
+  facts,
+  documents,
+});
+
+const contents = (rows: RowCounts): string =>
+  Object.entries(publicCounts(rows))
     .map(([name, count]) => `${name} ${grouped(count)}`)
     .join(", ");
 
@@ -37,16 +45,15 @@ async function copy(from: string, to: string, flags: Flags): Promise<void> {
       copyStore(source, target, (done, total) => progress({ task: "copying and verifying rows", done, total })),
     ),
   );
-  printResult(flags, { rows }, () => `Copied and verified: ${contents(rows)}.`);
+  printResult(flags, publicCounts(rows), () => `Copied and verified: ${contents(rows)}.`);
 }
 
 async function check(flags: Flags): Promise<void> {
   const { checkStore } = await import("../../store/check.ts");
-  const checked = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
+  const { rows, problems } = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
     checkStore(store, (done, total) => progress({ task: "checking rows", done, total })),
   );
-  const { rows, problems } = checked;
-  printResult(flags, checked, () =>
+  printResult(flags, { ...publicCounts(rows), problems }, () =>
     problems.length > 0
       ? [...problems, "The store is damaged. Restore it from a backup."].join("\n")
       : `The store is sound: ${contents(rows)}.`,

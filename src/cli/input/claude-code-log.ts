@@ -11,6 +11,9 @@ export function isClaudeCodeLog(events: readonly JsonObject[]): boolean {
   return events.some(isMessage);
 }
 
+export const isClaudeCodeCompaction = (event: JsonObject): boolean =>
+  !event.isSidechain && (event.subtype === "compact_boundary" || event.isCompactSummary === true);
+
 /** The last message and its ancestors. Rewinding leaves other branches in the file, and compaction a new root. */
 function lastBranch(events: readonly JsonObject[]): Set<JsonObject> {
   const messages = events.filter(isMessage);

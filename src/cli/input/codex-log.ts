@@ -5,6 +5,9 @@ export function isCodexLog(events: readonly JsonObject[]): boolean {
   return events.some(({ type, payload }) => (type === "response_item" || type === "session_meta") && isObject(payload));
 }
 
+export const isCodexCompaction = ({ type, payload }: JsonObject): boolean =>
+  type === "compacted" && Boolean(dig(payload, "replacement_history"));
+
 /** The conversation as it stood at the end of the log. */
 export function codexRequest(events: readonly JsonObject[]): JsonObject {
   let input: JsonObject[] = [];
@@ -13,7 +16,7 @@ export function codexRequest(events: readonly JsonObject[]): JsonObject {
     if (!isObject(payload)) continue;
     if (type === "session_meta") instructions = dig(payload, "base_instructions", "text") ?? instructions;
     if (type === "turn_context") model = payload.model ?? model;
-    if (type === "compacted" && payload.replacement_history) input = objectsIn(payload.replacement_history);
+    if (isCodexCompaction({ type, payload })) input = objectsIn(payload.replacement_history);
     // A snapshot of the working tree is kept for undo and never sent.
     if (type === "response_item" && payload.type !== "ghost_snapshot") input.push(payload);
   }

@@ -3,7 +3,7 @@ import { DIALECTS, FORMATS } from "../../../test/dialects.ts";
 import { toolLoop } from "../../../test/histories.ts";
 import { conversationsIn } from "./conversations.ts";
 
-const read = (text, flags = {}) => conversationsIn({ name: "f", text }, flags);
+const read = (text, flags = {}) => conversationsIn({ name: "f", text }, flags).map((unread) => unread.read());
 const lines = (values, end = "\n") => values.map((value) => JSON.stringify(value) + end).join("");
 
 test.each(FORMATS)("%s is recognised as a body, a record, a list and JSON Lines", (format) => {

@@ -2,9 +2,9 @@ import { describe, HoldallError } from "../../error.ts";
 import type { Format } from "../../formats/wire.ts";
 import { FORMATS } from "../../formats/wires.ts";
 import { type ExactJson, parseExact } from "../../json/exact.ts";
-import { isObject, type JsonObject, stringOr } from "../../json/object.ts";
-import { claudeCodeRequest, isClaudeCodeLog } from "./claude-code-log.ts";
-import { codexRequest, isCodexLog } from "./codex-log.ts";
+import { isObject, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
+import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeLog } from "./claude-code-log.ts";
+import { codexRequest, isCodexCompaction, isCodexLog } from "./codex-log.ts";
 import { inferFormat } from "./infer-format.ts";
 import { type JsonValue, jsonValues } from "./json-values.ts";
 import type { Source } from "./read-text.ts";
@@ -21,6 +21,10 @@ export interface SavedConversation {
   request: object;
   format: Format;
   model: string | undefined;
+  /** Those of an exported session. */
+  pins: string[];
+  /** The log also holds calls from before a compaction, which the request leaves out. */
+  compacted?: boolean;
   /** Writes the request, or an edited copy, without rounding its numbers. */
   stringify: ExactJson["stringify"];
   /** For JSON Lines of messages, the line of each. */
@@ -57,7 +61,8 @@ function conversationOf(name: string, { value, stringify }: ExactJson, flags: In
   const model = flags.model ?? (stringOr(record.model) || undefined);
   const stated = FORMATS.find((format) => format === record.format);
   const format = flags.format ?? stated ?? naming({ name }, () => inferFormat(request, model));
-  return { name, request, format, model, stringify };
+  const pins = record.request === request ? objectsIn(record.pins).flatMap(({ text }) => stringOr(text) || []) : [];
+  return { name, request, format, model, pins, stringify };
 }
 
 /** One value made of many lines. It is parsed as a whole again, so that one `stringify` serves for all of it. */
@@ -66,8 +71,14 @@ function combined(values: JsonValue[], combine: (events: JsonObject[]) => unknow
   return { ...whole, value: combine((whole.value as unknown[]).flat().filter(isObject)) };
 }
 
+/** A conversation that is yet to be read, so that a fault in one line need not stop the others. */
+export interface Unread {
+  name: string;
+  read(): SavedConversation;
+}
+
 /** The conversations in a file: one, or one a line where each line is a whole request. */
-export function conversationsIn(source: Source, flags: InputFlags): SavedConversation[] {
+export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
   const { name } = source;
   const values = jsonValues(source);
   // A log may have been turned into one JSON list.
@@ -82,19 +93,22 @@ export function conversationsIn(source: Source, flags: InputFlags): SavedConvers
   };
 
   const log = isClaudeCodeLog(events)
-    ? ({ read: claudeCodeRequest, format: "anthropic" } as const)
-    : isCodexLog(events) && ({ read: codexRequest, format: "openai-responses" } as const);
+    ? ({ read: claudeCodeRequest, isCompaction: isClaudeCodeCompaction, format: "anthropic" } as const)
+    : isCodexLog(events) &&
+      ({ read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" } as const);
   if (log) {
     refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");
-    return [conversationOf(name, combined(values, log.read), { ...flags, format: flags.format ?? log.format })];
+    const saved = conversationOf(name, combined(values, log.read), { ...flags, format: flags.format ?? log.format });
+    return [{ name, read: () => ({ ...saved, compacted: events.some(log.isCompaction) }) }];
   }
   if (requestIn(values[0]?.value)) {
     refuseFirst(requestIn, "a request like the lines before it");
-    return values.map((value) =>
-      conversationOf(values.length > 1 ? `${name}, line ${value.line}` : name, value, flags),
-    );
+    return values.map((value) => {
+      const own = values.length > 1 ? `${name}, line ${value.line}` : name;
+      return { name: own, read: () => conversationOf(own, value, flags) };
+    });
   }
   refuseFirst(isEntry, `a message or a request with one of the fields ${LIST_FIELDS.join(", ")}`);
   const messages = combined(values, (entries) => entries);
-  return [{ ...conversationOf(name, messages, flags), lines: values.map(({ line }) => line) }];
+  return [{ name, read: () => ({ ...conversationOf(name, messages, flags), lines: values.map(({ line }) => line) }) }];
 }

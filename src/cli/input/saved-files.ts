@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { HoldallError } from "../../error.ts";
 import { systemFault } from "../system-fault.ts";
@@ -14,10 +14,14 @@ export interface SavedFile {
 export async function savedFiles(paths: readonly string[]): Promise<SavedFile[]> {
   if (paths.length === 0) return [{ path: undefined, found: false }];
   const files = new Map<string, SavedFile>();
+  async function add(path: string, found: boolean): Promise<void> {
+    const real = await realpath(path).catch(() => path);
+    if (!found || !files.has(real)) files.set(real, { path, found });
+  }
   for (const path of paths) {
     // Reading it says why a path cannot be read.
     if (!(await stat(path).catch(() => undefined))?.isDirectory()) {
-      files.set(join(path), { path, found: false });
+      await add(path, false);
       continue;
     }
     const { globby } = await import("globby");
@@ -25,10 +29,13 @@ export async function savedFiles(paths: readonly string[]): Promise<SavedFile[]>
       cwd: path,
       caseSensitiveMatch: false,
       followSymbolicLinks: false,
+      // Links to files are wanted, and only links to folders could loop.
+      onlyFiles: false,
       ignore: ["**/node_modules/**"],
-    }).catch(systemFault(`read all of ${path}`));
-    if (names.length === 0) throw new HoldallError("NOT_FOUND", `There is no .json or .jsonl file under ${path}.`);
-    for (const file of names.sort().map((name) => join(path, name))) files.set(file, { path: file, found: true });
+    }).catch((cause: NodeJS.ErrnoException) => systemFault(`read ${cause.path ?? path}`)(cause));
+    if (names.length === 0)
+      throw new HoldallError("NOT_FOUND", `There is no .json or .jsonl file under ${path}, outside hidden folders.`);
+    for (const file of names.sort().map((name) => join(path, name))) await add(file, true);
   }
   return [...files.values()];
 }

@@ -15,13 +15,21 @@ export interface Named {
   name: string;
   format: string;
   recording: Recording;
+  compacted?: boolean | undefined;
+}
+
+/** A file or line of a folder that could not be replayed. `--json` prints it, so its fields are public. */
+export interface Skipped {
+  name: string;
+  code: string;
+  message: string;
 }
 
 export interface Recordings {
   /** May be called again. A folder's files are then read again, so that they are never all in memory. */
   each(task: string): AsyncIterable<Named> | Iterable<Named>;
-  /** Why each file or line of a folder could not be replayed. */
-  skipped: Set<string>;
+  /** By name. */
+  skipped: Map<string, Skipped>;
 }
 
 function storedRecording(id: string, flags: RecordingFlags): Promise<Named> {
@@ -37,7 +45,7 @@ function storedRecording(id: string, flags: RecordingFlags): Promise<Named> {
 }
 
 export async function openRecordings(paths: readonly string[], flags: RecordingFlags): Promise<Recordings> {
-  const skipped = new Set<string>();
+  const skipped = new Map<string, Skipped>();
   if (flags.session !== undefined) {
     if (paths.length > 0) throw new HoldallError("INVALID_OPTIONS", "Name either files or --session, not both.");
     const stored = await storedRecording(flags.session, flags);
@@ -45,20 +53,22 @@ export async function openRecordings(paths: readonly string[], flags: RecordingF
   }
 
   async function recordingsIn({ path, found }: SavedFile): Promise<Named[]> {
-    async function orSkip<T>(read: () => T[] | Promise<T[]>): Promise<T[]> {
+    async function orSkip<T>(name: string, read: () => T[] | Promise<T[]>): Promise<T[]> {
       try {
         return await read();
       } catch (error) {
         if (!found || !(error instanceof HoldallError)) throw error;
-        skipped.add(error.message);
+        skipped.set(name, { name, code: error.code, message: error.message });
         return [];
       }
     }
-    const conversations = await orSkip(async () => conversationsIn(await readText(path), flags));
-    const recordings = conversations.map((saved) =>
-      orSkip(() => {
-        const { name, request, format, model } = saved;
-        return [{ name, format, recording: naming(saved, () => readRecording(request, { format, model })) }];
+    const conversations = await orSkip(path ?? "", async () => conversationsIn(await readText(path), flags));
+    const recordings = conversations.map(({ name, read }) =>
+      orSkip(name, () => {
+        const saved = read();
+        const { request, format, model, pins, compacted } = saved;
+        const recording = naming(saved, () => readRecording(request, { format, model }, pins));
+        return [{ name, format, recording, compacted }];
       }),
     );
     return (await Promise.all(recordings)).flat();

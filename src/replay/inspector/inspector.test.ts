@@ -145,6 +145,18 @@ describe.runIf(has("browser"))("in Chromium", () => {
     await page.locator("#entries > details:nth-child(2) pre").waitFor();
   });
 
+  test("search and served agree that a longer id does not show a value, and the jump to it wraps round", async () => {
+    const request = run(40, 300);
+    request.messages.at(-3).content += " BLD-77310 bld-7731";
+    request.messages.push(...read(41, "ok"));
+    const { page, pick, text } = await inspect({ "run.json": request }, "4k");
+    await page.selectOption("#policy", "sliding window");
+    await pick(43);
+    await page.click("#next-starved");
+    await page.click("#call-summary button");
+    expect(await text("#search-results")).toContain("At call 41 it is not visible");
+  });
+
   test("the charts are drawn in light and in dark, and a click picks a call", async () => {
     const { page } = await inspect({ "run.json": run(40, 300) }, "4k");
     const backgrounds = new Set();

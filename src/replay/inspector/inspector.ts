@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { HoldallError } from "../../error.ts";
-import { refAt } from "../../outline/conversation.ts";
+import { isEstimated, refAt } from "../../outline/conversation.ts";
 import type { Result } from "../compare.ts";
 import { about, type Recording } from "../recording.ts";
 import type { Totals } from "../totals.ts";
@@ -31,7 +31,14 @@ function pageConversation(recording: Recording, results: Result[]): PageConversa
     tokens,
     pieces: pieces.map(({ kind, text, name, media }) => ({ kind, text, name: media?.kind ?? name })),
   }));
-  return { about: about(recording), policy, lead: conversation.lead, entries, calls, results };
+  return {
+    about: `${about(recording)}${isEstimated(conversation) ? ". Token counts are estimated." : ""}`,
+    policy,
+    lead: conversation.lead,
+    entries,
+    calls,
+    results,
+  };
 }
 
 /** Gathers replays into one page that needs nothing but a browser. */

@@ -15,9 +15,9 @@ const LAYER_COLOURS: Record<Layer, string> = {
 };
 
 const POLICY_LINES: Record<Policy, [colour: string, dashes: number[]]> = {
-  everything: ["grey", [2, 3]],
+  "send-everything": ["grey", [2, 3]],
   "sliding-window": ["orange", [8, 4]],
-  selective: ["pink", [10, 3, 2, 3]],
+  "selective-preservation": ["pink", [10, 3, 2, 3]],
   holdall: ["accent", []],
 };
 

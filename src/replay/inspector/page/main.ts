@@ -37,11 +37,14 @@ const pickedResult = (conversation: PageConversation): Result =>
 const nextCall = (test: (call: Call) => unknown): number =>
   view.result.calls.findIndex((call, n) => n > view.call && test(call));
 
+const isStarved = ({ missing }: Call): boolean => missing.length > 0;
+
 /** The call that each button leads to, or -1. */
 const JUMPS: Record<string, () => number> = {
   "previous-cut": () => view.result.calls.findLastIndex(({ cut }, n) => n < view.call && cut),
   "next-cut": () => nextCall(({ cut }) => cut),
-  "next-starved": () => nextCall(({ missing }) => missing.length > 0),
+  // The page opens near the end, so this one wraps round.
+  "next-starved": () => (nextCall(isStarved) < 0 ? view.result.calls.findIndex(isStarved) : nextCall(isStarved)),
 };
 
 function drawTokens(): void {

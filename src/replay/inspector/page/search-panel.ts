@@ -46,7 +46,7 @@ function spanLine(view: View, span: Span, { inEntries }: Sightings): HTMLElement
 /** When the text came and went. It is the same for every call. */
 export function searchHistory(view: View, sightings: Sightings): HTMLElement[] {
   const { indexes, first, visible } = sightings;
-  if (indexes.length === 0 && visible.length === 0) return [paragraph("No entry holds this text.")];
+  if (indexes.length === 0 && visible.length === 0) return [paragraph("No entry holds this text, reasoning aside.")];
   if (first < 0 && visible.length === 0)
     return [paragraph("It is only in the model's last output, which no call sent.")];
   const missed =

@@ -37,6 +37,6 @@ export const digestAt = ({ result }: View, call: number): Digest | undefined =>
 export const fateOf = (stay: Stay | undefined): Fate => (!stay ? "dropped" : stay.edits ? "shortened" : "kept");
 
 /** The text of each piece as it was sent, or null where it was removed. */
-export function sentTexts({ pieces }: PageEntry, { edits }: Stay): (string | null)[] {
+export function sentTexts({ pieces }: PageEntry, { edits }: Pick<Stay, "edits">): (string | null)[] {
   return pieces.map(({ text }, i) => (edits?.[i] ? edits[i].to : text));
 }
