@@ -1,7 +1,7 @@
 import { capPieces, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
 import { isOpening, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, leastAllowanceOf, roomOf } from "./room.ts";
+import { allowanceOf, extraAllowanceOf, leastAllowanceOf, roomOf } from "./room.ts";
 import {
   dropped,
   heldTest,
@@ -131,5 +131,5 @@ export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): voi
   );
   const lent = Math.max(0, Math.floor(Math.min(used * RECENT_SHARE - spare, allowance - leastAllowanceOf(job, used))));
   setRounds(plan, thin(plan, job, least, spare + lent));
-  plan.cut = { at: plan.length, allowance: allowance - lent };
+  plan.cut = { at: plan.length, allowance: allowance - lent + extraAllowanceOf(job, used) };
 }

@@ -109,3 +109,9 @@ test("a tool result is never quoted as the user's words, and no text can close t
   expect(digest.match(/<\/holdall-digest>/g)).toHaveLength(1);
   expect(digest.match(/^Already done:/gm)).toHaveLength(1);
 });
+
+test("a path that the model edited long ago outlasts the dumps since, though the edit was long", () => {
+  const dumps = Array.from({ length: 30 }, (_, n) => act("read", {}, `${n} ${"plain words ".repeat(700)}`));
+  const edit = act("edit", { change: `In src/billing/round.ts: ${"plain words ".repeat(60)}`, mode: "patch" }, "ok");
+  expect(digestOf([...user("Go."), ...edit, ...dumps.flat()])).toContain("src/billing/round.ts");
+});

@@ -17,9 +17,11 @@ const CROWD = 10;
 /** How much text is searched, newest first, for each token of room. */
 const SEARCHED_PER_TOKEN = 40;
 const LEAST_SEARCHED = 200_000;
+/** A longer piece is a dump. The model's own pieces get more, since a call often names its target beside a payload. */
+const LONGEST_REMARK = { model: 2000, user: 400, tool: 400 };
 const MISSES = 40;
-/** Once labels have taken this share of the room, further results are listed by tool, not by call. */
-const LABEL_SHARE = 0.1;
+/** Once labels have taken this much of the room, further results are listed by tool, not by call. */
+const LABELS = { share: 0.1, most: 400 };
 
 export interface Value {
   text: string;
@@ -47,11 +49,12 @@ export function rankValues({ hidden, visible, length }: Gathered, tokens: number
   }
   const ranked: Value[] = [];
   // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
-  const unsearched = { dumps: Math.max(LEAST_SEARCHED, tokens * SEARCHED_PER_TOKEN), rest: LEAST_SEARCHED };
+  const searched = Math.max(LEAST_SEARCHED, tokens * SEARCHED_PER_TOKEN);
+  const unsearched = { dumps: searched, rest: searched };
 
   for (let i = hidden.length - 1; i >= 0 && (unsearched.dumps > 0 || unsearched.rest > 0); i--) {
     const item = hidden[i] as Hidden;
-    const pool = item.piece.text.length > 400 ? "dumps" : "rest";
+    const pool = item.piece.text.length > LONGEST_REMARK[item.by] ? "dumps" : "rest";
     if (unsearched[pool] <= 0) continue;
     unsearched[pool] -= Math.min(item.piece.text.length, SEARCHED_IN_PIECE);
     const inPiece = valuesOf(item.piece);
@@ -94,6 +97,7 @@ export class ValueIndex {
   /** Adds what fits in `tokens` and is not part of `alreadyShown`. Returns what that took. */
   fill(values: readonly Value[], tokens: number, alreadyShown: string): number {
     let [used, misses, labelTokens] = [0, 0, 0];
+    const labelRoom = Math.min(tokens * LABELS.share, LABELS.most);
     const shown = new Set<string>();
     // A path also shows its file name, and `self.load_all` shows `load_all`.
     const show = (text: string): void => {
@@ -105,7 +109,7 @@ export class ValueIndex {
       const { text, key = "", source, isWord } = value;
       if (shown.has(text) || (!isWord && alreadyShown.includes(text))) continue;
       const ownLabel = this.#labelOf(source);
-      const byTool = source.by === "tool" && !this.#sources.has(ownLabel) && labelTokens > tokens * LABEL_SHARE;
+      const byTool = source.by === "tool" && !this.#sources.has(ownLabel) && labelTokens > labelRoom;
       const label = byTool ? toolName(source.call) : ownLabel;
       const group = this.#sources.get(label) ?? { index: source.index, keys: new Map<string, Value[]>() };
       const name = key && shortName(key, 48);

@@ -8,7 +8,7 @@ import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
 import { earlierWords } from "./words.ts";
 
 /** Words and the trail each have a share of a digest, and a smaller share of a large one, where values need the room. */
-const WORDS = { share: 0.3, largeShare: 0.2, largeLeast: 500 };
+const WORDS = { share: 0.3, largeShare: 0.16, largeLeast: 500 };
 const TRAIL = { share: 0.15, largeShare: 0.06, largeLeast: 250 };
 const partOf = (room: number, { share, largeShare, largeLeast }: typeof WORDS): number =>
   Math.min(room * share, Math.max(largeLeast, room * largeShare));
