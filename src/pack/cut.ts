@@ -131,5 +131,5 @@ export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): voi
   );
   const lent = Math.max(0, Math.floor(Math.min(used * RECENT_SHARE - spare, allowance - leastAllowanceOf(job, used))));
   setRounds(plan, thin(plan, job, least, spare + lent));
-  plan.cut = { at: plan.length, allowance: allowance - lent + extraAllowanceOf(job, used) };
+  plan.cut = { at: plan.length, allowance: allowance - lent + extraAllowanceOf(plan, job, used) };
 }

@@ -3,8 +3,8 @@ import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
 
 /** The digest's allowance is a share of the room, within bounds. */
 const DIGEST = { share: 0.25, least: 350, mostShare: 0.35, most: 12_000 };
-/** A large room is seldom cut, so it can afford a larger digest: by this share of what lies beyond the threshold. */
-const LARGE_ROOM = { tokens: 16_000, share: 0.16 };
+/** A long history needs a larger digest, and a large room, which is seldom cut, can afford one: by this share of the rest. */
+const EXTRA = { leastEntries: 300, leastRoom: 16_000, share: 0.16 };
 /** What a digest keeps when it lends room to recent steps. */
 const LENDING = { share: 0.18, least: 600 };
 /** Beside a summary, the verbatim parts keep this much of their allowance, and both together stay within a share of the room. */
@@ -37,9 +37,9 @@ export function allowanceOf(job: Job, room: number, available = room, scale = ro
 }
 
 /** What a cut adds to the digest's allowance, out of the room that it would have freed. */
-export function extraAllowanceOf(job: Job, room: number): number {
-  const extra = Math.min((room - LARGE_ROOM.tokens) * LARGE_ROOM.share, DIGEST.most - room * DIGEST.share);
-  return job.settings.digest ? Math.max(0, Math.floor(extra)) : 0;
+export function extraAllowanceOf(plan: Plan, job: Job, room: number): number {
+  const extra = Math.min((room - EXTRA.leastRoom) * EXTRA.share, DIGEST.most - room * DIGEST.share);
+  return job.settings.digest && plan.length >= EXTRA.leastEntries ? Math.max(0, Math.floor(extra)) : 0;
 }
 
 export function leastAllowanceOf(job: Job, room: number): number {
