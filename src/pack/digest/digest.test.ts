@@ -115,3 +115,15 @@ test("a path that the model edited long ago outlasts the dumps since, though the
   const edit = act("edit", { change: `In src/billing/round.ts: ${"plain words ".repeat(60)}`, mode: "patch" }, "ok");
   expect(digestOf([...user("Go."), ...edit, ...dumps.flat()])).toContain("src/billing/round.ts");
 });
+
+test("in a large room, a long history gets a larger digest than a short one of the same text", () => {
+  const digestTokens = (steps) => {
+    const ids = (n) => Array.from({ length: 12_000 / steps }, (_, i) => `job_${n}x${i}`).join(" ");
+    const messages = [...user("Go."), ...Array.from({ length: steps }, (_, n) => act("list", {}, ids(n))).flat()];
+    return pack(messages, { format: "openai-chat", budget: 32_000 }).report.layers.memory;
+  };
+  expect([digestTokens(100) / 32_000, digestTokens(400) / 32_000]).toEqual([
+    expect.closeTo(0.25, 1.7),
+    expect.closeTo(0.33, 1.7),
+  ]);
+});
