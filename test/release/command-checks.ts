@@ -40,6 +40,12 @@ export const COMMANDS = {
   "sessions fork": prints(["hive", "twin"], "Forked"),
   "sessions show": prints(["twin"], /I keep bees\..*How many\?/s),
   "sessions export": prints(["twin"], JSON.stringify({ role: "user", content: BEES })),
+  async "sessions unpin"(run, { holdall }) {
+    await holdall(["chat", "twin", ...(await modelThatSays(""))], "/pin No wasps.");
+    const pins = async () => (await json(holdall(["sessions", "show", "twin", "--json"]))).pins;
+    await run(["twin", (await pins())[0].id]);
+    expect(await pins()).toEqual([]);
+  },
   "sessions delete": prints(["twin"], "Deleted"),
   "sessions list": async (run) => expect(await json(run(["--json"]))).toMatchObject([{ id: "hive", entries: 2 }]),
 
