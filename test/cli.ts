@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 
-export const MAIN = resolve("dist/cli/main.js");
+export const MAIN = resolve("dist/apps/cli/main.js");
 
 /** Runs the built command. */
 export function holdall(args, input = "", options = {}) {

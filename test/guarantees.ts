@@ -1,6 +1,6 @@
 // The six guarantees, as checks on one call. `pack` and sessions are held to the same ones.
 import assert from "node:assert/strict";
-import { countTokens } from "../src/index.ts";
+import { countTokens } from "../src/core/index.ts";
 import { DIALECTS } from "./dialects.ts";
 import { SYSTEM } from "./histories.ts";
 import { violations } from "./provider-rules.ts";

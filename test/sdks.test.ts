@@ -5,7 +5,7 @@ import * as ai7 from "ai7";
 import { MockLanguageModelV4 } from "ai7/test";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { countTokens, pack } from "../src/index.ts";
+import { countTokens, pack } from "../src/core/index.ts";
 import { prose, toolLoop } from "./histories.ts";
 import { violations } from "./provider-rules.ts";
 

@@ -1,5 +1,5 @@
-import { invalidOption, messageOf } from "../error.ts";
-import type { Session } from "../session/session.ts";
+import { invalidOption, messageOf } from "../base/errors.ts";
+import type { Session } from "../engine/session/session.ts";
 import { edit } from "./http/edit.ts";
 import { mayBeRefusal } from "./http/refusals.ts";
 import { headersOf, Relay } from "./http/relay.ts";

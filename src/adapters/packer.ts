@@ -1,12 +1,13 @@
 // What every adapter does with a request, with a session or without one.
-import { HoldallError, invalidOption } from "../error.ts";
-import type { Format } from "../formats/wire.ts";
-import { dig } from "../json/object.ts";
-import { checkOptionNames, PACK_OPTION_NAMES } from "../pack/options.ts";
-import { pack } from "../pack/pack.ts";
-import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../session/prepare/options.ts";
-import type { Prepared, SessionReport } from "../session/prepare/report.ts";
-import type { Session } from "../session/session.ts";
+import { HoldallError, invalidOption } from "../base/errors.ts";
+import { dig } from "../base/json/object.ts";
+import { checkOptionNames } from "../base/option-checks.ts";
+import type { Format } from "../core/formats/wire.ts";
+import { pack } from "../core/pack/pack.ts";
+import { PACK_OPTION_NAMES } from "../core/planner/options.ts";
+import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../engine/session/prepare/options.ts";
+import type { Prepared, SessionReport } from "../engine/session/prepare/report.ts";
+import type { Session } from "../engine/session/session.ts";
 
 /** The options of `pack`, and with a session those of `prepare`. */
 export interface AdapterOptions extends Omit<PrepareOptions, "format"> {

@@ -1,8 +1,8 @@
-import { invalidOption } from "../error.ts";
-import { dig } from "../json/object.ts";
-import type { Memory } from "../memory/memory.ts";
-import { checkOptionNames } from "../pack/options.ts";
-import type { Session } from "../session/session.ts";
+import { invalidOption } from "../base/errors.ts";
+import { dig } from "../base/json/object.ts";
+import { checkOptionNames } from "../base/option-checks.ts";
+import type { Memory } from "../engine/memory/memory.ts";
+import type { Session } from "../engine/session/session.ts";
 import { memorySpecs, recallSpec, type ToolSpec } from "./tools.ts";
 
 export interface ToolOptions {

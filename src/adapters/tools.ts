@@ -1,12 +1,12 @@
 // The tools that a model can be given, apart from any framework. The user is fixed here, never chosen by the model.
 
-import { HoldallError } from "../error.ts";
-import { isObject, type JsonObject } from "../json/object.ts";
-import type { Memory } from "../memory/memory.ts";
-import type { RecallQuestion } from "../recall/recall.ts";
-import { recallTool } from "../recall/recall-tool.ts";
-import type { Passage } from "../search/passage.ts";
-import { dayOf } from "../text/day.ts";
+import { HoldallError } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json/object.ts";
+import { dayOf } from "../base/text/day.ts";
+import type { RecallQuestion } from "../core/recall/recall.ts";
+import { recallTool } from "../core/recall/recall-tool.ts";
+import type { Passage } from "../core/search/passage.ts";
+import type { Memory } from "../engine/memory/memory.ts";
 
 export interface ToolSpec<Context = void> {
   name: string;

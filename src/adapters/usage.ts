@@ -1,5 +1,5 @@
-import { HoldallError } from "../error.ts";
-import type { Session } from "../session/session.ts";
+import { HoldallError } from "../base/errors.ts";
+import type { Session } from "../engine/session/session.ts";
 
 /** Gives the session the provider's count for the call that it last prepared. */
 export async function passUsage(session: Session | undefined, usage: unknown): Promise<void> {

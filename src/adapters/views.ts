@@ -1,6 +1,6 @@
 // A framework whose entries are in none of the formats is packed through views: stand-ins that lead back to them.
-import { invalidRequest } from "../error.ts";
-import type { JsonObject } from "../json/object.ts";
+import { invalidRequest } from "../base/errors.ts";
+import type { JsonObject } from "../base/json/object.ts";
 import type { AdapterOptions } from "./packer.ts";
 
 /** An edit copies a symbol along with the other fields, and counting, hashing and storing never see it. */

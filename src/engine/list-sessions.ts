@@ -1,7 +1,7 @@
-import type { Format } from "../formats/wire.ts";
-import type { SessionState } from "../log/records.ts";
-import { decode } from "../store/codec.ts";
-import type { Store } from "../store/store.ts";
+import type { Format } from "../core/formats/wire.ts";
+import type { SessionState } from "./log/records.ts";
+import { decode } from "./store/codec.ts";
+import type { Store } from "./store/store.ts";
 
 export interface SessionInfo {
   id: string;

@@ -1,23 +1,22 @@
 import { setMaxListeners } from "node:events";
-import { createDocuments } from "../documents/create-documents.ts";
-import type { Documents } from "../documents/documents.ts";
-import { guardedModel } from "../llm/llm.ts";
-import { Logs } from "../log/logs.ts";
-import { createMemory } from "../memory/create-memory.ts";
-import type { Memory } from "../memory/memory.ts";
-import { checkOptionNames } from "../pack/options.ts";
-import { PassageIndex } from "../passages/passage-index.ts";
-import { Vectors } from "../passages/vectors.ts";
-import { createSession } from "../session/create-session.ts";
-import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../session/prepare/options.ts";
-import type { Services } from "../session/services.ts";
-import type { Session } from "../session/session.ts";
-import { Summaries } from "../session/summary/summaries.ts";
-import { checkName } from "../store/codec.ts";
-import { Store } from "../store/store.ts";
+import { checkName, checkOptionNames } from "../base/option-checks.ts";
+import { createDocuments } from "./documents/create-documents.ts";
+import type { Documents } from "./documents/documents.ts";
 import { listSessions, type SessionInfo } from "./list-sessions.ts";
+import { guardedModel } from "./llm/llm.ts";
+import { Logs } from "./log/logs.ts";
+import { createMemory } from "./memory/create-memory.ts";
+import type { Memory } from "./memory/memory.ts";
 import { checkEngineOptions, DEFAULT_TIMEOUT_MS, defaultStore, type EngineOptions } from "./options.ts";
+import { PassageIndex } from "./passages/passage-index.ts";
+import { Vectors } from "./passages/vectors.ts";
 import { enforceRetention } from "./retention.ts";
+import { createSession } from "./session/create-session.ts";
+import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "./session/prepare/options.ts";
+import type { Services } from "./session/services.ts";
+import type { Session } from "./session/session.ts";
+import { Summaries } from "./session/summary/summaries.ts";
+import { Store } from "./store/store.ts";
 
 /** Names a session. Any other field is a default for its `prepare`. */
 export interface SessionOptions extends PrepareOptions {

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { HoldallError, invalidOption } from "../error.ts";
-import { checkEmbedder, type Embedder } from "../llm/embedder.ts";
-import type { Llm } from "../llm/llm.ts";
-import { checkOptionNames, checkTokens } from "../pack/options.ts";
-import type { Warning } from "../pack/warnings.ts";
-import type { Progress } from "../progress.ts";
-import type { SummaryOptions } from "../session/summary/summaries.ts";
+import { HoldallError, invalidOption } from "../base/errors.ts";
+import { checkOptionNames, checkTokens } from "../base/option-checks.ts";
+import type { Progress } from "../base/progress.ts";
+import type { Warning } from "../base/warnings.ts";
+import { checkEmbedder, type Embedder } from "../core/search/embedder.ts";
+import type { Llm } from "./llm/llm.ts";
+import type { SummaryOptions } from "./session/summary/summaries.ts";
 
 export interface EngineOptions {
   /** A file's path, ":memory:" or a `postgres://` URL. Default: `HOLDALL_STORE`, or else `~/.holdall/holdall.db`. */

@@ -1,6 +1,6 @@
-import { deleteSessions } from "../memory/delete-sessions.ts";
-import type { Store } from "../store/store.ts";
+import { deleteSessions } from "./memory/delete-sessions.ts";
 import { DAY_MS } from "./options.ts";
+import type { Store } from "./store/store.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
 const PAGE = 500;

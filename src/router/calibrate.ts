@@ -1,4 +1,4 @@
-import { HoldallError } from "../error.ts";
+import { HoldallError } from "../base/errors.ts";
 import { decide, type Reading, type Settings } from "./decide.ts";
 import type { Calibration } from "./types.ts";
 

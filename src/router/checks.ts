@@ -1,7 +1,7 @@
-import { describe, HoldallError, invalidOption, invalidRequest } from "../error.ts";
-import { isObject } from "../json/object.ts";
-import { checkEmbedder } from "../llm/embedder.ts";
-import { checkOptionNames } from "../pack/options.ts";
+import { describe, HoldallError, invalidOption, invalidRequest } from "../base/errors.ts";
+import { isObject } from "../base/json/object.ts";
+import { checkOptionNames } from "../base/option-checks.ts";
+import { checkEmbedder } from "../core/search/embedder.ts";
 import { LIMITS } from "./limits.ts";
 import type { LabelledExample, LoadRouterOptions } from "./types.ts";
 

@@ -1,6 +1,7 @@
 // Saved routers hold these features by name: a change here needs a new version of the saved form.
-import { createTermReader } from "../search/terms.ts";
-import { UNSPACED_SCRIPT } from "../text/boundary.ts";
+
+import { UNSPACED_SCRIPT } from "../base/text/boundary.ts";
+import { createTermReader } from "../core/search/terms.ts";
 
 /** Each feature of a text, with a weight from 0 to 1. */
 export type Features = Map<string, number>;

@@ -1,5 +1,5 @@
-export type { Embedder } from "../llm/embedder.ts";
-export type { Progress } from "../progress.ts";
+export type { Progress } from "../base/progress.ts";
+export type { Embedder } from "../core/search/embedder.ts";
 export { createRouter, loadRouter } from "./router.ts";
 export type {
   CalibrateOptions,

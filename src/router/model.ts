@@ -1,7 +1,7 @@
-import { type Embedder, unitVectors } from "../llm/embedder.ts";
-import { modelFailed } from "../llm/llm.ts";
-import type { Progress } from "../progress.ts";
-import { hashText } from "../text/hash.ts";
+import { modelFailed } from "../base/errors.ts";
+import type { Progress } from "../base/progress.ts";
+import { hashText } from "../base/text/hash.ts";
+import { type Embedder, unitVectors } from "../core/search/embedder.ts";
 import { type Example, type Linear, trainLinear, type Vector } from "./linear.ts";
 import { learnNeighbours, type Neighbours } from "./neighbours.ts";
 import { createPace, type Pace } from "./pace.ts";

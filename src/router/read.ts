@@ -1,4 +1,4 @@
-import type { Embedder } from "../llm/embedder.ts";
+import type { Embedder } from "../core/search/embedder.ts";
 import { defaultSettings, type Reading } from "./decide.ts";
 import { linearScores } from "./linear.ts";
 import { embed, type Model } from "./model.ts";

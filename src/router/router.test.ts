@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { has } from "../../test/needs.ts";
-import { localEmbedder } from "../models/local.ts";
+import { localEmbedder } from "../adapters/models/local.ts";
 import { createRouter, loadRouter } from "./index.ts";
 
 const intents = JSON.parse(readFileSync("examples/intents.json", "utf8"));

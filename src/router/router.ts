@@ -1,4 +1,4 @@
-import { checkOptionNames } from "../pack/options.ts";
+import { checkOptionNames } from "../base/option-checks.ts";
 import { calibrate, type Trial } from "./calibrate.ts";
 import { checkedExamples, checkedIntents, checkOptions, checkShare, checkText } from "./checks.ts";
 import { decide, defaultSettings, type Settings } from "./decide.ts";

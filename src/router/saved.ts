@@ -1,8 +1,8 @@
 import { fromBase64, toBase64 } from "@exodus/bytes/base64.js";
-import { HoldallError } from "../error.ts";
-import { isObject } from "../json/object.ts";
-import type { Embedder } from "../llm/embedder.ts";
-import { hashText } from "../text/hash.ts";
+import { HoldallError } from "../base/errors.ts";
+import { isObject } from "../base/json/object.ts";
+import { hashText } from "../base/text/hash.ts";
+import type { Embedder } from "../core/search/embedder.ts";
 import type { Settings } from "./decide.ts";
 import type { Model } from "./model.ts";
 import type { SavedRouter } from "./types.ts";

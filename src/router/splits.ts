@@ -1,4 +1,4 @@
-import { UNSPACED_SCRIPT } from "../text/boundary.ts";
+import { UNSPACED_SCRIPT } from "../base/text/boundary.ts";
 
 /** A way to read a text as two requests. */
 export interface Split {

@@ -1,5 +1,5 @@
-import type { Embedder } from "../llm/embedder.ts";
-import type { Progress } from "../progress.ts";
+import type { Progress } from "../base/progress.ts";
+import type { Embedder } from "../core/search/embedder.ts";
 
 export interface Candidate {
   intent: string;

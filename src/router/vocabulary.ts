@@ -1,4 +1,4 @@
-import { HoldallError } from "../error.ts";
+import { HoldallError } from "../base/errors.ts";
 import { createFeatureReader } from "./features.ts";
 import { LIMITS } from "./limits.ts";
 import type { Vector } from "./linear.ts";

@@ -29,7 +29,7 @@ export const COMMANDS = {
     const overflows = Object.fromEntries(results.map(({ policy, overflows }) => [policy, overflows > 0]));
     expect(overflows).toMatchObject({ "send-everything": true, holdall: false });
     // The page is built apart from the rest, and must be in the package.
-    const built = readFileSync(join(cwd, "node_modules/holdall/dist/replay/inspector/page/main.js"), "utf8");
+    const built = readFileSync(join(cwd, "node_modules/holdall/dist/apps/replay/inspector/page/main.js"), "utf8");
     const page = readFileSync(join(cwd, "out.html"), "utf8");
     expect(page.length).toBeGreaterThan(built.length);
     expect(page).toContain(built.slice(0, 200));

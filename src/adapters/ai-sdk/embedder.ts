@@ -1,4 +1,4 @@
-import type { Embedder } from "../../llm/embedder.ts";
+import type { Embedder } from "../../core/search/embedder.ts";
 import { checkModel, withRetries } from "./provider-call.ts";
 
 export interface EmbeddingModel {

@@ -1,8 +1,8 @@
-import { dig, objectsIn, stringOr } from "../../json/object.ts";
-import type { Llm, LlmCall, LlmReply } from "../../llm/llm.ts";
-import { outputLimit } from "../../llm/output-limit.ts";
-import { checkOptionNames, checkTokens } from "../../pack/options.ts";
-import { modelWindow } from "../../tokens/model-window.ts";
+import { dig, objectsIn, stringOr } from "../../base/json/object.ts";
+import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
+import { modelWindow } from "../../core/tokens/model-window.ts";
+import type { Llm, LlmCall, LlmReply } from "../../engine/llm/llm.ts";
+import { outputLimit } from "../../engine/llm/output-limit.ts";
 import { checkModel, withRetries } from "./provider-call.ts";
 
 interface Generation {

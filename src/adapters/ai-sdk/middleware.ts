@@ -1,5 +1,5 @@
-import { dig } from "../../json/object.ts";
-import type { Session } from "../../session/session.ts";
+import { dig } from "../../base/json/object.ts";
+import type { Session } from "../../engine/session/session.ts";
 import { type AdapterOptions, checkAdapterOptions, packFor } from "../packer.ts";
 import { passUsage } from "../usage.ts";
 

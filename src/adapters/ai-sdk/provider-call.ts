@@ -1,6 +1,6 @@
 // Models are called through the provider interface, which versions 6 and 7 share.
-import { invalidOption } from "../../error.ts";
-import { dig } from "../../json/object.ts";
+import { invalidOption } from "../../base/errors.ts";
+import { dig } from "../../base/json/object.ts";
 
 const RETRY_DELAYS_MS = [500, 2000];
 

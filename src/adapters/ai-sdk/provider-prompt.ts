@@ -1,4 +1,4 @@
-import { type JsonObject, objectsIn } from "../../json/object.ts";
+import { type JsonObject, objectsIn } from "../../base/json/object.ts";
 
 function reachesProvider(part: JsonObject, role: unknown): boolean {
   if (part.type === "tool-approval-request") return false;

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../json/object.ts";
-import { recall } from "../../recall/recall.ts";
+import type { JsonObject } from "../../base/json/object.ts";
+import { recall } from "../../core/recall/recall.ts";
 import { type ToolOptions, toolSpecs } from "../tool-specs.ts";
 import { recallSpec, runTool, type ToolSpec } from "../tools.ts";
 import { providerPrompt } from "./provider-prompt.ts";

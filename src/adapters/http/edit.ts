@@ -1,10 +1,10 @@
 // From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another thread.
-import { HoldallError } from "../../error.ts";
-import { wireOf } from "../../formats/wires.ts";
-import { type ExactJson, parseExact } from "../../json/exact.ts";
-import { isObject, stringOr } from "../../json/object.ts";
-import type { Warning } from "../../pack/warnings.ts";
-import { hashText } from "../../text/hash.ts";
+import { HoldallError } from "../../base/errors.ts";
+import { type ExactJson, parseExact } from "../../base/json/exact.ts";
+import { isObject, stringOr } from "../../base/json/object.ts";
+import { hashText } from "../../base/text/hash.ts";
+import type { Warning } from "../../base/warnings.ts";
+import { wireOf } from "../../core/formats/wires.ts";
 import { type AdapterOptions, packFor } from "../packer.ts";
 import { withoutInvalidThinking } from "./invalid-thinking.ts";
 import type { Route } from "./route.ts";

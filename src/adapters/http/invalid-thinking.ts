@@ -1,7 +1,8 @@
 // Removes thinking that the provider has refused. The caller keeps sending it, so it is remembered by its signature.
-import type { Format } from "../../formats/wire.ts";
-import { wireOf } from "../../formats/wires.ts";
-import { type JsonObject, objectsIn, stringOr, withField, withoutField } from "../../json/object.ts";
+
+import { type JsonObject, objectsIn, stringOr, withField, withoutField } from "../../base/json/object.ts";
+import type { Format } from "../../core/formats/wire.ts";
+import { wireOf } from "../../core/formats/wires.ts";
 
 type IsInvalid = (signature: unknown) => boolean;
 

@@ -1,6 +1,7 @@
 // Reads providers' errors, and writes errors as they would.
-import type { Format } from "../../formats/wire.ts";
-import type { JsonObject } from "../../json/object.ts";
+
+import type { JsonObject } from "../../base/json/object.ts";
+import type { Format } from "../../core/formats/wire.ts";
 
 /** What an overflow error reveals, in the provider's tokens. */
 export interface Overflow {

@@ -1,6 +1,6 @@
 // The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
 import { LRUCache } from "lru-cache";
-import type { JsonObject } from "../../json/object.ts";
+import type { JsonObject } from "../../base/json/object.ts";
 import type { Edit, EditJob, Lessons } from "./edit.ts";
 import { budgetAfter, isThinkingError, overflowBody, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";

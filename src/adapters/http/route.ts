@@ -1,4 +1,4 @@
-import type { Format } from "../../formats/wire.ts";
+import type { Format } from "../../core/formats/wire.ts";
 
 /** A call that generates from a history. */
 export interface Route {

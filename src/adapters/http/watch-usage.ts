@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { promptTokens } from "../../formats/usage.ts";
-import { dig, parseJson } from "../../json/object.ts";
+import { dig, parseJson } from "../../base/json/object.ts";
+import { promptTokens } from "../../core/formats/usage.ts";
 
 /** A longer reply or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;

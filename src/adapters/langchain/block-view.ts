@@ -1,6 +1,6 @@
 // Content blocks, LangChain's own and each provider's, as parts of the ai-sdk format.
-import { forEachLeaf } from "../../json/leaves.ts";
-import { dig, type JsonObject, stringOr } from "../../json/object.ts";
+import { forEachLeaf } from "../../base/json/leaves.ts";
+import { dig, type JsonObject, stringOr } from "../../base/json/object.ts";
 
 const TEXT = /^(input_|output_)?text$/;
 const REASONING = /^(thinking|redacted_thinking|reasoning|reasoning_content)$/;

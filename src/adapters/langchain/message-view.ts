@@ -1,7 +1,7 @@
 // LangChain's messages as entries of the ai-sdk format, which like them can hold any provider's content.
 import { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { invalidRequest } from "../../error.ts";
-import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
+import { invalidRequest } from "../../base/errors.ts";
+import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
 import { linked } from "../views.ts";
 import { blockView, locked, opaque, repeatsCall, sealedIn, signed } from "./block-view.ts";
 

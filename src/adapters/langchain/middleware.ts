@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type AgentMiddleware, createMiddleware } from "langchain";
-import { type JsonObject, stringOr } from "../../json/object.ts";
+import { type JsonObject, stringOr } from "../../base/json/object.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
 import { passUsage } from "../usage.ts";
 import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";

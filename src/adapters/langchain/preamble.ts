@@ -1,8 +1,8 @@
 // What a model request holds besides its messages, as fields of the ai-sdk format.
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { ModelRequest } from "langchain";
-import { jsonSchemaOf } from "../../formats/ai-sdk-tools.ts";
-import { dig, type JsonObject, stringOr } from "../../json/object.ts";
+import { dig, type JsonObject, stringOr } from "../../base/json/object.ts";
+import { jsonSchemaOf } from "../../core/formats/ai-sdk-tools.ts";
 
 /** A model made from a string keeps its name in its configuration, and a bound one wraps another. */
 function modelName(model: unknown): string | undefined {

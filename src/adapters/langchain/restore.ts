@@ -1,6 +1,6 @@
 // From packed views back to LangChain's messages.
 import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
-import { dig, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
+import { dig, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
 import { isUntouched, originOf } from "../views.ts";
 import { repeatsCall } from "./block-view.ts";
 import { blocksOf } from "./message-view.ts";

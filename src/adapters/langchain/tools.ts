@@ -1,8 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type StructuredToolInterface, tool } from "@langchain/core/tools";
-import { invalidRequest } from "../../error.ts";
-import { dig, isObject, type JsonObject } from "../../json/object.ts";
-import { recall } from "../../recall/recall.ts";
+import { invalidRequest } from "../../base/errors.ts";
+import { dig, isObject, type JsonObject } from "../../base/json/object.ts";
+import { recall } from "../../core/recall/recall.ts";
 import { type ToolOptions, toolSpecs } from "../tool-specs.ts";
 import { recallSpec, runTool, type ToolSpec } from "../tools.ts";
 import { messageViews } from "./message-view.ts";

@@ -2,9 +2,9 @@
 // So without a session the tool leaves a placeholder, and the filter, which has the history, sends the answer in its place.
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { dig, type JsonObject, parseJson, stringOr } from "../../json/object.ts";
-import { RECALL_TOOL_NAME } from "../../outline/marks.ts";
-import { recall } from "../../recall/recall.ts";
+import { dig, type JsonObject, parseJson, stringOr } from "../../base/json/object.ts";
+import { RECALL_TOOL_NAME } from "../../core/outline/marks.ts";
+import { recall } from "../../core/recall/recall.ts";
 import { recallSpec, runTool, type ToolSpec } from "../tools.ts";
 import { itemViews } from "./item-view.ts";
 

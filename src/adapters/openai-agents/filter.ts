@@ -1,7 +1,7 @@
 import type { AgentInputItem, CallModelInputFilter } from "@openai/agents";
-import { optionalObjects } from "../../formats/content.ts";
-import type { JsonObject } from "../../json/object.ts";
-import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../outline/marks.ts";
+import type { JsonObject } from "../../base/json/object.ts";
+import { optionalObjects } from "../../core/formats/content.ts";
+import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../core/outline/marks.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
 import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";
 import { fillRecallAnswers } from "./deferred-recall.ts";

@@ -1,6 +1,6 @@
 // From packed views back to the SDK's items. Those are the filter's own copies, and are edited in place:
 // the SDK follows them by identity, and its Session would store a new object as if it were the run's input.
-import { isObject, type JsonObject, objectsIn, stringOr } from "../../json/object.ts";
+import { isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
 import { isUntouched, originOf } from "../views.ts";
 import type { PartOrigin } from "./item-view.ts";
 

@@ -1,0 +1,83 @@
+import { Command } from "commander";
+import { dayOf } from "../../../base/text/day.ts";
+import { grouped } from "../../../base/text/grouped.ts";
+import type { Added } from "../../../engine/documents/documents.ts";
+import type { Documents, EngineOptions } from "../../../engine/index.ts";
+import { embedderOf, type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
+import { readText } from "../input/read-text.ts";
+import { printPassages, printResult, remark, table } from "../terminal.ts";
+import { existingStore, withEngine, withStoreFlag } from "../with-engine.ts";
+
+interface DocsFlags extends SearchFlags {
+  store?: string;
+  collection: string;
+  id?: string;
+  json?: boolean;
+}
+
+async function withDocuments<T>(
+  flags: DocsFlags,
+  options: EngineOptions,
+  work: (documents: Documents) => Promise<T>,
+): Promise<T> {
+  return withEngine({ ...options, embedder: await embedderOf(flags) }, (engine) =>
+    work(engine.documents({ collection: flags.collection })),
+  );
+}
+
+async function add(paths: string[], flags: DocsFlags, command: Command): Promise<void> {
+  const { store, id } = flags;
+  if (id !== undefined && paths.length > 1) command.error("error: --id names one file or folder");
+  const total: Added = { added: 0, changed: 0, unchanged: 0, removed: 0, skipped: [] };
+  const counts = ["added", "changed", "unchanged", "removed"] as const;
+  await withDocuments(flags, { store }, async (documents) => {
+    for (const path of paths) {
+      if (path === "-" && id === undefined) command.error("error: standard input needs --id");
+      const result = await documents.add(
+        path === "-" ? { id: id ?? "", text: (await readText(path)).text } : { path, id },
+      );
+      for (const count of counts) total[count] += result[count];
+      total.skipped = total.skipped.concat(result.skipped);
+    }
+  });
+  for (const { message } of flags.json ? [] : total.skipped) remark(`skipped: ${message}`);
+  printResult(flags, total, () => `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
+}
+
+export function docsCommand(): Command {
+  const command = new Command("docs").description("keep and search collections of documents");
+  const subcommand = (usage: string, description: string): Command =>
+    withStoreFlag(command.command(usage).description(description))
+      .option("--collection <name>", "the collection", "default")
+      .option("--json", "print JSON");
+
+  withEmbedderFlags(
+    subcommand("add <paths...>", "add text, Markdown and code from files and folders, or - for standard input"),
+  )
+    .option("--id <id>", "the file's id, or what the ids in the folder start with (default: its path)")
+    .action(add);
+
+  withSearchFlags(subcommand("search <query...>", "print the best passages, with their paths and lines")).action(
+    async (words: string[], flags: DocsFlags) => {
+      const options = { budget: flags.budget, limit: flags.limit };
+      printPassages(
+        flags,
+        await withDocuments(flags, existingStore(flags), (documents) => documents.search(words.join(" "), options)),
+      );
+    },
+  );
+
+  subcommand("list", "list the documents").action(async (flags: DocsFlags) => {
+    const list = await withDocuments(flags, existingStore(flags), (documents) => documents.list());
+    const rows = list.map(({ id, passages, at }) => [id, grouped(passages), dayOf(at)]);
+    printResult(flags, list, () =>
+      rows.length > 0 ? table([["id", "passages", "changed"], ...rows]) : "No documents.",
+    );
+  });
+
+  subcommand("remove <id>", "remove a document").action(async (id: string, flags: DocsFlags) => {
+    await withDocuments(flags, existingStore(flags), (documents) => documents.remove(id));
+    printResult(flags, { removed: id }, () => `Removed ${id}.`);
+  });
+  return command;
+}

@@ -1,0 +1,141 @@
+import { copyFileSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, test } from "vitest";
+import { holdall, scratchFolder } from "../../../../test/cli.ts";
+import { testEngine } from "../../../../test/engines.ts";
+import { chat, toolLoop } from "../../../../test/histories.ts";
+
+const EXAMPLE = "examples/refunds.json";
+const json = (args, input) => JSON.parse(holdall(["replay", ...args, "--json"], input).stdout);
+
+test("the table and the JSON give the same figures for each policy and budget", () => {
+  const { results, conversations } = json([EXAMPLE, "--budget", "8k,4k"]);
+  expect(conversations).toMatchObject([{ name: EXAMPLE, model: "gpt-5", entries: 114, calls: 57, estimated: false }]);
+  expect(results.map(({ policy, budget }) => `${policy} ${budget}`)).toEqual(
+    [4000, 8000].flatMap((budget) =>
+      ["send-everything", "sliding-window", "selective-preservation", "holdall"].map((p) => `${p} ${budget}`),
+    ),
+  );
+  const { stdout } = holdall(["replay", "--budget", "4,000", "8000", EXAMPLE]);
+  const rows = stdout.split("\n").slice(3, 11);
+  for (const [i, row] of rows.entries()) {
+    const { budget, peakTokens, totalTokens, overflows, cacheHitShare, cost, cuts, servedShare } = results[i];
+    const figures = [budget, peakTokens, totalTokens, overflows, cacheHitShare * 100, cost, cuts, servedShare * 100];
+    const cells = row.split(/ {2,}/).slice(1);
+    expect(cells.map((cell) => Number(cell.replace(/[,$%]/g, "")))).toEqual(
+      figures.map((figure, column) => expect.closeTo(figure, column === 5 ? 4 : 0.69)),
+    );
+  }
+});
+
+test("with no budget it tries two that cut, and with no known model it has no cost", () => {
+  const { results } = json([], JSON.stringify({ ...toolLoop("gemini", 30) }));
+  const packed = results.filter(({ policy }) => policy === "holdall");
+  expect(packed.map(({ cuts, overflows, cost }) => [cuts > 0, overflows, cost])).toEqual([
+    [true, 0, null],
+    [true, 0, null],
+  ]);
+});
+
+test("a folder is added up, and what is no conversation is named and skipped", () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, "march"));
+  copyFileSync(EXAMPLE, join(folder, "march", "A.JSON"));
+  const lines = [
+    chat("anthropic", 40),
+    { model: "gpt-4o", messages: [{ role: "user", content: 7 }] },
+    [{ role: "user", content: "Hi." }],
+  ];
+  writeFileSync(join(folder, "b\u001b[2J.jsonl"), lines.map((line) => JSON.stringify(line)).join("\r\n"));
+  writeFileSync(join(folder, "package.json"), '{"name":"x"}');
+  const { status, stdout, stderr } = holdall(["replay", folder, "--budget", "2k", "--json"]);
+  const { results, conversations, skipped } = JSON.parse(stdout);
+  expect([status, conversations.map(({ format }) => format)]).toEqual([0, ["anthropic", "openai-chat"]]);
+  expect(results[3].totalTokens).toBe(
+    conversations[0].results[3].totalTokens + conversations[1].results[3].totalTokens,
+  );
+  expect(skipped).toEqual([
+    { name: expect.stringMatching(/jsonl, line 2$/), code: "INVALID_REQUEST", message: expect.any(String) },
+    { name: expect.stringMatching(/jsonl, line 3$/), code: "INVALID_OPTIONS", message: expect.any(String) },
+    { name: join(folder, "package.json"), code: "INVALID_REQUEST", message: expect.any(String) },
+  ]);
+  expect(stderr).toContain(String.raw`b\u001b[2J.jsonl, line 2`);
+  expect(stdout + stderr).not.toContain("\u001b");
+});
+
+test("links to files are read, and each file once", () => {
+  const folder = scratchFolder();
+  for (const name of ["a.json", "latest.json"]) symlinkSync(resolve(EXAMPLE), join(folder, name));
+  symlinkSync(folder, join(folder, "loop"));
+  expect(json([folder]).conversations).toMatchObject([{ name: join(folder, "a.json") }]);
+});
+
+test("a log of every request gives the figures of its conversations, though they are interleaved", () => {
+  const runs = [chat("openai-chat", 12), toolLoop("openai-chat", 12)];
+  const upTo = (length) => runs.map((run) => ({ ...run, messages: run.messages.slice(0, length) }));
+  const replayed = (requests) =>
+    json(["--budget", "1.5k"], requests.map((request) => JSON.stringify(request)).join("\n"));
+  const logged = replayed([...upTo(4), ...upTo(8), ...runs, ...upTo(8)]);
+  expect([logged.merged, logged.results]).toEqual([6, replayed(runs).results]);
+});
+
+test("the table says when a log's earlier calls are left out, and which model has no price", () => {
+  const item = { type: "message", role: "user", content: "Hello." };
+  const events = [
+    { type: "response_item", payload: item },
+    { type: "compacted", payload: { replacement_history: [item] } },
+  ];
+  const { stdout } = holdall(["replay", "--model", "home-made"], JSON.stringify(events));
+  expect(stdout).toMatch(/1 entry, 1 call,.*no price is known for "home-made".*before the last compaction, in 1 log/s);
+});
+
+test("a stored session is replayed with its pins, as its export is, and priced for --model", async () => {
+  const store = join(scratchFolder(), "store.db");
+  const session = (await testEngine({ store })).session({ user: "u", id: "s", format: "anthropic" });
+  const { messages } = toolLoop("anthropic", 20);
+  await session.append(messages);
+  await session.pin("word ".repeat(100));
+  const flags = ["--budget", "3k", "--model", "claude-sonnet-4-5"];
+  const [stored] = json(["--session", "s", "--user", "u", "--store", store, ...flags]).results;
+  const [plain] = json(flags, JSON.stringify(messages)).results;
+  expect(stored.peakTokens - plain.peakTokens).toBeGreaterThan(100);
+  expect(stored.cost).toBeGreaterThan(plain.cost);
+
+  const exported = () => holdall(["sessions", "export", "s", "--user", "u", "--store", store]).stdout;
+  const pinned = exported();
+  expect(json(flags, pinned).results[0]).toEqual(stored);
+  expect(holdall(["pack", ...flags], pinned).stdout).toContain("word word");
+  expect(JSON.parse(holdall(["count", ...flags], pinned).stdout).tokens).toBe(stored.peakTokens);
+  holdall(["sessions", "unpin", "s", (await session.pins())[0].id, "--user", "u", "--store", store]);
+  expect(json(flags, exported()).results[0]).toEqual(plain);
+});
+
+test("the page is private, and replaces nothing but an earlier page", () => {
+  const folder = scratchFolder();
+  const [input, page] = [join(folder, "run.json"), join(folder, "replay.html")];
+  copyFileSync(EXAMPLE, input);
+  expect(holdall(["replay", "--html", input], "", { cwd: folder }).status).toBe(0);
+  expect(readFileSync(input, "utf8")).toBe(readFileSync(EXAMPLE, "utf8"));
+  expect(holdall(["replay", input, "--html", page]).status).toBe(0);
+  expect(statSync(page).mode & 0o077).toBe(0);
+
+  writeFileSync(page, "Mine.");
+  expect(holdall(["replay", input, "--html", page]).stderr).toMatch(/is not a replay page.*CONFLICT/);
+  expect(readFileSync(page, "utf8")).toBe("Mine.");
+});
+
+test.each([
+  [[EXAMPLE, "--budget", "8,000,16,000"], /--budget has "8,000,16,000".*INVALID_OPTIONS/],
+  [["--budget", "8k", "missing.json"], /nor a file.*INVALID_OPTIONS/],
+  [[EXAMPLE, "--session", "s"], /not both.*INVALID_OPTIONS/],
+  [[EXAMPLE, "--budget", "8.000"], /--budget has "8.000".*INVALID_OPTIONS/],
+  [[EXAMPLE, "--html", "out"], /does not end in .html.*INVALID_OPTIONS/],
+  [[EXAMPLE, "--jsn\u001b"], /^holdall: unknown option '--jsn\\u001b' .*--json.*\(INVALID_OPTIONS\)\n$/],
+  [["src/base/text"], /no .json or .jsonl file.*NOT_FOUND/],
+  [["examples/intents.json"], /intents.json.*INVALID_REQUEST/],
+  [[EXAMPLE, "--html", "no/such/folder.html"], /Cannot write no.such.folder.html: no such file/],
+  [["-", "--format", "openai-chat"], /standard input: There is no user message.*INVALID_REQUEST/],
+])("replay %j says what is wrong", (args, message) => {
+  const { status, stderr } = holdall(["replay", ...args], '[{"role":"system","content":"Be brief."}]');
+  expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
+});

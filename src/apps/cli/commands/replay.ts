@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { Command } from "commander";
+import { describe, HoldallError } from "../../../base/errors.ts";
+import { formatFlag, parseWholeNumber } from "../flags.ts";
+import type { RecordingFlags } from "../replay/recordings.ts";
+import { withStoreFlags } from "../with-engine.ts";
+
+interface Flags extends RecordingFlags {
+  budget?: string[];
+  html?: string | true;
+}
+
+const DEFAULT_PAGE = "replay.html";
+
+/** Takes 8000, 8,000 and 8k, and lists of them such as 8k,16k. */
+function budgetsIn(text: string): number[] | undefined {
+  const numbers = (parseWholeNumber(text) ? [text] : text.split(/[,\s]+/).filter(Boolean)).map(parseWholeNumber);
+  return numbers.length > 0 && numbers.every((number) => number !== undefined) ? numbers : undefined;
+}
+
+const isInput = (text: string): boolean => text === "-" || existsSync(text);
+
+async function run(named: string[], flags: Flags): Promise<void> {
+  const [paths, budgets] = [[...named], [] as number[]];
+  // Both flags take what follows them, and people write the file there too.
+  for (const text of flags.budget ?? []) {
+    const numbers = budgetsIn(text);
+    if (numbers) budgets.push(...numbers);
+    else if (budgets.length > 0 && isInput(text)) paths.push(text);
+    else {
+      const wanted = `a number of tokens such as 8000 or 8k${budgets.length > 0 ? ", nor a file" : ""}`;
+      throw new HoldallError("INVALID_OPTIONS", `--budget has ${describe(text)}, which is not ${wanted}.`);
+    }
+  }
+  let page = flags.html === true ? DEFAULT_PAGE : flags.html;
+  if (page !== undefined && !/\.html?$/i.test(page)) {
+    if (!isInput(page))
+      throw new HoldallError("INVALID_OPTIONS", `--html has ${describe(page)}, which does not end in .html.`);
+    paths.push(page);
+    page = DEFAULT_PAGE;
+  }
+  const { runReplay } = await import("../replay/run-replay.ts");
+  await runReplay(paths, { ...flags, budgets, page });
+}
+
+export function replayCommand(): Command {
+  const command = new Command("replay")
+    .description("replay conversations call by call, and compare what four policies would send and cost")
+    .argument("[paths...]", "files that pack reads, or folders of them (default: standard input)")
+    .option(
+      "--budget <tokens...>",
+      "one or more budgets to try (default: room for a quarter and for half of the history)",
+    )
+    .addOption(formatFlag().conflicts("session"))
+    .option("--model <name>", "the model to count and price for (default: the request's own)")
+    .option("--html [file]", `also write a page that shows every call (default: ${DEFAULT_PAGE})`)
+    .option("--json", "print JSON")
+    .option("--session <id>", "replay a stored session instead of files");
+  return withStoreFlags(command).action(run);
+}

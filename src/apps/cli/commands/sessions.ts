@@ -1,0 +1,90 @@
+import { Command } from "commander";
+import { describe, HoldallError } from "../../../base/errors.ts";
+import { grouped } from "../../../base/text/grouped.ts";
+import { readPieces } from "../../../core/formats/read-pieces.ts";
+import { wireOf } from "../../../core/formats/wires.ts";
+import type { Session, SessionInfo } from "../../../engine/index.ts";
+import { speechesIn, speechLine } from "../../../engine/session/summary/transcript.ts";
+import { entryJson } from "../../../engine/store/codec.ts";
+import { print, printResult, table } from "../terminal.ts";
+import { existingStore, type StoreFlags, storeCommand, withEngine } from "../with-engine.ts";
+
+const minuteOf = (date: Date): string => `${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+export function withSession<T>(
+  id: string,
+  flags: StoreFlags,
+  work: (session: Session, info: SessionInfo) => Promise<T>,
+): Promise<T> {
+  const { user } = flags;
+  return withEngine(existingStore(flags), async (engine) => {
+    const info = (await engine.sessions({ user })).find((session) => session.id === id);
+    if (info) return work(engine.session({ user, id }), info);
+    throw new HoldallError(
+      "NOT_FOUND",
+      `The user ${describe(user)} has no session ${describe(id)}. See: holdall sessions list`,
+    );
+  });
+}
+
+async function list(flags: StoreFlags): Promise<void> {
+  const sessions = await withEngine(existingStore(flags), (engine) => engine.sessions({ user: flags.user }));
+  const rows = sessions.map(({ id, entries, format, usedAt }) => [
+    id,
+    grouped(entries),
+    format ?? "",
+    minuteOf(usedAt),
+  ]);
+  printResult(flags, sessions, () =>
+    rows.length > 0
+      ? table([["id", "entries", "format", "last used"], ...rows])
+      : `The user ${describe(flags.user)} has no sessions.`,
+  );
+}
+
+function show(id: string, flags: StoreFlags): Promise<void> {
+  return withSession(id, flags, async (session, info) => {
+    const [pins, history] = [await session.pins(), await session.history()];
+    if (flags.json) return print(entryJson({ ...info, pins, history }));
+    const lines = [
+      ...pins.map((pin) => speechLine({ speaker: pin.id, text: pin.text })),
+      ...info.checkpoints.map(({ id, name, at }) => speechLine({ speaker: id, text: `${name} (${minuteOf(at)})` })),
+      ...history.flatMap((entry) => speechesIn(readPieces(wireOf(info.format), entry)).map(speechLine)),
+    ];
+    print(`${id}: ${grouped(info.entries)} entries, last used ${minuteOf(info.usedAt)}\n${lines.join("")}`.trimEnd());
+  });
+}
+
+/** A record that `replay`, `pack` and `count` read. */
+function exportSession(id: string, flags: StoreFlags): Promise<void> {
+  return withSession(id, flags, async (session, { format }) => {
+    const request = { [wireOf(format ?? "openai-chat").listField]: await session.history() };
+    print(entryJson({ id, user: flags.user, format, pins: await session.pins(), request }));
+  });
+}
+
+export function sessionsCommand(): Command {
+  const command = new Command("sessions").description("look at, copy and delete stored conversations");
+  storeCommand(command, "list", "list a user's sessions, the latest first").action(list);
+  storeCommand(command, "show <id>", "print a session's pins, checkpoints and history").action(show);
+  storeCommand(command, "export <id>", "print a session as JSON that replay, pack and count read").action(
+    exportSession,
+  );
+  storeCommand(command, "fork <id> <new-id>", "copy a session")
+    .option("--from <checkpoint>", "go on from a checkpoint, by id or name, instead of the present")
+    .action(async (id: string, newId: string, flags: StoreFlags & { from?: string }) => {
+      await withSession(id, flags, (session) => session.fork({ id: newId, from: flags.from }));
+      printResult(flags, { id: newId }, () => `Forked ${id} as ${newId}.`);
+    });
+  storeCommand(command, "unpin <id> <pin-id>", "remove one of the pins that show lists").action(
+    async (id: string, pinId: string, flags: StoreFlags) => {
+      await withSession(id, flags, (session) => session.unpin(pinId));
+      printResult(flags, { unpinned: pinId }, () => `Unpinned ${pinId}.`);
+    },
+  );
+  storeCommand(command, "delete <id>", "delete a session for good").action(async (id: string, flags: StoreFlags) => {
+    await withSession(id, flags, (session) => session.delete());
+    printResult(flags, { deleted: id }, () => `Deleted ${id}.`);
+  });
+  return command;
+}

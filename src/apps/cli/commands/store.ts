@@ -1,0 +1,91 @@
+import { Command } from "commander";
+import { grouped } from "../../../base/text/grouped.ts";
+import { defaultStore } from "../../../engine/options.ts";
+import type { RowCounts } from "../../../engine/store/scan.ts";
+import type { Store } from "../../../engine/store/store.ts";
+import { duration } from "../flags.ts";
+import { printResult, progress } from "../terminal.ts";
+import { withStoreFlag } from "../with-engine.ts";
+
+interface Flags {
+  store?: string;
+  json?: boolean;
+}
+
+async function withStore<T>(
+  location: string,
+  mode: "existing" | "create",
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await (await import("../../../engine/store/store.ts")).Store.open(location, mode);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
+/** The other tables are private, and may change. */
+const publicCounts = ({ sessions, entries, facts, documents }: RowCounts): Record<string, number> => ({
+  sessions,
+  entries,
+  facts,
+  documents,
+});
+
+const contents = (rows: RowCounts): string =>
+  Object.entries(publicCounts(rows))
+    .map(([name, count]) => `${name} ${grouped(count)}`)
+    .join(", ");
+
+async function copy(from: string, to: string, flags: Flags): Promise<void> {
+  const { copyStore } = await import("../../../engine/store/copy.ts");
+  const rows = await withStore(from, "existing", (source) =>
+    withStore(to, "create", (target) =>
+      copyStore(source, target, (done, total) => progress({ task: "copying and verifying rows", done, total })),
+    ),
+  );
+  printResult(flags, publicCounts(rows), () => `Copied and verified: ${contents(rows)}.`);
+}
+
+async function check(flags: Flags): Promise<void> {
+  const { checkStore } = await import("../../../engine/store/check.ts");
+  const { rows, problems } = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
+    checkStore(store, (done, total) => progress({ task: "checking rows", done, total })),
+  );
+  printResult(flags, { ...publicCounts(rows), problems }, () =>
+    problems.length > 0
+      ? [...problems, "The store is damaged. Restore it from a backup."].join("\n")
+      : `The store is sound: ${contents(rows)}.`,
+  );
+  if (problems.length > 0) process.exitCode = 1;
+}
+
+async function prune(flags: Flags & { olderThan: number; dryRun?: boolean }): Promise<void> {
+  const { countIdleSessions, deleteIdleSessions } = await import("../../../engine/retention.ts");
+  const [time, dryRun] = [Date.now() - flags.olderThan, flags.dryRun === true];
+  const sessions = await withStore(flags.store ?? defaultStore(), "existing", async (store) => {
+    const total = await countIdleSessions(store, time);
+    return dryRun
+      ? total
+      : deleteIdleSessions(store, time, (done) => progress({ task: "deleting sessions", done, total }));
+  });
+  printResult(
+    flags,
+    { sessions, dryRun },
+    () => `Idle sessions ${dryRun ? "that would be " : ""}deleted: ${grouped(sessions)}.`,
+  );
+}
+
+export function storeAdminCommand(): Command {
+  const command = new Command("store").description("copy, check and prune a whole store");
+  const subcommand = (usage: string, description: string): Command =>
+    command.command(usage).description(description).option("--json", "print JSON");
+  subcommand("copy <from> <to>", "copy a store into an empty one, SQLite or PostgreSQL, and verify it").action(copy);
+  withStoreFlag(subcommand("check", "read every record, and report damage")).action(check);
+  withStoreFlag(subcommand("prune", "delete every user's idle sessions; facts and documents stay"))
+    .requiredOption("--older-than <duration>", "how long a session must have been idle, for instance 30d", duration)
+    .option("--dry-run", "only count them")
+    .action(prune);
+  return command;
+}

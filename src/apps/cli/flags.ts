@@ -1,0 +1,42 @@
+// Flags that several commands share, and parsers for their values.
+import { InvalidArgumentError, Option } from "commander";
+import { FORMATS } from "../../core/formats/wires.ts";
+
+const POWERS: Record<string, number> = { k: 3, m: 6 };
+
+/** Takes 32000, 32,000, 32_000, 32k and 1.5m. */
+export function parseWholeNumber(text: string): number | undefined {
+  // With no unit, 8.000 may be 8 or 8,000.
+  const [, digits, unit = ""] = /^(\d+|\d{1,3}(?:[,_]\d{3})+|\d+\.\d+(?=[km]))([km])?$/i.exec(text.trim()) ?? [];
+  const number = Number(`${digits?.replace(/[,_]/g, "")}e${POWERS[unit.toLowerCase()] ?? 0}`);
+  return Number.isSafeInteger(number) && number >= 1 ? number : undefined;
+}
+
+export function wholeNumber(text: string): number {
+  const number = parseWholeNumber(text);
+  if (!number) throw new InvalidArgumentError("It must be a whole number, 1 or more, such as 8000 or 8k.");
+  return number;
+}
+
+export function share(text: string): number {
+  if (!/^(0?\.\d+|0)$/.test(text)) throw new InvalidArgumentError("It must be from 0 up to 1, such as 0.2.");
+  return Number(text);
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const formatFlag = (): Option =>
+  new Option("--format <format>", "the request's format, where it cannot be inferred").choices(FORMATS);
+
+export const budgetFlag = (byDefault = "the model's window less headroom"): Option =>
+  new Option("--budget <tokens>", `the most input tokens to send (default: ${byDefault})`).argParser(wholeNumber);
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** Takes 90s, 30m, 12h, 7d and 2w, and gives milliseconds. */
+export function duration(text: string): number {
+  const [, count, unit = ""] = /^(\d+(?:\.\d+)?) ?([smhdw])$/.exec(text.trim()) ?? [];
+  const milliseconds = Number(count) * (UNIT_MS[unit] ?? 0);
+  if (!(milliseconds > 0)) throw new InvalidArgumentError("It must be a number with a unit, such as 30m, 12h or 7d.");
+  return milliseconds;
+}

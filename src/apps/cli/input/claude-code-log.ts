@@ -1,0 +1,65 @@
+// Claude Code saves a tree of events, one content block a line. This rebuilds the conversation at its last leaf.
+
+import { dig, isObject, type JsonObject, objectsIn } from "../../../base/json/object.ts";
+import { asParts } from "../../../core/formats/content.ts";
+
+const isMessage = (event: JsonObject): boolean =>
+  (event.type === "user" || event.type === "assistant") && isObject(event.message);
+
+const blocksOf = (event: JsonObject): JsonObject[] => objectsIn(asParts(dig(event, "message", "content"), "text"));
+
+export function isClaudeCodeLog(events: readonly JsonObject[]): boolean {
+  return events.some(isMessage);
+}
+
+export const isClaudeCodeCompaction = (event: JsonObject): boolean =>
+  !event.isSidechain && (event.subtype === "compact_boundary" || event.isCompactSummary === true);
+
+/** The last message and its ancestors. Rewinding leaves other branches in the file, and compaction a new root. */
+function lastBranch(events: readonly JsonObject[]): Set<JsonObject> {
+  const messages = events.filter(isMessage);
+  const last = messages.findLast((event) => !event.isSidechain) ?? messages.at(-1);
+  if (last?.uuid === undefined) return new Set(messages);
+  const byId = new Map(events.map((event) => [event.uuid, event]));
+  const branch = new Set<JsonObject>();
+  for (
+    let event: JsonObject | undefined = last;
+    event && !branch.has(event);
+    event = byId.get(event.parentUuid ?? null)
+  )
+    branch.add(event);
+  return branch;
+}
+
+export function claudeCodeRequest(events: readonly JsonObject[]): JsonObject {
+  const branch = lastBranch(events);
+  const replyIds = new Set([...branch].map((event) => dig(event, "message", "id")).filter(Boolean));
+  const messages: { role: unknown; content: JsonObject[] }[] = [];
+  const replies = new Map<unknown, JsonObject[]>();
+  const openCalls = new Set<unknown>();
+  const seen = new Set<unknown>();
+  let model: unknown;
+
+  for (const event of events.filter(isMessage)) {
+    const [blocks, replyId] = [blocksOf(event), dig(event, "message", "id")];
+    // Parallel calls and their results hang off the branch as siblings.
+    const belongs =
+      branch.has(event) || replyIds.has(replyId) || blocks.some((block) => openCalls.has(block.tool_use_id));
+    // Errors are shown to the user as replies of a made-up model, and never sent.
+    if (!belongs || seen.has(event.uuid) || dig(event, "message", "model") === "<synthetic>") continue;
+    if (event.uuid !== undefined) seen.add(event.uuid);
+    model = dig(event, "message", "model") ?? model;
+    if (blocks.length === 0) continue;
+    if (!replies.has(replyId) && messages.at(-1)?.role !== event.type) messages.push({ role: event.type, content: [] });
+    const content = replies.get(replyId) ?? messages.at(-1)?.content ?? [];
+    if (replyId !== undefined) replies.set(replyId, content);
+    for (const block of blocks) {
+      if (block.type === "tool_use") openCalls.add(block.id);
+      openCalls.delete(block.tool_use_id);
+      content.push(block);
+    }
+  }
+  const isResult = (block: JsonObject): number => Number(block.type === "tool_result");
+  for (const { content } of messages) content.sort((a, b) => isResult(b) - isResult(a));
+  return { model, messages };
+}

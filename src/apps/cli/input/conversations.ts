@@ -1,0 +1,114 @@
+import { describe, HoldallError } from "../../../base/errors.ts";
+import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
+import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
+import type { Format } from "../../../core/formats/wire.ts";
+import { FORMATS } from "../../../core/formats/wires.ts";
+import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeLog } from "./claude-code-log.ts";
+import { codexRequest, isCodexCompaction, isCodexLog } from "./codex-log.ts";
+import { inferFormat } from "./infer-format.ts";
+import { type JsonValue, jsonValues } from "./json-values.ts";
+import type { Source } from "./read-text.ts";
+
+export interface InputFlags {
+  format?: Format | undefined;
+  model?: string | undefined;
+}
+
+/** A conversation from a file. */
+export interface SavedConversation {
+  /** The file, with the line if it holds several. */
+  name: string;
+  request: object;
+  format: Format;
+  model: string | undefined;
+  /** Those of an exported session. */
+  pins: string[];
+  /** The log also holds calls from before a compaction, which the request leaves out. */
+  compacted?: boolean;
+  /** Writes the request, or an edited copy, without rounding its numbers. */
+  stringify: ExactJson["stringify"];
+  /** For JSON Lines of messages, the line of each. */
+  lines?: number[];
+}
+
+const LIST_FIELDS = ["messages", "input", "contents", "prompt"];
+
+const isEntry = (value: unknown): boolean =>
+  isObject(value) && ("role" in value || "parts" in value || "type" in value);
+const isBody = (value: unknown): value is JsonObject =>
+  isObject(value) && !("role" in value) && !("call_id" in value) && LIST_FIELDS.some((field) => field in value);
+
+/** A list of entries, a request body, or a record that holds a body in `request`. */
+function requestIn(value: unknown): object | undefined {
+  if (Array.isArray(value) || isBody(value)) return value;
+  return isObject(value) && isBody(value.request) ? value.request : undefined;
+}
+
+/** Runs `work`, and says in its error which file and line is meant. */
+export function naming<T>({ name, lines }: Pick<SavedConversation, "name" | "lines">, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof HoldallError)) throw error;
+    const line = lines?.[Number(/^\w+\[(\d+)\]/.exec(error.message)?.[1])];
+    throw new HoldallError(error.code, `${name}${line ? `, line ${line}` : ""}: ${error.message}`, { cause: error });
+  }
+}
+
+function conversationOf(name: string, { value, stringify }: ExactJson, flags: InputFlags): SavedConversation {
+  const request = requestIn(value) ?? [value];
+  const record = isObject(value) ? value : {};
+  const model = flags.model ?? (stringOr(record.model) || undefined);
+  const stated = FORMATS.find((format) => format === record.format);
+  const format = flags.format ?? stated ?? naming({ name }, () => inferFormat(request, model));
+  const pins = record.request === request ? objectsIn(record.pins).flatMap(({ text }) => stringOr(text) || []) : [];
+  return { name, request, format, model, pins, stringify };
+}
+
+/** One value made of many lines. It is parsed as a whole again, so that one `stringify` serves for all of it. */
+function combined(values: JsonValue[], combine: (events: JsonObject[]) => unknown): ExactJson {
+  const whole = parseExact(`[${values.map(({ value, stringify }) => stringify(value)).join()}]`);
+  return { ...whole, value: combine((whole.value as unknown[]).flat().filter(isObject)) };
+}
+
+/** A conversation that is yet to be read, so that a fault in one line need not stop the others. */
+export interface Unread {
+  name: string;
+  read(): SavedConversation;
+}
+
+/** The conversations in a file: one, or one a line where each line is a whole request. */
+export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
+  const { name } = source;
+  const values = jsonValues(source);
+  // A log may have been turned into one JSON list.
+  const events = values.flatMap(({ value }) => value).filter(isObject);
+  const refuseFirst = (isWanted: (value: unknown) => unknown, wanted: string): void => {
+    const odd = values.find(({ value }) => !isWanted(value));
+    if (odd)
+      throw new HoldallError(
+        "INVALID_REQUEST",
+        `${name}, line ${odd.line}: this is ${describe(odd.value)}, not ${wanted}.`,
+      );
+  };
+
+  const log = isClaudeCodeLog(events)
+    ? ({ read: claudeCodeRequest, isCompaction: isClaudeCodeCompaction, format: "anthropic" } as const)
+    : isCodexLog(events) &&
+      ({ read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" } as const);
+  if (log) {
+    refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");
+    const saved = conversationOf(name, combined(values, log.read), { ...flags, format: flags.format ?? log.format });
+    return [{ name, read: () => ({ ...saved, compacted: events.some(log.isCompaction) }) }];
+  }
+  if (requestIn(values[0]?.value)) {
+    refuseFirst(requestIn, "a request like the lines before it");
+    return values.map((value) => {
+      const own = values.length > 1 ? `${name}, line ${value.line}` : name;
+      return { name: own, read: () => conversationOf(own, value, flags) };
+    });
+  }
+  refuseFirst(isEntry, `a message or a request with one of the fields ${LIST_FIELDS.join(", ")}`);
+  const messages = combined(values, (entries) => entries);
+  return [{ name, read: () => ({ ...conversationOf(name, messages, flags), lines: values.map(({ line }) => line) }) }];
+}

@@ -1,0 +1,40 @@
+// What a reader of the table should know.
+import { describe } from "../../../base/errors.ts";
+import { counted, grouped } from "../../../base/text/grouped.ts";
+import type { Totals } from "../../replay/totals.ts";
+
+/** `--json` prints it, so its fields are public. */
+export interface Replayed {
+  name: string;
+  format: string;
+  model: string | null;
+  entries: number;
+  calls: number;
+  estimated: boolean;
+  /** Its log was compacted, and only the calls since then were replayed. */
+  compacted: boolean;
+  results: Totals[];
+}
+
+export function footnotes(conversations: readonly Replayed[], totals: readonly Totals[], merged: number): string[] {
+  const unpriced = conversations.filter(({ results }) => results[0]?.cost === null);
+  const compacted = conversations.filter((replayed) => replayed.compacted).length;
+  const { actions = 0, peakTokens = 0, budget = 0 } = totals[0] ?? {};
+  const which =
+    unpriced.length < conversations.length ? `, so it leaves out ${counted(unpriced.length, "conversation")}` : "";
+  const model = unpriced[0]?.model;
+  return [
+    actions > 0
+      ? `served: of ${counted(actions, "next action")}, those that could still see every id and path they used`
+      : "served: no next action took an id or path from the history",
+    unpriced.length < conversations.length && "cost: input at the model's list prices, with a cache that never expires",
+    unpriced.length > 0 &&
+      `cost: ${model ? `no price is known for ${describe(model)}` : "no model is named"}${which}. Choose one with --model.`,
+    merged > 0 && `Counted once: ${counted(merged, "request")} that a longer one goes on from.`,
+    compacted > 0 && `Left out: the calls before the last compaction, in ${counted(compacted, "log")}.`,
+    totals.some(({ policy, overflows }) => policy === "holdall" && overflows > 0) &&
+      "overflows: where Holdall has any, even the least request is too large, and pack refuses with BUDGET_TOO_SMALL",
+    conversations.some(({ estimated }) => estimated) && "Token counts are estimated.",
+    peakTokens <= budget && `Every request fits. To see cuts, try a --budget below ${grouped(peakTokens)}.`,
+  ].filter((line) => line !== false);
+}

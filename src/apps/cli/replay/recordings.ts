@@ -1,0 +1,88 @@
+import { HoldallError } from "../../../base/errors.ts";
+import { type Recording, readRecording } from "../../replay/recording.ts";
+import { withSession } from "../commands/sessions.ts";
+import { conversationsIn, type InputFlags, naming } from "../input/conversations.ts";
+import { readText } from "../input/read-text.ts";
+import { type SavedFile, savedFiles } from "../input/saved-files.ts";
+import { progress } from "../terminal.ts";
+import type { StoreFlags } from "../with-engine.ts";
+
+export interface RecordingFlags extends InputFlags, StoreFlags {
+  session?: string;
+}
+
+export interface Named {
+  name: string;
+  format: string;
+  recording: Recording;
+  compacted?: boolean | undefined;
+}
+
+/** A file or line of a folder that could not be replayed. `--json` prints it, so its fields are public. */
+export interface Skipped {
+  name: string;
+  code: string;
+  message: string;
+}
+
+export interface Recordings {
+  /** May be called again. A folder's files are then read again, so that they are never all in memory. */
+  each(task: string): AsyncIterable<Named> | Iterable<Named>;
+  /** By name. */
+  skipped: Map<string, Skipped>;
+}
+
+function storedRecording(id: string, flags: RecordingFlags): Promise<Named> {
+  return withSession(id, flags, async (session, { format = "openai-chat" }) => {
+    const [history, pins] = [await session.history(), (await session.pins()).map(({ text }) => text)];
+    const name = `session ${id}`;
+    return {
+      name,
+      format,
+      recording: naming({ name }, () => readRecording(history, { format, model: flags.model }, pins)),
+    };
+  });
+}
+
+export async function openRecordings(paths: readonly string[], flags: RecordingFlags): Promise<Recordings> {
+  const skipped = new Map<string, Skipped>();
+  if (flags.session !== undefined) {
+    if (paths.length > 0) throw new HoldallError("INVALID_OPTIONS", "Name either files or --session, not both.");
+    const stored = await storedRecording(flags.session, flags);
+    return { each: () => [stored], skipped };
+  }
+
+  async function recordingsIn({ path, found }: SavedFile): Promise<Named[]> {
+    async function orSkip<T>(name: string, read: () => T[] | Promise<T[]>): Promise<T[]> {
+      try {
+        return await read();
+      } catch (error) {
+        if (!found || !(error instanceof HoldallError)) throw error;
+        skipped.set(name, { name, code: error.code, message: error.message });
+        return [];
+      }
+    }
+    const conversations = await orSkip(path ?? "", async () => conversationsIn(await readText(path), flags));
+    const recordings = conversations.map(({ name, read }) =>
+      orSkip(name, () => {
+        const saved = read();
+        const { request, format, model, pins, compacted } = saved;
+        const recording = naming(saved, () => readRecording(request, { format, model }, pins));
+        return [{ name, format, recording, compacted }];
+      }),
+    );
+    return (await Promise.all(recordings)).flat();
+  }
+
+  const files = await savedFiles(paths);
+  // A named file may be a pipe, which can be read only once.
+  const named = new Map<SavedFile, Named[]>();
+  for (const file of files) if (!file.found) named.set(file, await recordingsIn(file));
+  async function* each(task: string): AsyncIterable<Named> {
+    for (const [n, file] of files.entries()) {
+      yield* named.get(file) ?? (await recordingsIn(file));
+      progress({ task, done: n + 1, total: files.length });
+    }
+  }
+  return { each, skipped };
+}

@@ -1,0 +1,84 @@
+import { HoldallError } from "../../../base/errors.ts";
+import { grouped } from "../../../base/text/grouped.ts";
+import { isEstimated, totalTokens } from "../../../core/outline/conversation.ts";
+import { cellsOf, HEADINGS } from "../../replay/columns.ts";
+import { compare } from "../../replay/compare.ts";
+import { Inspector } from "../../replay/inspector/inspector.ts";
+import { Overlaps } from "../../replay/overlaps.ts";
+import { about } from "../../replay/recording.ts";
+import { suggestBudgets } from "../../replay/suggest-budgets.ts";
+import { addTables } from "../../replay/totals.ts";
+import { outputFile } from "../output-file.ts";
+import { printResult, remark, table } from "../terminal.ts";
+import { footnotes, type Replayed } from "./footnotes.ts";
+import { openRecordings, type RecordingFlags, type Recordings } from "./recordings.ts";
+
+export interface ReplayFlags extends RecordingFlags {
+  budgets: number[];
+  page: string | undefined;
+}
+
+/** The page holds the whole conversation, so it is as private as a store. */
+const PAGE = { name: "a replay page", mark: /<title>Holdall replay</, mode: 0o600 };
+
+/** A first pass, for the budgets that suit the largest recording, and for those that others go on from. */
+async function survey(recordings: Recordings): Promise<{ suggested: number[]; overlaps: Overlaps }> {
+  const overlaps = new Overlaps();
+  let largest = { tokens: -1, budgets: [0] };
+  for await (const { name, recording } of recordings.each("measuring files")) {
+    overlaps.add(name, recording);
+    const tokens = totalTokens(recording.conversation);
+    if (tokens > largest.tokens) largest = { tokens, budgets: suggestBudgets(recording) };
+  }
+  return { suggested: largest.budgets, overlaps };
+}
+
+export async function runReplay(paths: readonly string[], flags: ReplayFlags): Promise<void> {
+  const writePage = flags.page === undefined ? undefined : await outputFile(flags.page, PAGE);
+  const recordings = await openRecordings(paths, flags);
+  const { suggested, overlaps } = await survey(recordings);
+  const budgets = [...new Set(flags.budgets.length > 0 ? flags.budgets : suggested)].sort((a, b) => a - b);
+  const inspector = writePage && new Inspector();
+  const conversations: Replayed[] = [];
+  let [heading, merged] = ["", 0];
+
+  for await (const { name, format, recording, compacted = false } of recordings.each("replaying files")) {
+    if (overlaps.isContinued(name)) {
+      merged++;
+      continue;
+    }
+    const { model = null, entries } = recording.conversation;
+    const results = budgets.flatMap((budget) => compare(recording, budget));
+    inspector?.add(name, recording, results);
+    conversations.push({
+      name,
+      format,
+      model,
+      entries: entries.length,
+      calls: recording.calls.length,
+      estimated: isEstimated(recording.conversation),
+      compacted,
+      results: results.map(({ totals }) => totals),
+    });
+    heading = `${name}: ${about(recording)}`;
+  }
+
+  const skipped = [...recordings.skipped.values()];
+  for (const { name, message } of skipped)
+    remark(`skipped ${message.startsWith(`${name}: `) ? message : `${name}: ${message}`}`);
+  if (conversations.length === 0) throw new HoldallError("NOT_FOUND", "No file there holds a conversation to replay.");
+  const results = addTables(conversations.map((replayed) => replayed.results));
+  const calls = conversations.reduce((sum, replayed) => sum + replayed.calls, 0);
+  if (conversations.length > 1) heading = `${grouped(conversations.length)} conversations, ${grouped(calls)} calls`;
+  printResult(flags, { results, conversations, merged, skipped }, () =>
+    [
+      table([[heading]]),
+      table([HEADINGS, ...results.map(cellsOf)], 1),
+      footnotes(conversations, results, merged).join("\n"),
+    ].join("\n\n"),
+  );
+
+  if (!inspector || !writePage) return;
+  await writePage(inspector.html(results));
+  remark(`Wrote ${flags.page}. Open it in a browser.`);
+}

@@ -1,0 +1,45 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, test } from "vitest";
+import { MAIN } from "../../../test/cli.ts";
+import { STORES, testEngine, textsOf } from "../../../test/engines.ts";
+
+test("the official client drives every tool, and no argument reaches another user or collection", async ({
+  onTestFinished,
+}) => {
+  const store = await STORES.sqlite();
+  const engine = await testEngine({ store });
+  const session = engine.session({ user: "u", id: "trip", format: "openai-chat" });
+  await session.append([{ role: "user", content: "The hotel is Casa Azul." }]);
+  await engine.memory({ user: "other" }).remember("Another hotel.");
+  for (const collection of ["default", "private"])
+    await engine.documents({ collection }).add({ id: collection, text: "Refunds take 14 days." });
+
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [MAIN, "mcp", "--store", store, "--user", "u"] }),
+  );
+  onTestFinished(() => client.close());
+  const used = new Set();
+  async function call(tool, input) {
+    used.add(`holdall_${tool}`);
+    const { content, isError } = await client.callTool({ name: `holdall_${tool}`, arguments: input });
+    return isError ? content[0].text : JSON.parse(content[0].text);
+  }
+
+  const { id } = await call("remember", { text: "Likes quiet rooms.", kind: "preference", key: null });
+  expect(await call("search", { query: "quiet" })).toMatchObject([{ id, source: "preference" }]);
+  expect(await call("forget", { id })).toEqual({ forgotten: [id] });
+  const found = await call("search", { query: "hotel", user: "other" });
+  expect(textsOf(found)).toEqual(["The hotel is Casa Azul."]);
+  expect(textsOf(await call("recall", { ref: found[0].id }))).toEqual(textsOf(found));
+  expect(await call("recall", { query: "hotel" })).toMatch(/^Error: Give a session/);
+  await call("pin", { text: "No flights.", session: "trip" });
+  expect(await call("pin", { text: "Lost.", session: "tripp" })).toMatch(/^Error: There is no session/);
+  await call("pin", { text: "Is diabetic." });
+  expect(textsOf(await session.pins())).toEqual(["No flights."]);
+  expect(await engine.memory({ user: "u" }).list()).toMatchObject([{ text: "Is diabetic.", pinned: true }]);
+  expect(await call("search_documents", { query: "refund" })).toMatchObject([{ id: "default#L1-L1" }]);
+  expect(await call("search_documents", { query: "refund", collection: "private" })).toMatch(/^Error: collection is/);
+  expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([...used].sort());
+});

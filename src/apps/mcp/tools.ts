@@ -1,0 +1,74 @@
+import { forModel, memorySpecs, recallSpec, type ToolSpec, textField } from "../../adapters/tools.ts";
+import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import type { Engine, Session } from "../../engine/index.ts";
+
+/** Fixed by whoever starts the server. No tool's argument reaches past it. */
+export interface Reach {
+  user: string;
+  /** The session that `pin` and `recall` use when the model names none. */
+  session: string | undefined;
+  collections: [string, ...string[]];
+}
+
+const SESSION_FIELD = textField(
+  "The id of one of this user's conversations. It is the part before # in a search result's id.",
+);
+
+export function mcpTools(engine: Engine, { user, session: usual, collections }: Reach): ToolSpec[] {
+  async function sessionNamed(id: unknown = usual): Promise<Session> {
+    if (id === undefined)
+      throw new HoldallError("INVALID_OPTIONS", "Give a session, since the server was started without --session.");
+    if (id !== usual && !(await engine.sessions({ user })).some((session) => session.id === id))
+      throw new HoldallError("NOT_FOUND", `There is no session ${describe(id)}.`);
+    return engine.session({ user, id: id as string });
+  }
+  const memory = engine.memory({ user });
+  const recall = recallSpec<Session>((question, session) => session.recall(question));
+
+  return [
+    ...memorySpecs(memory),
+    {
+      name: "holdall_pin",
+      description:
+        "Keeps a rule or value that the user stated, word for word, in every later request of a conversation. Without a session, in all of the user's conversations.",
+      schema: {
+        type: "object",
+        properties: { text: textField("The exact text."), session: SESSION_FIELD },
+        required: ["text"],
+      },
+      run: async ({ text, session = usual }) => ({
+        id: (
+          await (session === undefined
+            ? memory.remember(text as string, { pinned: true })
+            : (await sessionNamed(session)).pin(text as string))
+        ).id,
+      }),
+    },
+    {
+      ...recall,
+      schema: { ...recall.schema, properties: { ...recall.schema.properties, session: SESSION_FIELD } },
+      async run({ session, ...question }) {
+        // An id from a search names its session.
+        const [, named, ref] = /^(.+)#(e\d+-[a-z]{3})(?:\.\d+)?$/s.exec(String(question.ref)) ?? [];
+        return recall.run({ ...question, ref: ref ?? question.ref }, await sessionNamed(named ?? session));
+      },
+    },
+    {
+      name: "holdall_search_documents",
+      description: "Searches documents. Each passage's id gives its path and lines, for citing.",
+      schema: {
+        type: "object",
+        properties: {
+          query: textField("What to look for."),
+          collection: { type: "string", enum: collections, default: collections[0] },
+        },
+        required: ["query"],
+      },
+      async run({ query, collection: asked = collections[0] }) {
+        const collection = collections.find((name) => name === asked);
+        if (!collection) throw invalidOption("collection", asked, `one of ${collections.join(", ")}`);
+        return forModel(await engine.documents({ collection }).search(query as string));
+      },
+    },
+  ];
+}

@@ -1,0 +1,55 @@
+// Who may use the proxy, and whose data a request reaches.
+import { hash, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import type { SessionName } from "../../engine/log/log.ts";
+
+/** The proxy's own answer to a request that it does not forward. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(`Holdall: ${message}`);
+    this.status = status;
+  }
+}
+
+const MOST_NAME_LENGTH = 200;
+const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
+
+export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+
+const digestOf = (text: string): Buffer => hash("sha256", text, "buffer");
+
+/** A page in a browser can reach loopback, by its own script or by pointing its name there. */
+export function refuseWebPages(headers: IncomingHttpHeaders, hasToken: boolean): void {
+  const fromPage = headers.origin !== undefined || (headers["sec-fetch-site"] ?? "none") !== "none";
+  if (fromPage) throw new Refusal(403, "requests from web pages are refused.");
+  if (!hasToken && !isLoopback((headers.host ?? "").replace(/:\d+$/, "")))
+    throw new Refusal(403, "without a token, the Host must be localhost or a loopback address.");
+}
+
+export function requireToken(headers: IncomingHttpHeaders, token: string | undefined): void {
+  if (token === undefined || timingSafeEqual(digestOf(String(headers["holdall-token"] ?? "")), digestOf(token))) return;
+  throw new Refusal(401, "the holdall-token header is missing or wrong.");
+}
+
+/** Stands for the caller's key, which is never kept. The same key gives the same name in whichever header it comes. */
+export function callerOf(headers: IncomingHttpHeaders, url: URL): string {
+  const keys = [...CREDENTIAL_HEADERS.map((name) => headers[name]), url.searchParams.get("key")].filter(Boolean);
+  const distinct = [...new Set(keys.map((key) => String(key).replace(/^Bearer +/i, "")))].sort();
+  return distinct.length > 0
+    ? digestOf(JSON.stringify(["holdall", ...distinct]))
+        .toString("hex")
+        .slice(0, 32)
+    : "anonymous";
+}
+
+/** The user's name in the store starts with the caller's, so that one key can never name another's users. */
+export function sessionOf(headers: IncomingHttpHeaders, caller: string): SessionName | undefined {
+  const [id, user] = [String(headers["holdall-session"] ?? ""), String(headers["holdall-user"] ?? "")];
+  if (id.length > MOST_NAME_LENGTH || user.length > MOST_NAME_LENGTH)
+    throw new Refusal(400, `holdall-user and holdall-session may have up to ${MOST_NAME_LENGTH} characters.`);
+  // With a default user, a forgotten header would pool everybody's memory.
+  if (Boolean(id) !== Boolean(user)) throw new Refusal(400, "send both holdall-user and holdall-session, or neither.");
+  return id ? { user: `${caller}:${user}`, id } : undefined;
+}

@@ -1,0 +1,65 @@
+// Node's own client, unlike fetch, changes no header, follows no redirect, and waits as long as a model takes.
+import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import https from "node:https";
+import { dig, stringOr } from "../../base/json/object.ts";
+import { Refusal } from "./guards.ts";
+
+const HOP_BY_HOP = [
+  "connection",
+  "keep-alive",
+  "proxy-authenticate",
+  "proxy-authorization",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+];
+
+/** The headers that are meant for the other end, and are not Holdall's own. */
+export function endToEnd(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
+  const local = [...HOP_BY_HOP, "host", "expect", ...(headers.connection ?? "").toLowerCase().split(/ *, */)];
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !local.includes(name) && !name.startsWith("holdall-")),
+  );
+}
+
+export class Upstream {
+  readonly #base: URL;
+  readonly #client: typeof http | typeof https;
+  readonly #agent: http.Agent;
+
+  constructor(base: URL) {
+    this.#base = base;
+    this.#client = base.protocol === "https:" ? https : http;
+    // Idle connections are dropped before servers usually do, so that a request seldom meets one that is closing.
+    this.#agent = new this.#client.Agent({ keepAlive: true, timeout: 4000, noDelay: true });
+  }
+
+  /** Only the path and query of `url` are used. A `/v1` that both have is written once. */
+  send(
+    method: string,
+    url: URL,
+    headers: OutgoingHttpHeaders,
+    body: Uint8Array,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const prefix = this.#base.pathname.replace(/\/+$/, "");
+    const version = /\/v\d\w*$/.exec(prefix)?.[0];
+    const path =
+      prefix + (version && url.pathname.startsWith(`${version}/`) ? url.pathname.slice(version.length) : url.pathname);
+    const length = body.length > 0 ? { "content-length": body.length } : {};
+    const options = { method, path: path + url.search, headers: { ...headers, ...length }, agent: this.#agent, signal };
+    return new Promise((resolve, reject) => {
+      const fail = (error: Error): void =>
+        reject(
+          new Refusal(502, `the upstream could not be reached (${stringOr(dig(error, "code"), "no reason given")}).`),
+        );
+      this.#client.request(this.#base, options, resolve).on("error", fail).end(body);
+    });
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+}

@@ -1,0 +1,30 @@
+// The table's cells, for the terminal and for the page.
+import { grouped } from "../../base/text/grouped.ts";
+import { POLICY_NAMES } from "./run.ts";
+import type { Totals } from "./totals.ts";
+
+const UNKNOWN = "-";
+
+/** Rounded down, so that 100% means all. */
+export const percent = (share: number): string => `${(Math.floor(share * 1000 + 1e-9) / 10).toFixed(1)}%`;
+
+export function dollars(amount: number): string {
+  const digits = amount < 1 ? 4 : 2;
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
+
+const COLUMNS: Record<string, (totals: Totals) => string> = {
+  policy: ({ policy }) => POLICY_NAMES[policy],
+  budget: ({ budget }) => grouped(budget),
+  peak: ({ peakTokens }) => grouped(peakTokens),
+  total: ({ totalTokens }) => grouped(totalTokens),
+  overflows: ({ overflows }) => grouped(overflows),
+  "cache hits": ({ cacheHitShare }) => percent(cacheHitShare),
+  cost: ({ cost }) => (cost === null ? UNKNOWN : dollars(cost)),
+  cuts: ({ cuts }) => grouped(cuts),
+  served: ({ servedShare }) => (servedShare === null ? UNKNOWN : percent(servedShare)),
+};
+
+export const HEADINGS = Object.keys(COLUMNS);
+
+export const cellsOf = (totals: Totals): string[] => Object.values(COLUMNS).map((cell) => cell(totals));

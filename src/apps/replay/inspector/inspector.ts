@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { HoldallError } from "../../../base/errors.ts";
+import { isEstimated, refAt } from "../../../core/outline/conversation.ts";
+import type { Result } from "../compare.ts";
+import { about, type Recording } from "../recording.ts";
+import type { Totals } from "../totals.ts";
+import type { PageConversation, PageIndex, PagePiece } from "./page-data.ts";
+
+/** A browser parses the whole page before it shows any of it. */
+const MOST_CHARACTERS = 256_000_000;
+
+/** The build bundles `page/` into this folder. */
+const built = (name: string): string => readFileSync(new URL(`page/${name}`, import.meta.url), "utf8");
+
+/** With no `<` in it, no text can end its element. */
+const dataElement = (id: string, value: PageConversation | PageIndex): string =>
+  `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll("<", "\\u003c")}</script>\n`;
+
+function pageConversation(recording: Recording, results: Result[]): PageConversation {
+  const { conversation, calls, pins } = recording;
+  const { system, tools } = conversation.envelope.preamble;
+  const policy: PagePiece[] = [
+    ...system.map((text) => ({ name: "system", text })),
+    ...pins.map((text) => ({ name: "pin", text })),
+    ...tools.map((tool) => ({ name: "tool", text: JSON.stringify(tool) })),
+  ].map((piece) => ({ kind: "text", ...piece }));
+  const entries = conversation.outlines.map(({ role, tokens, pieces }, index) => ({
+    role,
+    ref: refAt(conversation, index),
+    tokens,
+    pieces: pieces.map(({ kind, text, name, media }) => ({ kind, text, name: media?.kind ?? name })),
+  }));
+  return {
+    about: `${about(recording)}${isEstimated(conversation) ? ". Token counts are estimated." : ""}`,
+    policy,
+    lead: conversation.lead,
+    entries,
+    calls,
+    results,
+  };
+}
+
+/** Gathers replays into one page that needs nothing but a browser. */
+export class Inspector {
+  readonly #names: string[] = [];
+  readonly #data: string[] = [];
+  #characters = 0;
+
+  add(name: string, recording: Recording, results: Result[]): void {
+    const data = pageConversation(recording, results);
+    const text = data.entries.flatMap(({ pieces }) => pieces).reduce((sum, piece) => sum + piece.text.length, 0);
+    this.#requireRoom(text);
+    const element = dataElement(`conversation-${this.#names.length}`, data);
+    this.#requireRoom(element.length);
+    this.#characters += element.length;
+    this.#names.push(name);
+    this.#data.push(element);
+  }
+
+  #requireRoom(characters: number): void {
+    if (this.#characters + characters <= MOST_CHARACTERS) return;
+    const message = `The page would have more than ${MOST_CHARACTERS} characters. Replay fewer conversations or budgets.`;
+    throw new HoldallError("LIMIT_EXCEEDED", message);
+  }
+
+  /** The page, in parts. Its security policy lets it run its own script and style, and load nothing. */
+  html(totals: Totals[]): string[] {
+    const [script, style] = [built("main.js"), built("style.css")];
+    const only = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+    const security = `default-src 'none'; script-src ${only(script)}; style-src ${only(style)}`;
+    const [head = "", body = ""] = built("index.html").split("</head>");
+    return [
+      `${head}<meta http-equiv="Content-Security-Policy" content="${security}">\n<style>${style}</style>\n</head>`,
+      body.slice(0, body.indexOf("</body>")),
+      dataElement("index", { names: this.#names, totals }),
+      ...this.#data,
+      `<script>${script}</script>\n</body>\n</html>\n`,
+    ];
+  }
+}

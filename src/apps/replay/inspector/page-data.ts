@@ -1,0 +1,30 @@
+// What the page is given, as JSON.
+import type { Piece, Role } from "../../../core/formats/piece.ts";
+import type { Result } from "../compare.ts";
+import type { RecordedCall } from "../recording.ts";
+import type { Totals } from "../totals.ts";
+
+export type PagePiece = Pick<Piece, "kind" | "text" | "name">;
+
+export interface PageEntry {
+  role: Role;
+  ref: string;
+  tokens: number;
+  pieces: PagePiece[];
+}
+
+export interface PageConversation {
+  about: string;
+  /** What every call holds besides the entries: the request's own system text, its tools, and pins. */
+  policy: PagePiece[];
+  /** The number of leading system entries, which every call sends. */
+  lead: number;
+  entries: PageEntry[];
+  calls: RecordedCall[];
+  results: Result[];
+}
+
+export interface PageIndex {
+  names: string[];
+  totals: Totals[];
+}

@@ -1,0 +1,74 @@
+// The picked call in words: its size, where it first differs from the call before, and what its action lacked.
+import { grouped } from "../../../../base/text/grouped.ts";
+import { dollars, percent } from "../../columns.ts";
+import type { Call } from "../../run.ts";
+import { button, element, paragraph } from "./dom.ts";
+import { digestAt, fateOf, lengthAt, staysAt, type View } from "./view.ts";
+
+const MOST_VALUES = 20;
+
+function firstChange(view: View): string {
+  const { call } = view;
+  const [before, now] = [staysAt(view, call - 1), staysAt(view, call)];
+  const [oldDigest, digest] = [digestAt(view, call - 1), digestAt(view, call)];
+  const after = digest === oldDigest ? undefined : (digest ?? oldDigest)?.after;
+  for (let index = view.conversation.lead; index < lengthAt(view, call - 1); index++) {
+    const [was, is] = [before.get(index), now.get(index)];
+    const change = !was ? "restored" : was.edits && is ? "shortened anew" : fateOf(is);
+    if (was !== is) return `at entry ${index}, which is ${change}`;
+    if (index === after)
+      return `at the end of entry ${index}, where the digest is ${!digest ? "removed" : oldDigest ? "rewritten" : "added"}`;
+  }
+  return "where the earlier history was left out";
+}
+
+function difference(view: View, { cut }: Call): HTMLElement {
+  const { call, result } = view;
+  const [from, to] = [lengthAt(view, call - 1), lengthAt(view, call) - 1];
+  if (call === 0) return paragraph("This is the first call, so nothing is cached.");
+  if (!cut)
+    return paragraph(`It extends call ${grouped(call)}: nothing differs before the new entries ${from} to ${to}.`);
+  const why =
+    cut.by === "compaction"
+      ? "The provider compacted the history, and ignores what came before."
+      : `With the new entries${digestAt(view, call - 1) ? " and the digest's allowance" : ""} it needed ${grouped(cut.needed)} tokens, ${grouped(cut.needed - result.totals.budget)} over the budget.`;
+  return paragraph(
+    element("strong", {}, "A cut."),
+    ` It first differs from call ${grouped(call)} ${firstChange(view)}. ${why}`,
+  );
+}
+
+function nextAction(view: View, { missing }: Call): HTMLElement[] {
+  const needs = view.conversation.calls[view.call]?.needs ?? [];
+  if (needs.length === 0) return [];
+  const values = missing.length > 0 ? missing : needs;
+  return [
+    paragraph(
+      missing.length > 0
+        ? element("strong", { className: "alarm" }, "The next action used values that were not visible:")
+        : "The next action was served. It used:",
+      ...values
+        .slice(0, MOST_VALUES)
+        .flatMap((value) => [" ", button(element("code", {}, value), () => view.search(value))]),
+      values.length > MOST_VALUES ? ` and ${grouped(values.length - MOST_VALUES)} more` : "",
+    ),
+  ];
+}
+
+export function callSummary(view: View): HTMLElement[] {
+  const { calls, costs, totals } = view.result;
+  const call = calls[view.call] as Call;
+  const cost = costs?.[view.call];
+  const layers = Object.entries(call.layers).map(([layer, tokens]) => `${layer} ${grouped(tokens)}`);
+  const refusal = totals.policy === "holdall" ? ", so pack refuses with BUDGET_TOO_SMALL" : "";
+  const overflow = ` It is ${grouped(call.tokens - totals.budget)} tokens over the budget${refusal}.`;
+  return [
+    paragraph(
+      `Call ${grouped(view.call + 1)}: ${grouped(call.tokens)} tokens (${layers.join(", ")}), `,
+      `${percent(call.cached / call.tokens)} cached${cost === undefined ? "" : `, ${dollars(cost)}`}.`,
+      call.tokens > totals.budget ? element("strong", { className: "alarm" }, overflow) : "",
+    ),
+    difference(view, call),
+    ...nextAction(view, call),
+  ];
+}

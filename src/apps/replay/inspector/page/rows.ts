@@ -1,0 +1,49 @@
+// One row for each thing that a request can hold.
+import { grouped } from "../../../../base/text/grouped.ts";
+import type { Digest, Stay } from "../../run.ts";
+import type { PagePiece } from "../page-data.ts";
+import { type Child, element, row, textBlock } from "./dom.ts";
+import { entryAt, fateOf, sentTexts, type View } from "./view.ts";
+
+const PREVIEW_LENGTH = 160;
+
+export const badge = (fate: string): HTMLElement => element("span", { className: `fate ${fate}` }, fate);
+
+const quiet = (text: string): HTMLElement => element("span", { className: "quiet" }, text);
+
+const caption = (text: string): HTMLElement => element("p", { className: "quiet" }, text);
+
+function pieceBlocks({ kind, name, text }: PagePiece, sent: string | null): Child[] {
+  const label = kind === "text" ? (name ?? kind) : [kind, name].filter(Boolean).join(" ");
+  const original = text ? textBlock(text) : caption("It has no text.");
+  if (sent === text) return [caption(label), original];
+  if (sent === null) return [caption(`${label}, not sent:`), original];
+  return [caption(`${label}, sent as:`), textBlock(sent), caption("The original:"), original];
+}
+
+export function entryRow(view: View, index: number, stay: Stay | undefined): HTMLElement {
+  const entry = entryAt(view, index);
+  const { role, tokens, ref, pieces } = entry;
+  const size = stay?.edits ? `${grouped(stay.tokens)} of ${grouped(tokens)}` : grouped(tokens);
+  const preview = pieces
+    .filter(({ kind }) => kind !== "reasoning" || pieces.length === 1)
+    .map(({ name, text }) => `${name ?? ""} ${text.slice(0, PREVIEW_LENGTH)}`)
+    .join(" ")
+    .slice(0, PREVIEW_LENGTH);
+  const summary = [badge(fateOf(stay)), quiet(`${index} · ${role} · ${size} tokens`), element("span", {}, preview)];
+  return row(summary, () => {
+    const sent = stay && sentTexts(entry, stay);
+    const blocks = pieces.flatMap((piece, i) => pieceBlocks(piece, sent?.[i] ?? null));
+    return fateOf(stay) === "kept" ? blocks : [...blocks, caption(`ref ${ref}`)];
+  });
+}
+
+export function digestRow({ text, tokens, from }: Digest, open: boolean): HTMLElement {
+  const summary = [badge("digest"), quiet(`${grouped(tokens)} tokens · written at call ${grouped(from + 1)}`)];
+  return row(summary, () => [textBlock(text)], open);
+}
+
+export function policyRow(pieces: readonly PagePiece[]): HTMLElement {
+  const names = [...new Set(pieces.map(({ name }) => (name === "system" ? "system prompt" : `${name}s`)))];
+  return row([badge("kept"), quiet(names.join(", "))], () => pieces.flatMap((piece) => pieceBlocks(piece, piece.text)));
+}

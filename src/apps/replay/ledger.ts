@@ -1,0 +1,97 @@
+import { outlineAt } from "../../core/outline/conversation.ts";
+import type { Job } from "../../core/planner/job.ts";
+import type { Slot } from "../../core/planner/plan.ts";
+import { layersOf } from "../../core/planner/report.ts";
+import { mentionsIn, type Recording } from "./recording.ts";
+import type { Call, Digest, Run, Stay } from "./run.ts";
+
+interface Shown<Record> {
+  record: Record;
+  values: readonly string[];
+}
+
+/** Writes a run from what changes between calls, so that a long history costs no more a call than a short one. */
+export class Ledger {
+  readonly run: Run = { calls: [], stays: [], digests: [] };
+  readonly #recording: Recording;
+  readonly #job: Job;
+  readonly #sent = new Map<number, Shown<Stay> & { slot: Slot }>();
+  /** How many of the texts being sent hold each value. */
+  readonly #visible = new Map<string, number>();
+  #digest: Shown<Digest> | undefined;
+  #systemTokens = 0;
+  #task = -1;
+
+  constructor(recording: Recording, job: Job) {
+    this.#recording = recording;
+    this.#job = job;
+  }
+
+  get #rest(): { from: number; until: number } {
+    return { from: this.run.calls.length, until: this.#recording.calls.length };
+  }
+
+  #count(values: readonly string[], change: 1 | -1): void {
+    for (const value of values) this.#visible.set(value, (this.#visible.get(value) ?? 0) + change);
+  }
+
+  #end({ record, values }: Shown<Stay | Digest>): void {
+    record.until = this.run.calls.length;
+    this.#count(values, -1);
+  }
+
+  #isSystem = (index: number): boolean => outlineAt(this.#job.conversation, index).role === "system";
+
+  send(slot: Slot): void {
+    const { index, tokens, edits } = slot;
+    const { conversation, find, mentions } = this.#recording;
+    const values = edits ? mentionsIn(outlineAt(conversation, index).pieces, find, edits) : (mentions[index] ?? []);
+    const record = { index, tokens, edits, ...this.#rest };
+    this.#sent.set(index, { slot, record, values });
+    this.run.stays.push(record);
+    this.#count(values, 1);
+    if (this.#isSystem(index)) this.#systemTokens += tokens;
+  }
+
+  drop(index: number): void {
+    const shown = this.#sent.get(index);
+    if (!shown) return;
+    this.#sent.delete(index);
+    this.#end(shown);
+    if (this.#isSystem(index)) this.#systemTokens -= shown.slot.tokens;
+  }
+
+  /** From this call on, only these slots are sent, and this digest. */
+  replace(slots: readonly Slot[], digest?: Pick<Digest, "text" | "after" | "tokens">): void {
+    const staying = new Set(slots);
+    for (const [index, { slot }] of this.#sent) if (!staying.has(slot)) this.drop(index);
+    for (const slot of slots) if (!this.#sent.has(slot.index)) this.send(slot);
+
+    if (digest?.text === this.#digest?.record.text) return;
+    if (this.#digest) this.#end(this.#digest);
+    this.#digest = digest && { record: { ...digest, ...this.#rest }, values: this.#recording.find(digest.text) };
+    if (!this.#digest) return;
+    this.run.digests.push(this.#digest.record);
+    this.#count(this.#digest.values, 1);
+  }
+
+  /** `addedTokens` is what a cut put in: the digest and the like. */
+  endCall(call: Pick<Call, "tokens" | "cached" | "cut">, addedTokens = 0): void {
+    const { calls, conversation } = this.#recording;
+    const n = this.run.calls.length;
+    const [arrival, length] = [calls[n - 1]?.length ?? 0, calls[n]?.length ?? 0];
+    const arrived = Array.from({ length: length - arrival }, (_, i) => arrival + i);
+    this.#task = arrived.findLast((index) => outlineAt(conversation, index).speaks) ?? this.#task;
+    // No other entry can be in the layers of the task and the facts.
+    const slots = [...new Set([this.#task, ...arrived])].flatMap((index) => {
+      const slot = this.#sent.get(index)?.slot;
+      return slot && !this.#isSystem(index) ? [slot] : [];
+    });
+    const newest = { rounds: [{ start: arrival, group: arrival, slots }], turns: [this.#task], arrival };
+    this.run.calls.push({
+      ...call,
+      layers: layersOf(newest, this.#job, { tokens: call.tokens, addedTokens }, { policy: this.#systemTokens }),
+      missing: (calls[n]?.needs ?? []).filter((value) => !this.#visible.get(value)),
+    });
+  }
+}

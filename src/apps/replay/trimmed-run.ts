@@ -1,0 +1,113 @@
+// The policies that people write by hand. They shorten nothing, and drop whole steps and messages, oldest first.
+import { outlineAt, startOf } from "../../core/outline/conversation.ts";
+import { isCallPoint } from "../../core/planner/arrive.ts";
+import type { Job } from "../../core/planner/job.ts";
+import { Ledger } from "./ledger.ts";
+import type { Recording } from "./recording.ts";
+import type { CutCause, Policy, Run } from "./run.ts";
+
+/** Selective preservation keeps the user's messages while all that it keeps is within this share of the room. */
+const PRESERVED_SHARE = 0.5;
+
+/** A step, a user message or a system entry. */
+interface Unit {
+  indexes: number[];
+  tokens: number;
+  kind: "system" | "user" | "step";
+  speaks: boolean;
+  tagged: boolean;
+}
+
+class Trimmer {
+  tokens: number;
+  readonly #job: Job;
+  readonly #ledger: Ledger;
+  readonly #selective: boolean;
+  readonly #units: Unit[] = [];
+  #openStep: Unit | undefined;
+  #firstMessage: Unit | undefined;
+  #task: Unit | undefined;
+  /** The units before this one have left or are preserved. */
+  #oldest = 0;
+  #preserved = 0;
+  /** A message that stays only while it is the newest, and the preserved tokens ahead of it. */
+  #spared: { unit: Unit; ahead: number } | undefined;
+
+  constructor(job: Job, ledger: Ledger, selective: boolean) {
+    [this.#job, this.#ledger, this.#selective] = [job, ledger, selective];
+    this.tokens = job.policy.tokens;
+  }
+
+  add(index: number): void {
+    const { conversation, held } = this.#job;
+    const { role, tokens, speaks } = outlineAt(conversation, index);
+    const kind = role === "system" || role === "user" ? role : "step";
+    const open = kind === "step" && !isCallPoint(conversation, index) ? this.#openStep : undefined;
+    const unit = open ?? { indexes: [], tokens: 0, kind, speaks: false, tagged: false };
+    if (!open) this.#units.push(unit);
+    if (kind === "step") this.#openStep = unit;
+    if (speaks) [this.#firstMessage, this.#task] = [this.#firstMessage ?? unit, unit];
+    unit.indexes.push(index);
+    unit.tokens += tokens;
+    unit.speaks ||= speaks;
+    unit.tagged ||= held[index] === true;
+    this.tokens += tokens;
+    this.#ledger.send({ index, tokens });
+  }
+
+  #preserves(unit: Unit): boolean {
+    if (unit.kind === "system") return true;
+    if (!this.#selective) return false;
+    const { budget, policyTokens } = this.#job.settings;
+    const hasRoom = this.#preserved + unit.tokens <= (budget - policyTokens) * PRESERVED_SHARE;
+    return unit.tagged || unit === this.#firstMessage || (unit.speaks && hasRoom);
+  }
+
+  /** Drops units until the request fits or only the newest is left. Returns the tokens ahead of the first to go. */
+  trim(): number {
+    const newest = this.#units.findLastIndex(({ kind }) => kind !== "system");
+    let intact = Number.POSITIVE_INFINITY;
+    const drop = ({ indexes, tokens }: Unit, ahead: number): void => {
+      for (const index of indexes) this.#ledger.drop(index);
+      this.tokens -= tokens;
+      intact = Math.min(intact, this.#job.policy.tokens + ahead);
+    };
+    while (this.tokens > this.#job.settings.budget) {
+      if (this.#spared && this.#spared.unit !== this.#task) {
+        drop(this.#spared.unit, this.#spared.ahead);
+        this.#spared = undefined;
+        continue;
+      }
+      const unit = this.#oldest < newest ? this.#units[this.#oldest++] : undefined;
+      if (!unit) break;
+      if (this.#preserves(unit)) this.#preserved += unit.tokens;
+      else if (this.#selective && unit === this.#task) this.#spared = { unit, ahead: this.#preserved };
+      else drop(unit, this.#preserved + (this.#spared?.unit.tokens ?? 0));
+    }
+    return intact;
+  }
+}
+
+export function trimmedRun(recording: Recording, job: Job, policy: Exclude<Policy, "holdall">): Run {
+  const ledger = new Ledger(recording, job);
+  let since: { start: number; trimmer: Trimmer } | undefined;
+  let added = 0;
+
+  for (const { length } of recording.calls) {
+    const start = startOf(job.conversation, length);
+    let cached = ledger.run.calls.at(-1)?.tokens ?? 0;
+    let cut: CutCause | undefined;
+    if (since?.start !== start) {
+      if (since) [cached, cut] = [job.policy.systemTokens, { by: "compaction" }];
+      ledger.replace([]);
+      [since, added] = [{ start, trimmer: new Trimmer(job, ledger, policy === "selective-preservation") }, start];
+    }
+    const { trimmer } = since;
+    while (added < length) trimmer.add(added++);
+    const needed = trimmer.tokens;
+    const intact = policy === "send-everything" ? needed : trimmer.trim();
+    if (intact < cached) [cached, cut] = [intact, { by: "budget", needed }];
+    ledger.endCall({ tokens: trimmer.tokens, cached, cut });
+  }
+  return ledger.run;
+}

@@ -1,0 +1,73 @@
+import { firstWords } from "./text/excerpt.ts";
+
+/** What went wrong. The union is open: later releases may add codes. */
+export type ErrorCode =
+  | "INVALID_REQUEST"
+  | "INVALID_OPTIONS"
+  | "BUDGET_TOO_SMALL"
+  | "UNKNOWN_MODEL"
+  | "LIMIT_EXCEEDED"
+  | "NOT_FOUND"
+  | "CONFLICT"
+  | "MISSING_DEPENDENCY"
+  | "MODEL_FAILED"
+  | "INVALID_STORE"
+  | "STORE_TOO_NEW"
+  | "STORE_UNAVAILABLE"
+  | "CLOSED"
+  | "INVALID_ROUTER"
+  | "ROUTER_TOO_NEW"
+  | "EMBEDDER_MISMATCH"
+  | (string & {});
+
+const BRAND = Symbol.for("holdall.error");
+
+/** Every error that Holdall raises. Branch on `code`; the message names the place and the fix. */
+export class HoldallError extends Error {
+  override readonly name: string = "HoldallError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** Also recognises errors from a second installed copy of the package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: subclasses keep the ordinary check
+    if (this !== HoldallError) return Function.prototype[Symbol.hasInstance].call(this, value);
+    return typeof value === "object" && value !== null && BRAND in value;
+  }
+}
+
+/** A short description of a bad value. Long strings are cut, since they may be private. */
+export function describe(value: unknown): string {
+  if (value === undefined) return "missing";
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (Array.isArray(value)) return value.length > 0 ? "a list" : "an empty list";
+  if (typeof value === "function") return "a function";
+  return typeof value === "object" && value !== null ? "an object" : String(value);
+}
+
+/** `expected` may end in a question that offers the fix. */
+const mustBe = (name: string, found: unknown, expected: string): string =>
+  `${name} is ${describe(found)}; it must be ${expected}${expected.endsWith("?") ? "" : "."}`;
+
+export function invalidRequest(place: string, found: unknown, expected: string): HoldallError {
+  return new HoldallError("INVALID_REQUEST", mustBe(place, found, expected));
+}
+
+export function invalidOption(name: string, found: unknown, expected: string): HoldallError {
+  return new HoldallError("INVALID_OPTIONS", mustBe(name, found, expected));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function modelFailed(what: string, cause: unknown): HoldallError {
+  return new HoldallError("MODEL_FAILED", `${what} failed: ${firstWords(messageOf(cause), 300).replace(/\.?$/, ".")}`, {
+    cause,
+  });
+}

@@ -1,0 +1,30 @@
+// Checks that the public functions share. Each throws INVALID_OPTIONS with the option's name.
+import { describe, HoldallError, invalidOption } from "./errors.ts";
+import { isObject } from "./json/object.ts";
+
+const MAX_NAME_LENGTH = 256;
+
+export function checkTokens(name: string, value: unknown): void {
+  if (typeof value !== "number" || !Number.isFinite(value) || value < 1)
+    throw invalidOption(name, value, "a number of tokens, 1 or more");
+}
+
+/** A misspelt option would otherwise be ignored without a word. */
+export function checkOptionNames(options: unknown, names: readonly string[]): void {
+  if (!isObject(options)) throw invalidOption("options", options, `an object with any of ${names.join(", ")}`);
+  const unknown = Object.keys(options).find((name) => !names.includes(name) && options[name] !== undefined);
+  if (unknown)
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      `There is no option ${JSON.stringify(unknown)}. The options are ${names.join(", ")}.`,
+    );
+}
+
+/** Names are stored as they are, so they must be text that every database takes. */
+export function checkName(option: string, name: unknown): string {
+  if (typeof name !== "string" || name === "" || name.length > MAX_NAME_LENGTH)
+    throw invalidOption(option, name, `a string of 1 to ${MAX_NAME_LENGTH} characters`);
+  if (name.includes("\0") || !name.isWellFormed())
+    throw new HoldallError("INVALID_OPTIONS", `${option} is ${describe(name)}; it must hold no NUL or lone surrogate.`);
+  return name;
+}

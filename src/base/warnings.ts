@@ -1,0 +1,22 @@
+/** Something that went less well than asked, though the call succeeded. */
+export interface Warning {
+  /** The union is open: later releases may add codes. */
+  code:
+    | "ALREADY_PACKED"
+    | "SERVER_STATE"
+    | "UNKNOWN_COST"
+    | "UNKNOWN_MODEL"
+    | "UNPAIRED_CALL"
+    | "KEEP_OVERFLOW"
+    | "THINKING_REMOVED"
+    | "INTERRUPTED_CALL"
+    | "USAGE_MISMATCH"
+    | "SUMMARY_FAILED"
+    | "SECTION_DROPPED"
+    | "NOTE_DROPPED"
+    | "EMBEDDER_FAILED"
+    | "EXTRACT_FAILED"
+    | "MEMORY_UNCHANGED"
+    | (string & {});
+  message: string;
+}

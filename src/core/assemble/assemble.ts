@@ -1,0 +1,124 @@
+import { HoldallError, invalidOption } from "../../base/errors.ts";
+import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
+import { wordBoundaryBefore } from "../../base/text/boundary.ts";
+import { checkedCounter, type Tokenizer } from "../tokens/counter.ts";
+import { fitToTokens } from "../tokens/fit.ts";
+import { countO200k } from "../tokens/o200k.ts";
+import { edgeOrder } from "./edge-order.ts";
+import { checkSections, type Section } from "./section.ts";
+
+export interface AssembleOptions {
+  /** The most tokens that the text may have. */
+  budget: number;
+  /** `given` (the default) keeps the sections' order. `edges` puts the best two at the ends and the weakest in the middle. */
+  order?: "given" | "edges" | undefined;
+  /** Default: o200k. */
+  tokenizer?: Tokenizer | undefined;
+}
+
+export interface AssembleReport {
+  tokens: { before: number; after: number; budget: number };
+  /** One for each section, in the order given. `tokens` is the size that it has in the text. */
+  sections: { id: string; fate: "kept" | "shortened" | "dropped"; tokens: number }[];
+}
+
+export interface Assembled {
+  /** The sections that fit, with a blank line between them. */
+  text: string;
+  report: AssembleReport;
+}
+
+const SEPARATOR = "\n\n";
+
+interface Sized {
+  section: Section;
+  text: string;
+  tokens: number;
+}
+
+/** The section's first words in at most `tokens`. Its text is empty if not even one word fits. */
+function truncated({ section, text }: Sized, tokens: number, count: Tokenizer): Sized {
+  const start = fitToTokens(
+    (length) => text.slice(0, wordBoundaryBefore(text, length)).trimEnd(),
+    count,
+    tokens,
+    text.length - 1,
+  );
+  return { section, text: start, tokens: start ? count(start) : 0 };
+}
+
+/** Fills `room`, best first. A section that does not fit is passed over, so it never blocks a smaller one. */
+function choose(ranked: readonly Sized[], room: number, count: Tokenizer): Sized[] {
+  const gap = count(SEPARATOR);
+  const chosen: Sized[] = [];
+  let left = room + gap;
+  for (const whole of ranked) {
+    const fits = whole.section.pinned || whole.tokens + gap <= left;
+    const sized = fits
+      ? whole
+      : whole.section.truncatable && left > gap
+        ? truncated(whole, left - gap, count)
+        : undefined;
+    if (!sized?.text) continue;
+    chosen.push(sized);
+    left -= sized.tokens + gap;
+  }
+  return chosen;
+}
+
+function pinnedOverflow(pinned: readonly Sized[], tokens: number, budget: number): HoldallError {
+  const sizes = pinned.map(({ section, tokens }) => `${JSON.stringify(section.id)} ${tokens}`).join(", ");
+  return new HoldallError(
+    "BUDGET_TOO_SMALL",
+    `The budget is ${budget} tokens, but the pinned sections take ${tokens}: ${sizes}. Raise the budget, or shorten or unpin them.`,
+  );
+}
+
+/** Joins sections into one text within a budget: the pinned ones, then the rest by priority. */
+export function assemble(sections: readonly Section[], options: AssembleOptions): Assembled {
+  const { text, report } = assembleParts(sections, options);
+  return { text, report };
+}
+
+/** As `assemble`, with the parts that the text is made of. */
+export function assembleParts(sections: readonly Section[], options: AssembleOptions): Assembled & { parts: Sized[] } {
+  checkOptionNames(options, ["budget", "order", "tokenizer"]);
+  const { budget, order = "given", tokenizer } = options;
+  checkTokens("budget", budget);
+  if (order !== "given" && order !== "edges") throw invalidOption("order", order, '"given" or "edges"');
+  checkSections(sections);
+  const count = tokenizer === undefined ? countO200k : checkedCounter(tokenizer);
+
+  const wholes = sections.map((section): Sized => ({ section, text: section.text, tokens: count(section.text) }));
+  const rank = ({ section: a }: Sized, { section: b }: Sized): number =>
+    Number(b.pinned ?? false) - Number(a.pinned ?? false) || (b.priority ?? 0) - (a.priority ?? 0) || 0;
+  const capped = (whole: Sized): Sized => {
+    const { maxTokens = whole.tokens, pinned } = whole.section;
+    const sized = whole.tokens > maxTokens ? truncated(whole, maxTokens, count) : whole;
+    if (pinned && whole.text && !sized.text) throw pinnedOverflow([whole], whole.tokens, maxTokens);
+    return sized;
+  };
+  const ranked = wholes.map(capped).sort(rank);
+
+  // Text can cost more joined than apart. Then the room shrinks, until only pinned sections are left.
+  for (let room = budget; ; ) {
+    const chosen = choose(ranked, room, count);
+    const bySection = new Map(chosen.map((sized) => [sized.section, sized]));
+    const placed = order === "edges" ? edgeOrder(chosen) : sections.flatMap((section) => bySection.get(section) ?? []);
+    const text = placed.map((sized) => sized.text).join(SEPARATOR);
+    const after = count(text);
+    if (after <= budget) {
+      const fates = sections.map((section) => {
+        const sent = bySection.get(section);
+        const fate = (sent?.text ?? "") === section.text ? "kept" : sent ? "shortened" : "dropped";
+        return { id: section.id, fate, tokens: sent?.tokens ?? 0 } as const;
+      });
+      const before = fates.every(({ fate }) => fate === "kept")
+        ? after
+        : wholes.reduce((sum, { tokens }) => sum + tokens, count(SEPARATOR) * (wholes.length - 1));
+      return { text, parts: placed, report: { tokens: { before, after, budget }, sections: fates } };
+    }
+    if (chosen.every(({ section }) => section.pinned)) throw pinnedOverflow(chosen, after, budget);
+    room -= Math.max(after - budget, budget - room);
+  }
+}

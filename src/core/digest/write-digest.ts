@@ -1,0 +1,72 @@
+import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
+import type { Job } from "../planner/job.ts";
+import type { Plan } from "../planner/plan.ts";
+import { gather } from "./gather.ts";
+import { Section } from "./section.ts";
+import { trailOf } from "./trail.ts";
+import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
+import { earlierWords } from "./words.ts";
+
+/** Words and the trail each have a share of a digest, and a smaller share of a large one, where values need the room. */
+const WORDS = { share: 0.3, largeShare: 0.16, largeLeast: 500 };
+const TRAIL = { share: 0.15, largeShare: 0.06, largeLeast: 250 };
+const partOf = (room: number, { share, largeShare, largeLeast }: typeof WORDS): number =>
+  Math.min(room * share, Math.max(largeLeast, room * largeShare));
+/** The trail may take more to name each kind of action once. */
+const OUTLINE_SHARE = 0.25;
+
+const INTRODUCTION = "A record of what was cut here, not a new request.";
+const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
+
+/** A summary that would leave the verbatim parts less than this is left out. */
+const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
+
+/** The lines that a summary takes in a digest. */
+export const summaryBlock = (summary: string): string => `Summary, written by a model:\n${indented(summary)}`;
+
+/** The digest of the first `length` entries in at most `tokens`, or "" if there is nothing to say or no room to say it. */
+export function writeDigest(plan: Plan, job: Job, length: number, tokens: number): string {
+  const { canRecall } = job.settings;
+  const count = job.conversation.meter.text;
+  const fits = tokens - job.settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
+  const summary = job.summary && fits ? [summaryBlock(job.summary)] : [];
+  const frame = (lines: string[]): string =>
+    [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...[...summary, ...lines].map(defused), DIGEST_CLOSE]
+      .join("\n")
+      .toWellFormed();
+  let room = tokens - count(frame([]));
+  const gathered = gather(plan, job.conversation, length);
+  if (job.unquoted) gathered.hidden = gathered.hidden.filter(({ index }) => !job.unquoted?.has(index));
+  if (room <= 0 || gathered.hidden.length === 0) return "";
+
+  const said = earlierWords(gathered, partOf(room, WORDS), count);
+  const done = trailOf(gathered, partOf(room, TRAIL), canRecall);
+  const ranked = rankValues(gathered, room);
+  const labelOf = sourceLabels(gathered, room, canRecall);
+
+  // Lines are counted one by one. In the rare case that their sum is too low, try again with less.
+  while (room > 0) {
+    const words = new Section("Earlier user-role messages:", count);
+    const trail = new Section("Already done:", count);
+    const values = new ValueIndex(count, labelOf);
+    let left = room - words.fill(said.distinct, partOf(room, WORDS));
+    const outlined = trail.fill(done.outline, room * OUTLINE_SHARE);
+    left -= outlined;
+    // Without its count, one use of a tool would read as the only one.
+    if (trail.holds(done.outline)) left -= trail.fill(done.details, partOf(room, TRAIL) - outlined);
+    left -= values.fill(ranked, left, [...words.lines(), ...trail.lines()].join("\n"));
+    // What the values did not need goes back to the others.
+    left -= words.fill(said.distinct, left);
+    left -= trail.fill(done.outline, left);
+    if (trail.holds(done.outline)) left -= trail.fill(done.details, left);
+    words.fill(said.repetitive, left);
+
+    const lines = [...words.lines(), ...trail.lines(), ...values.lines()];
+    if (lines.length + summary.length === 0) break;
+    const digest = frame(lines);
+    const excess = count(digest) - tokens;
+    if (excess <= 0) return digest;
+    room -= Math.max(excess, room / 50);
+  }
+  return "";
+}

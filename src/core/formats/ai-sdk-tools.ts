@@ -1,0 +1,31 @@
+import { dig, isObject, type JsonObject, stringOr } from "../../base/json/object.ts";
+import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import { optionalObjects, requireObject } from "./content.ts";
+
+/** The JSON Schema behind what applications pass as a schema, or undefined where it cannot be had at once. */
+export function jsonSchemaOf(schema: unknown): unknown {
+  try {
+    const standard = schema == null ? undefined : (schema as JsonObject)["~standard"];
+    if (standard === undefined && typeof schema === "function") return jsonSchemaOf(schema());
+    const convert = dig(standard, "jsonSchema", "input");
+    if (typeof convert === "function") return convert({ target: "draft-07" });
+    if (standard !== undefined || !isObject(schema)) return undefined;
+    const plain = schema.jsonSchema ?? schema;
+    return plain instanceof Promise ? undefined : plain;
+  } catch {
+    // A schema with no JSON form is the SDK's to refuse. Here it only gets the high estimate.
+    return undefined;
+  }
+}
+
+function readTool(name: string, tool: JsonObject): ToolDefinition {
+  const schema = jsonSchemaOf(tool.inputSchema);
+  const hidden = schema === undefined || stringOr(tool.type).startsWith("provider");
+  return { name, description: stringOr(tool.description), schema, hidden };
+}
+
+/** Applications give tools by name; providers get a list. */
+export function aiSdkTools(tools: unknown): ToolDefinition[] {
+  if (!isObject(tools)) return optionalObjects(tools, "tools").map((tool) => readTool(stringOr(tool.name), tool));
+  return Object.entries(tools).map(([name, tool]) => readTool(name, requireObject(tool, `tools.${name}`)));
+}

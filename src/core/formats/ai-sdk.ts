@@ -1,0 +1,185 @@
+import { invalidRequest } from "../../base/errors.ts";
+import { forEachLeaf } from "../../base/json/leaves.ts";
+import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
+import {
+  joinContent,
+  type ResultDialect,
+  refuseForeignPart,
+  requireList,
+  requireObject,
+  requireRole,
+  requireString,
+  systemTexts,
+  walkContent,
+  walkReplaceable,
+  walkResultContent,
+  walkText,
+} from "./content.ts";
+import { mediaPiece } from "./media-piece.ts";
+import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import type { Wire } from "./wire.ts";
+
+const ROLES: Record<string, Role> = { system: "system", user: "user", assistant: "model", tool: "tool" };
+const SEALED_OPTIONS = new Set<unknown>(["signature", "thoughtSignature", "redactedData", "reasoningEncryptedContent"]);
+
+const listFieldOf = (request: JsonObject): string => (request.prompt == null ? "messages" : "prompt");
+/** Version 7 prefers `instructions`; both versions read `system`. */
+const systemFieldOf = (request: JsonObject): string => (request.instructions == null ? "system" : "instructions");
+
+/** What providers attached to a part. One with an item id may be sent by that id, which would discard an edit. */
+function providerMarks(part: JsonObject): { sealed: number; stored: boolean } {
+  const marks = { sealed: 0, stored: false };
+  forEachLeaf(part.providerOptions, (leaf, path) => {
+    if (typeof leaf !== "string") return;
+    if (SEALED_OPTIONS.has(path.at(-1))) marks.sealed += leaf.length;
+    if (path.at(-1) === "itemId") marks.stored = true;
+  });
+  return marks;
+}
+
+function readAttachment(part: JsonObject, place: string): Piece {
+  refuseForeignPart(part, place, "ai-sdk");
+  const type = stringOr(part.type);
+  if (!/^(image|file|media|reasoning-file)/.test(type)) return opaquePiece(part);
+  const source = part.image ?? part.data ?? part.url;
+  if (dig(source, "type") === "text") return { kind: "media", text: stringOr(dig(source, "text")) };
+  const data =
+    dig(source, "type") === "data" || dig(source, "type") === "url"
+      ? (dig(source, "data") ?? dig(source, "url"))
+      : source;
+  const mediaType = type.startsWith("image") ? "image" : stringOr(part.mediaType);
+  return mediaPiece(mediaType, data, dig(part, "providerOptions", "openai", "imageDetail"));
+}
+
+const RESULTS: ResultDialect = {
+  textType: "text",
+  read: (part, place) =>
+    part.type === "text" ? requireString(part.text, `${place}.text`) : readAttachment(part, place),
+};
+
+function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: boolean): JsonObject {
+  const output = requireObject(part.output, `${place}.output`);
+  const type = requireString(output.type, `${place}.output.type`);
+  const id = requireString(part.toolCallId, `${place}.toolCallId`);
+  const failed = type.startsWith("error") || type === "execution-denied";
+  const result = { id, name: stringOr(part.toolName), failed };
+  if (byProvider || !/text$|json$|^content$/.test(type)) {
+    visit({ ...opaquePiece(output.value ?? output), kind: "result", ...result });
+    return part;
+  }
+  if (type.endsWith("json")) {
+    const edit = visit({ kind: "result", text: JSON.stringify(output.value ?? null), json: true, ...result });
+    return edit == null ? part : { ...part, output: { ...output, type: failed ? "error-text" : "text", value: edit } };
+  }
+  const value = walkResultContent(output.value, `${place}.output.value`, result, visit, RESULTS);
+  return withField(part, "output", withField(output, "value", value));
+}
+
+function walkPart(part: JsonObject, place: string, visit: Visit, fromModel: boolean): JsonObject | null {
+  const { sealed, stored } = providerMarks(part);
+  if (part.type === "reasoning") {
+    const piece: Piece = {
+      kind: "reasoning",
+      text: stringOr(part.text),
+      sealed,
+      locked: stored,
+      remote: stored && !sealed,
+    };
+    return visit(piece) === null ? null : part;
+  }
+  if (sealed > 0) visit({ kind: "reasoning", text: "", sealed, locked: true });
+  const locked = sealed > 0 || stored;
+  if (part.type === "text") return walkText(part, place, visit, locked);
+  if (part.type === "tool-result") return walkResult(part, place, visit, fromModel);
+  if (part.type !== "tool-call") {
+    const attachment = readAttachment(part, place);
+    return walkReplaceable(part, locked ? { ...attachment, locked } : attachment, visit, "text");
+  }
+  const staysOpen = part.providerExecuted === true;
+  const [id, name] = [
+    requireString(part.toolCallId, `${place}.toolCallId`),
+    requireString(part.toolName, `${place}.toolName`),
+  ];
+  const edit = visit({
+    kind: "call",
+    id,
+    name,
+    text: JSON.stringify(part.input ?? {}),
+    json: true,
+    locked: locked || staysOpen,
+    staysOpen,
+  });
+  return edit == null ? part : { ...part, input: JSON.parse(edit) };
+}
+
+/** Application messages (`messages` or `prompt`) and the prompt that providers and middleware get, in versions 6 and 7. */
+export const aiSdk: Wire = {
+  listField: "messages",
+  typicalModel: "",
+  // Version 7 refuses system messages in an application's list unless they were switched on.
+  acceptsSystemEntry: false,
+  joinsResults: false,
+  systemPrecedesModel: false,
+
+  open(request) {
+    const place = listFieldOf(request);
+    const list = request[place];
+    const system = request[systemFieldOf(request)];
+    const toolChoice = dig(request, "toolChoice", "type") ?? request.toolChoice;
+    return {
+      entries:
+        typeof list === "string"
+          ? [{ role: "user", content: list }]
+          : requireList(list, place, "a list in the ai-sdk format"),
+      place,
+      preamble: {
+        system: systemTexts(isObject(system) ? [system] : system, systemFieldOf(request)),
+        tools: aiSdkTools(request.tools),
+        forcesTool: toolChoice === "required" || toolChoice === "tool",
+        outputSchema: dig(request, "responseFormat", "schema") ?? jsonSchemaOf(request.schema),
+        // The SDK hands over an application's output schema only through a promise.
+        hiddenOutputSchema: isObject(request.output) && request.output.name !== "text",
+      },
+      serverState: ["previousResponseId", "conversation"].find((key) => dig(request, "providerOptions", "openai", key)),
+    };
+  },
+  withEntries: (request, entries) => ({ ...request, [listFieldOf(request)]: entries }),
+  withSystemText(request, text) {
+    const key = systemFieldOf(request);
+    const system = request[key];
+    // A provider would ignore a new field, and its options cannot be told from an application's.
+    if (system == null) return undefined;
+    if (typeof system === "string") return { ...request, [key]: system ? `${system}\n\n${text}` : text };
+    return { ...request, [key]: [system, { role: "system", content: text }].flat() };
+  },
+
+  roleOf: (message, place) => requireRole(message, place, ROLES, "ai-sdk"),
+  walk(message, place, visit) {
+    if (message.content === undefined && message.parts) {
+      throw invalidRequest(
+        `${place}.content`,
+        undefined,
+        "present. Pass UI messages through convertToModelMessages first",
+      );
+    }
+    if (message.role === "tool")
+      requireList(message.content, `${place}.content`, "a list of parts in the ai-sdk format");
+    return walkContent(message, place, visit, (part, at) => walkPart(part, at, visit, message.role === "assistant"));
+  },
+  // Parts suit applications and providers alike; system content is always a string.
+  say: (role, text) => ({
+    role: role === "model" ? "assistant" : role,
+    content: role === "system" ? text : [{ type: "text", text }],
+  }),
+  fail({ id, name }, caller, value) {
+    // The SDK itself runs a call that waits for approval, and adds its result.
+    if (objectsIn(caller.content).some((part) => part.type === "tool-approval-request" && part.toolCallId === id))
+      return undefined;
+    const output = { type: "error-text", value };
+    return { role: "tool", content: [{ type: "tool-result", toolCallId: id, toolName: name, output }] };
+  },
+  splitsCalls: false,
+  batchesResults: false,
+  join: (first, second) => joinContent(first, second, "text"),
+};

@@ -1,0 +1,166 @@
+import { invalidRequest } from "../../base/errors.ts";
+import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import {
+  asParts,
+  optionalObjects,
+  type ResultDialect,
+  refuseForeignPart,
+  requireList,
+  requireRole,
+  requireString,
+  systemTexts,
+  textPart,
+  walkContent,
+  walkReplaceable,
+  walkResultContent,
+} from "./content.ts";
+import { mediaPiece } from "./media-piece.ts";
+import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import type { Wire } from "./wire.ts";
+
+const ROLES: Record<string, Role> = { user: "user", assistant: "model", system: "system" };
+
+const textsOf = (content: unknown): string[] =>
+  typeof content === "string"
+    ? [content]
+    : objectsIn(content).flatMap((block) => (typeof block.text === "string" ? [block.text] : []));
+
+const searchResultText = (block: JsonObject): string =>
+  [stringOr(block.title), stringOr(block.source), ...textsOf(block.content)].join("\n");
+
+function readAttachment(block: JsonObject, place: string): Piece {
+  refuseForeignPart(block, place, "anthropic");
+  const data = dig(block, "source", "data");
+  if (block.type === "image") return mediaPiece("image", data);
+  if (block.type === "search_result") return { kind: "media", text: searchResultText(block) };
+  if (block.type !== "document") return opaquePiece(block);
+  const sourceType = dig(block, "source", "type");
+  if (sourceType !== "text" && sourceType !== "content") return mediaPiece("application/pdf", data);
+  const text = [
+    ...textsOf(block.title),
+    ...textsOf(block.context),
+    ...textsOf(data ?? dig(block, "source", "content")),
+  ].join("\n");
+  const images = objectsIn(dig(block, "source", "content")).filter((part) => part.type === "image");
+  return { kind: "media", text, remote: images.length > 0 };
+}
+
+const RESULTS: ResultDialect = {
+  textType: "text",
+  read(block, place) {
+    if (block.type === "text") return requireString(block.text, `${place}.text`);
+    // Search results cannot be mixed with text, so they are shortened together, as text.
+    return block.type === "search_result" ? searchResultText(block) : readAttachment(block, place);
+  },
+};
+
+function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject | null {
+  const type = requireString(block.type, `${place}.type`);
+  if (type === "text") {
+    const cites = objectsIn(block.citations).some(
+      (citation) => "document_index" in citation || "search_result_index" in citation,
+    );
+    return walkReplaceable(
+      block,
+      { kind: "text", text: requireString(block.text, `${place}.text`), cites },
+      visit,
+      "text",
+    );
+  }
+  if (type === "thinking" || type === "redacted_thinking") {
+    const sealed = stringOr(block.signature ?? block.data).length;
+    return visit({ kind: "reasoning", text: stringOr(block.thinking), sealed }) === null ? null : block;
+  }
+  if (type.endsWith("tool_use")) {
+    const onServer = type !== "tool_use";
+    const [id, name] = [requireString(block.id, `${place}.id`), requireString(block.name, `${place}.name`)];
+    const edit = visit({
+      kind: "call",
+      id,
+      name,
+      text: JSON.stringify(block.input ?? {}),
+      json: true,
+      locked: onServer,
+      staysOpen: onServer,
+    });
+    return edit == null ? block : { ...block, input: JSON.parse(edit) };
+  }
+  if (type.endsWith("tool_result")) {
+    const id = requireString(block.tool_use_id, `${place}.tool_use_id`);
+    if (type !== "tool_result") {
+      visit({ ...opaquePiece(block.content), kind: "result", id });
+      return block;
+    }
+    const result = { id, failed: block.is_error === true, staysOpen: block.status === "running" };
+    const content = walkResultContent(block.content ?? undefined, `${place}.content`, result, visit, RESULTS);
+    return content === null ? null : content === undefined ? block : withField(block, "content", content);
+  }
+  if (type === "compaction") {
+    visit({ ...opaquePiece(block), restarts: block.content != null });
+    return block;
+  }
+  return walkReplaceable(block, readAttachment(block, place), visit, "text");
+}
+
+function readTool(tool: JsonObject): ToolDefinition {
+  const name = stringOr(tool.name, stringOr(tool.type));
+  const hidden = tool.input_schema === undefined;
+  const examples = tool.input_examples ? JSON.stringify(tool.input_examples) : "";
+  return { name, description: stringOr(tool.description) + examples, schema: tool.input_schema, hidden };
+}
+
+export const anthropic: Wire = {
+  listField: "messages",
+  typicalModel: "claude",
+  acceptsSystemEntry: false,
+  joinsResults: true,
+  systemPrecedesModel: true,
+
+  open: (request) => ({
+    entries: requireList(request.messages, "messages", "a list in the anthropic format"),
+    place: "messages",
+    preamble: {
+      system: systemTexts(request.system, "system"),
+      tools: optionalObjects(request.tools, "tools").map(readTool),
+      forcesTool: ["any", "tool"].includes(stringOr(dig(request, "tool_choice", "type"))),
+      thinks: dig(request, "thinking", "type") === "enabled",
+      outputSchema: dig(request, "output_config", "format", "schema") ?? dig(request, "output_format", "schema"),
+    },
+    serverState: dig(request, "thread", "type") === "continue" ? "thread" : undefined,
+  }),
+  withEntries: (request, messages) => ({ ...request, messages }),
+  withSystemText(request, text) {
+    const { system } = request;
+    if (Array.isArray(system)) return { ...request, system: [...system, textPart("text", text)] };
+    return { ...request, system: system ? `${system}\n\n${text}` : text };
+  },
+
+  roleOf(message, place) {
+    const role = requireRole(message, place, ROLES, "anthropic");
+    return role === "user" && objectsIn(message.content).some((block) => block.type === "tool_result") ? "tool" : role;
+  },
+  walk(message, place, visit) {
+    if (message.tool_calls != null) {
+      throw invalidRequest(
+        `${place}.tool_calls`,
+        message.tool_calls,
+        "absent in the anthropic format. Did you mean the openai-chat format?",
+      );
+    }
+    return walkContent(message, place, visit, (block, at) => walkBlock(block, at, visit));
+  },
+  say: (role, text) => ({ role: role === "model" ? "assistant" : role, content: [textPart("text", text)] }),
+  fail: ({ id }, _caller, content) => ({
+    role: "user",
+    content: [{ type: "tool_result", tool_use_id: id, content, is_error: true }],
+  }),
+  splitsCalls: false,
+  batchesResults: true,
+  // Always blocks: callers turn a string into a block to mark it for caching, and both must join alike.
+  join: (first, second) => ({
+    ...first,
+    ...second,
+    content: [...asParts(first.content, "text"), ...asParts(second.content, "text")],
+  }),
+};

@@ -1,0 +1,33 @@
+// Cache markers move from call to call, so they are no part of what an entry says.
+import { isObject, type JsonObject, withField, withoutField } from "../../base/json/object.ts";
+
+const MARKERS = ["cache_control", "prompt_cache_breakpoint"];
+/** In the AI SDK they sit under a provider's name in `providerOptions`. */
+const PROVIDER_MARKERS = ["cacheControl", "cache_control", "cachePoint", "promptCacheBreakpoint"];
+
+const without = (object: JsonObject, keys: string[]): JsonObject =>
+  keys.reduce((rest, key) => (key in rest ? withoutField(rest, key) : rest), object);
+
+function withoutProviderMarkers(part: JsonObject, providers: JsonObject): JsonObject {
+  let rest = providers;
+  for (const [name, options] of Object.entries(providers)) {
+    const left = isObject(options) ? without(options, PROVIDER_MARKERS) : options;
+    if (left === options) continue;
+    rest = Object.keys(left as JsonObject).length > 0 ? { ...rest, [name]: left } : withoutField(rest, name);
+  }
+  if (rest === providers) return part;
+  return Object.keys(rest).length > 0 ? { ...part, providerOptions: rest } : withoutField(part, "providerOptions");
+}
+
+/** The same object when it holds no marker. */
+export function withoutCacheMarkers(entry: JsonObject): JsonObject {
+  let bare = without(entry, MARKERS);
+  if (isObject(bare.providerOptions)) bare = withoutProviderMarkers(bare, bare.providerOptions);
+  for (const field of ["content", "output"]) {
+    const parts = bare[field];
+    if (!Array.isArray(parts)) continue;
+    const bareParts = parts.map((part: unknown) => (isObject(part) ? withoutCacheMarkers(part) : part));
+    bare = withField(bare, field, bareParts.every((part, i) => part === parts[i]) ? parts : bareParts);
+  }
+  return bare;
+}

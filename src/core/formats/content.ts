@@ -1,0 +1,142 @@
+// Content as most formats hold it: a string, or a list of typed parts.
+import { invalidRequest } from "../../base/errors.ts";
+import { isObject, type JsonObject, withField } from "../../base/json/object.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
+
+export type PartWalker = (part: JsonObject, place: string) => JsonObject | null;
+
+export function requireString(value: unknown, place: string): string {
+  if (typeof value !== "string") throw invalidRequest(place, value, "a string");
+  return value;
+}
+
+export function requireObject(value: unknown, place: string): JsonObject {
+  if (!isObject(value)) throw invalidRequest(place, value, "an object");
+  return value;
+}
+
+export function requireList(value: unknown, place: string, expected = "a list"): unknown[] {
+  if (!Array.isArray(value)) throw invalidRequest(place, value, expected);
+  return value;
+}
+
+/** The objects of a list that may be absent. */
+export function optionalObjects(value: unknown, place: string): JsonObject[] {
+  return requireList(value ?? [], place).map((item, i) => requireObject(item, `${place}[${i}]`));
+}
+
+export function requireRole(entry: JsonObject, place: string, roles: Record<string, Role>, format: string): Role {
+  const role = typeof entry.role === "string" && Object.hasOwn(roles, entry.role) ? roles[entry.role] : undefined;
+  if (role) return role;
+  throw invalidRequest(`${place}.role`, entry.role, `one of ${Object.keys(roles).join(", ")} in the ${format} format`);
+}
+
+/** A part of another format would be miscounted and its call left unpaired, so it is refused. */
+export function refuseForeignPart(part: JsonObject, place: string, format: string): void {
+  const owners: Record<string, string> = {
+    tool_use: "anthropic",
+    tool_result: "anthropic",
+    "tool-call": "ai-sdk",
+    "tool-result": "ai-sdk",
+  };
+  const type = requireString(part.type, `${place}.type`);
+  const owner = Object.hasOwn(owners, type) ? owners[type] : format;
+  if (owner !== format)
+    throw invalidRequest(`${place}.type`, type, `a type of the ${format} format. Did you mean the ${owner} format?`);
+}
+
+/** The same list when no part changed. */
+export function walkParts(value: unknown, place: string, walkPart: PartWalker): unknown[] {
+  const parts = requireList(value, place);
+  const walked = Array.from(parts, (part, i) => walkPart(requireObject(part, `${place}[${i}]`), `${place}[${i}]`));
+  return walked.every((part, i) => part === parts[i]) ? parts : walked.filter((part) => part !== null);
+}
+
+/** Walks `entry.content`, and returns null when the edits leave no part. */
+export function walkContent(entry: JsonObject, place: string, visit: Visit, walkPart: PartWalker): JsonObject | null {
+  const { content } = entry;
+  if (typeof content === "string")
+    return withField(entry, "content", visit({ kind: "text", text: content }) ?? content);
+  const parts = walkParts(
+    requireList(content, `${place}.content`, "a string or a list of parts"),
+    `${place}.content`,
+    walkPart,
+  );
+  return parts !== content && parts.length === 0 ? null : withField(entry, "content", parts);
+}
+
+/** Visits the text of a part that keeps it in `text`. */
+export function walkText(part: JsonObject, place: string, visit: Visit, locked = false): JsonObject {
+  const text = requireString(part.text, `${place}.text`);
+  return withField(part, "text", visit({ kind: "text", text, locked }) ?? text);
+}
+
+/** A text part in place of another part. It takes over that part's cache marker. */
+export function textPart(type: string, text: string, replaced: JsonObject = {}): JsonObject {
+  const markers = ["cache_control", "prompt_cache_breakpoint"].filter((key) => replaced[key] != null);
+  return { type, text, ...Object.fromEntries(markers.map((key) => [key, replaced[key]])) };
+}
+
+/** Visits a piece that an edit turns into a text part. */
+export function walkReplaceable(part: JsonObject, piece: Piece, visit: Visit, textType: string): JsonObject | null {
+  const edit = visit(piece);
+  return edit === undefined ? part : edit === null ? null : textPart(textType, edit, part);
+}
+
+export interface ResultDialect {
+  textType: string;
+  /** The piece for a part that is not text, or the text of a part that is. */
+  read(part: JsonObject, place: string): Piece | string;
+}
+
+/** Walks a result's content. Its text parts are one piece, however many there are; each medium is another. */
+export function walkResultContent(
+  content: unknown,
+  place: string,
+  result: Omit<Piece, "kind" | "text">,
+  visit: Visit,
+  dialect: ResultDialect,
+): unknown {
+  if (content == null || typeof content === "string") {
+    const edit = visit({ kind: "result", text: content ?? "", ...result });
+    return edit === undefined ? content : edit;
+  }
+  const parts = optionalObjects(requireList(content, place, "a string or a list of parts"), place);
+  const readings = parts.map((part, i) => dialect.read(part, `${place}[${i}]`));
+  const edit = visit({ kind: "result", text: readings.filter((r) => typeof r === "string").join("\n"), ...result });
+  const lastText = readings.findLastIndex((reading) => typeof reading === "string");
+  let index = -1;
+  const walked = walkParts(content, place, (part) => {
+    const reading = readings[++index] ?? "";
+    if (typeof reading !== "string")
+      return walkReplaceable(part, { ...reading, inResult: true }, visit, dialect.textType);
+    if (typeof edit !== "string") return part;
+    return index === lastText ? textPart(dialect.textType, edit, part) : null;
+  });
+  return edit === null ? null : walked;
+}
+
+export function asParts(content: unknown, textType: string): unknown[] {
+  if (typeof content === "string") return content.trim() ? [{ type: textType, text: content }] : [];
+  return Array.isArray(content) ? content : [];
+}
+
+/** Two strings stay a string, which is all that some chat templates accept. */
+export function joinContent(first: JsonObject, second: JsonObject, textType: string): JsonObject {
+  const content =
+    typeof first.content === "string" && typeof second.content === "string"
+      ? `${first.content}\n\n${second.content}`
+      : [...asParts(first.content, textType), ...asParts(second.content, textType)];
+  return { ...first, ...second, content };
+}
+
+/** The texts of a system field: a string, or parts or messages that hold text. */
+export function systemTexts(value: unknown, place: string): string[] {
+  if (value == null) return [];
+  if (typeof value === "string") return value ? [value] : [];
+  if (Array.isArray(value))
+    return value.flatMap((item, i) =>
+      systemTexts(isObject(item) ? (item.text ?? item.content) : item, `${place}[${i}]`),
+    );
+  throw invalidRequest(place, value, "a string or a list of text parts");
+}

@@ -1,0 +1,165 @@
+import { invalidRequest } from "../../base/errors.ts";
+import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
+import {
+  joinContent,
+  optionalObjects,
+  type ResultDialect,
+  refuseForeignPart,
+  requireList,
+  requireObject,
+  requireRole,
+  requireString,
+  walkContent,
+  walkParts,
+  walkReplaceable,
+  walkResultContent,
+  walkText,
+} from "./content.ts";
+import { mediaPiece } from "./media-piece.ts";
+import { openAiTool } from "./openai-tool.ts";
+import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import type { Wire } from "./wire.ts";
+
+const ROLES: Record<string, Role> = {
+  system: "system",
+  developer: "system",
+  user: "user",
+  assistant: "model",
+  tool: "tool",
+  function: "tool",
+};
+
+/** Where compatible servers put a model's reasoning. */
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
+
+function readPart(part: JsonObject, place: string): Piece {
+  refuseForeignPart(part, place, "openai-chat");
+  switch (part.type) {
+    case "image_url":
+      return mediaPiece("image", dig(part, "image_url", "url") ?? part.image_url, dig(part, "image_url", "detail"));
+    case "input_audio":
+      return mediaPiece("audio", dig(part, "input_audio", "data"));
+    case "video_url":
+      return mediaPiece("video", dig(part, "video_url", "url"));
+    case "file":
+      return mediaPiece("application/pdf", dig(part, "file", "file_data"));
+    default:
+      return opaquePiece(part);
+  }
+}
+
+const RESULTS: ResultDialect = {
+  textType: "text",
+  read: (part, place) => (part.type === "text" ? requireString(part.text, `${place}.text`) : readPart(part, place)),
+};
+
+function walkFunction(value: unknown, place: string, call: Pick<Piece, "id" | "locked">, visit: Visit): JsonObject {
+  const called = requireObject(value, place);
+  const name = requireString(called.name, `${place}.name`);
+  const given = called.arguments ?? "";
+  // Ollama and Hugging Face templates keep arguments as an object.
+  const text = typeof given === "string" ? given : JSON.stringify(given);
+  const edit = visit({ kind: "call", id: name, name, text, json: true, ...call });
+  return edit == null ? called : { ...called, arguments: typeof given === "string" ? edit : JSON.parse(edit) };
+}
+
+function walkCall(call: JsonObject, place: string, visit: Visit): JsonObject {
+  const id = requireString(call.id, `${place}.id`);
+  if (call.type === "custom") {
+    const custom = requireObject(call.custom, `${place}.custom`);
+    const text = requireString(custom.input, `${place}.custom.input`);
+    const input = visit({ kind: "call", id, name: stringOr(custom.name), text }) ?? text;
+    return withField(call, "custom", withField(custom, "input", input));
+  }
+  const signature = stringOr(dig(call, "extra_content", "google", "thought_signature"));
+  if (signature) visit({ kind: "reasoning", text: "", sealed: signature.length, locked: true });
+  return withField(
+    call,
+    "function",
+    walkFunction(call.function, `${place}.function`, { id, locked: signature !== "" }, visit),
+  );
+}
+
+function walkAssistantFields(message: JsonObject, place: string, visit: Visit): JsonObject {
+  let walked = message;
+  for (const field of REASONING_FIELDS) {
+    const value = message[field];
+    if (!value) continue;
+    const content = typeof value === "string" ? { text: value } : opaquePiece(value);
+    if (visit({ ...content, kind: "reasoning", locked: false }) === null) walked = withoutField(walked, field);
+  }
+  if (typeof message.refusal === "string") visit({ kind: "text", text: message.refusal, locked: true });
+  if (message.audio) visit({ ...mediaPiece("audio", undefined), locked: true });
+  if (message.function_call) {
+    walked = withField(
+      walked,
+      "function_call",
+      walkFunction(message.function_call, `${place}.function_call`, {}, visit),
+    );
+  }
+  if (message.tool_calls == null) return walked;
+  return withField(
+    walked,
+    "tool_calls",
+    walkParts(message.tool_calls, `${place}.tool_calls`, (call, at) => walkCall(call, at, visit)),
+  );
+}
+
+export const openAiChat: Wire = {
+  listField: "messages",
+  typicalModel: "gpt-4o",
+  acceptsSystemEntry: true,
+  joinsResults: false,
+  systemPrecedesModel: false,
+
+  open(request) {
+    if (request.system != null)
+      throw invalidRequest(
+        "system",
+        request.system,
+        "absent in the openai-chat format. Did you mean the anthropic format?",
+      );
+    return {
+      entries: requireList(request.messages, "messages", "a list in the openai-chat format"),
+      place: "messages",
+      preamble: {
+        system: [],
+        tools: [...optionalObjects(request.tools, "tools"), ...optionalObjects(request.functions, "functions")].map(
+          openAiTool,
+        ),
+        forcesTool: request.tool_choice === "required",
+        viaChat: true,
+        outputSchema: dig(request, "response_format", "json_schema"),
+      },
+      mustMentionJson: dig(request, "response_format", "type") === "json_object",
+    };
+  },
+  withEntries: (request, messages) => ({ ...request, messages }),
+  withSystemText: () => undefined,
+
+  roleOf: (message, place) => requireRole(message, place, ROLES, "openai-chat"),
+
+  walk(message, place, visit) {
+    if (message.role === "tool" || message.role === "function") {
+      const idField = message.role === "tool" ? "tool_call_id" : "name";
+      const id = requireString(message[idField], `${place}.${idField}`);
+      const content = walkResultContent(message.content, `${place}.content`, { id }, visit, RESULTS);
+      return withField(message, "content", content);
+    }
+    if (typeof message.name === "string") visit({ kind: "opaque", text: `${message.name}:`, locked: true });
+    const isAssistant = message.role === "assistant";
+    const walked =
+      isAssistant && message.content == null
+        ? message
+        : walkContent(message, place, visit, (part, at) =>
+            part.type === "text" ? walkText(part, at, visit) : walkReplaceable(part, readPart(part, at), visit, "text"),
+          );
+    return walked && isAssistant ? walkAssistantFields(walked, place, visit) : walked;
+  },
+  say: (role, content) => ({ role: role === "model" ? "assistant" : role, content }),
+  fail: ({ id, name }, caller, content) =>
+    caller.function_call ? { role: "function", name, content } : { role: "tool", tool_call_id: id, content },
+  splitsCalls: false,
+  batchesResults: false,
+  join: (first, second) => joinContent(first, second, "text"),
+};

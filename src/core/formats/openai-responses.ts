@@ -1,0 +1,208 @@
+import { invalidRequest } from "../../base/errors.ts";
+import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import {
+  joinContent,
+  optionalObjects,
+  type ResultDialect,
+  refuseForeignPart,
+  requireList,
+  requireRole,
+  requireString,
+  systemTexts,
+  walkContent,
+  walkParts,
+  walkReplaceable,
+  walkResultContent,
+  walkText,
+} from "./content.ts";
+import { mediaPiece } from "./media-piece.ts";
+import { openAiTool } from "./openai-tool.ts";
+import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import type { Wire } from "./wire.ts";
+
+const ROLES: Record<string, Role> = { system: "system", developer: "system", user: "user", assistant: "model" };
+
+/** Items that carry state, and so survive every cut as system entries do. */
+const STATE_ITEMS = new Set([
+  "compaction",
+  "compaction_trigger",
+  "additional_tools",
+  "configuration_update",
+  "mcp_list_tools",
+]);
+
+/** Calls that hold their own result. */
+const HOSTED_CALLS = /^(web_search|file_search|code_interpreter|image_generation|mcp)_call$/;
+
+function typeOf(item: JsonObject, place: string): string {
+  if (item.type != null) return requireString(item.type, `${place}.type`);
+  return item.role === undefined && typeof item.id === "string" ? "item_reference" : "message";
+}
+
+const isResult = (type: string): boolean => type.endsWith("_output") || type === "mcp_approval_response";
+
+function readPart(part: JsonObject, place: string): Piece {
+  refuseForeignPart(part, place, "openai-responses");
+  switch (part.type) {
+    case "input_image":
+    case "computer_screenshot":
+      return mediaPiece("image", part.image_url, part.detail);
+    case "input_file":
+      return mediaPiece("application/pdf", part.file_data);
+    case "input_audio":
+      return mediaPiece("audio", dig(part, "input_audio", "data"));
+    default:
+      return opaquePiece(part);
+  }
+}
+
+const RESULTS: ResultDialect = {
+  textType: "input_text",
+  read: (part, place) => (typeof part.text === "string" ? part.text : readPart(part, place)),
+};
+
+function walkMessage(item: JsonObject, place: string, visit: Visit): JsonObject | null {
+  if (item.tool_calls != null) {
+    throw invalidRequest(
+      `${place}.tool_calls`,
+      item.tool_calls,
+      "absent in the openai-responses format. Did you mean the openai-chat format?",
+    );
+  }
+  const textType = item.role === "assistant" ? "output_text" : "input_text";
+  return walkContent(item, place, visit, (part, at) => {
+    if (!stringOr(part.type).endsWith("text")) return walkReplaceable(part, readPart(part, at), visit, textType);
+    const walked = walkText(part, at, visit);
+    // Annotations point at offsets in the old text.
+    return walked !== part && part.annotations ? { ...walked, annotations: [] } : walked;
+  });
+}
+
+function walkCall(item: JsonObject, type: string, place: string, visit: Visit): JsonObject {
+  const call = { kind: "call", name: stringOr(item.name, type), staysOpen: item.async === true } as const;
+  if (type === "function_call" || type === "custom_tool_call") {
+    const field = type === "function_call" ? "arguments" : "input";
+    const text = requireString(item[field], `${place}.${field}`);
+    const id = requireString(item.call_id, `${place}.call_id`);
+    return withField(item, field, visit({ ...call, id, text, json: field === "arguments" }) ?? text);
+  }
+  // Built-in tools have arguments of a fixed shape, and some are answered by the server in a later step.
+  const id = stringOr(item.call_id, stringOr(item.id));
+  const staysOpen = call.staysOpen || type === "program";
+  visit({ ...opaquePiece(item.action ?? item.operation ?? item), ...call, id, staysOpen });
+  return item;
+}
+
+function walkResult(item: JsonObject, type: string, place: string, visit: Visit): JsonObject {
+  const id = stringOr(item.call_id ?? item.approval_request_id ?? item.id);
+  const { output } = item;
+  if (type === "computer_call_output") {
+    visit({ kind: "result", id, text: "", locked: true });
+    visit({ ...mediaPiece("image", dig(output, "image_url")), inResult: true, locked: true });
+    return item;
+  }
+  if (type === "shell_call_output")
+    return withField(item, "output", walkShellOutput(output, `${place}.output`, id, visit));
+  if (typeof output === "string" || type === "function_call_output" || type === "custom_tool_call_output") {
+    const content =
+      typeof output === "string" ? output : requireList(output, `${place}.output`, "a string or a list of parts");
+    const result = { id, failed: item.status === "failed" };
+    return withField(item, "output", walkResultContent(content, `${place}.output`, result, visit, RESULTS));
+  }
+  visit({ ...opaquePiece(item), kind: "result", id });
+  return item;
+}
+
+/** One result for all commands. An edit goes in the first one's stdout, and each keeps its outcome. */
+function walkShellOutput(output: unknown, place: string, id: string, visit: Visit): unknown {
+  const commands = optionalObjects(output, place);
+  const text = commands
+    .flatMap(({ stdout, stderr }) => [stringOr(stdout), stringOr(stderr)])
+    .filter(Boolean)
+    .join("\n");
+  const edit = visit({ kind: "result", id, text });
+  visit(opaquePiece(commands.map((command) => command.outcome)));
+  if (edit == null) return output;
+  return walkParts(output, place, (command) => ({
+    ...command,
+    stdout: command === commands[0] ? edit : "",
+    stderr: "",
+  }));
+}
+
+function reasoningPiece(item: JsonObject): Piece {
+  const text = [...objectsIn(item.summary), ...objectsIn(item.content)].map((part) => stringOr(part.text)).join("\n");
+  const sealed = stringOr(item.encrypted_content).length;
+  return {
+    kind: "reasoning",
+    text,
+    sealed,
+    locked: true,
+    remote: sealed === 0 && objectsIn(item.content).length === 0,
+  };
+}
+
+export const openAiResponses: Wire = {
+  listField: "input",
+  typicalModel: "gpt-5",
+  acceptsSystemEntry: true,
+  joinsResults: false,
+  systemPrecedesModel: false,
+
+  open(request) {
+    const serverState = ["previous_response_id", "conversation", "prompt"].find((field) => request[field] != null);
+    const input = request.input ?? (serverState ? [] : undefined);
+    const format = dig(request, "text", "format");
+    return {
+      entries:
+        typeof input === "string"
+          ? [{ role: "user", content: input }]
+          : requireList(input, "input", "a string or a list in the openai-responses format"),
+      place: "input",
+      preamble: {
+        system: systemTexts(request.instructions, "instructions"),
+        tools: optionalObjects(request.tools, "tools").map(openAiTool),
+        forcesTool: request.tool_choice === "required",
+        outputSchema: dig(format, "type") === "json_schema" ? format : undefined,
+      },
+      serverState,
+      mustMentionJson: dig(format, "type") === "json_object",
+    };
+  },
+  withEntries: (request, input) => ({ ...request, input }),
+  withSystemText(request, text) {
+    const instructions = stringOr(request.instructions);
+    // Setting instructions would override those of a stored prompt.
+    if (!instructions && request.prompt != null) return undefined;
+    return { ...request, instructions: instructions ? `${instructions}\n\n${text}` : text };
+  },
+
+  roleOf(item, place) {
+    const type = typeOf(item, place);
+    if (type === "message") return requireRole(item, place, ROLES, "openai-responses");
+    if (STATE_ITEMS.has(type)) return "system";
+    return isResult(type) ? "tool" : "model";
+  },
+
+  walk(item, place, visit) {
+    const type = typeOf(item, place);
+    if (type === "message") return walkMessage(item, place, visit);
+    if (isResult(type)) return walkResult(item, type, place, visit);
+    if (type === "reasoning") visit(reasoningPiece(item));
+    else if (type === "item_reference") visit({ kind: "opaque", text: "", locked: true, remote: true });
+    else if (type === "image_generation_call") visit({ ...mediaPiece("image", item.result), locked: true });
+    else if (HOSTED_CALLS.test(type)) visit({ ...opaquePiece(item), remote: type === "web_search_call" });
+    else if (typeof item.call_id === "string" || type.endsWith("_call") || type === "mcp_approval_request") {
+      return walkCall(item, type, place, visit);
+    } else visit(opaquePiece(item));
+    return item;
+  },
+  say: (role, content) => ({ role: role === "model" ? "assistant" : role, content }),
+  fail: ({ id }, { type }, output) =>
+    type === "function_call" || type === "custom_tool_call"
+      ? { type: `${type}_output`, call_id: id, output }
+      : undefined,
+  splitsCalls: true,
+  batchesResults: false,
+  join: (first, second) => joinContent(first, second, "input_text"),
+};

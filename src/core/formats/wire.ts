@@ -1,0 +1,69 @@
+import type { JsonObject } from "../../base/json/object.ts";
+import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
+
+/** The request formats that Holdall reads. The union is open: later releases may add formats. */
+export type Format = "openai-chat" | "openai-responses" | "anthropic" | "gemini" | "ai-sdk";
+
+/** What a request holds besides its entries, as plain data. */
+export interface Preamble {
+  /** System text from the request's own fields. */
+  system: string[];
+  tools: ToolDefinition[];
+  /** The model is made to call a tool. */
+  forcesTool: boolean;
+  /** Sent to a Chat Completions endpoint, which frames tools at more length. */
+  viaChat?: boolean;
+  thinks?: boolean;
+  outputSchema?: unknown;
+  /** There is an output schema that cannot be read. */
+  hiddenOutputSchema?: boolean;
+}
+
+export interface Envelope {
+  entries: readonly unknown[];
+  /** The name of the list, for messages that point into it. */
+  place: string;
+  preamble: Preamble;
+  /** The field by which the request refers to context stored on the server. */
+  serverState?: string | undefined;
+  /** The provider insists that some message mentions JSON. */
+  mustMentionJson?: boolean;
+  /** A request-wide setting for the detail of media. */
+  mediaDetail?: string | undefined;
+}
+
+/** All that Holdall knows of one format. No method changes its arguments. */
+export interface Wire {
+  /** The field that holds the entries. A bare list is read as this field. */
+  listField: string;
+  /** The model whose counting rules apply when the request names none. */
+  typicalModel: string;
+  open(request: JsonObject): Envelope;
+  withEntries(request: JsonObject, entries: unknown[]): JsonObject;
+  /** Adds text to the end of the system field, or returns nothing where there may be no such field. */
+  withSystemText(request: JsonObject, text: string): JsonObject | undefined;
+  /** A system entry may be put at the head of a list that has none. */
+  acceptsSystemEntry: boolean;
+  /** Results and the user's words may share one entry. */
+  joinsResults: boolean;
+  /** A system entry inside the conversation must come last before the model's output. */
+  systemPrecedesModel: boolean;
+
+  roleOf(entry: JsonObject, place: string): Role;
+  /**
+   * Shows each piece to `visit` and returns the entry with the edits applied: the same object if there
+   * were none, null if nothing is left. One walk both reads and writes, so the two cannot disagree.
+   */
+  walk(entry: JsonObject, place: string, visit: Visit): JsonObject | null;
+  /** A new entry that holds only text. */
+  say(role: Exclude<Role, "tool">, text: string): JsonObject;
+  /** An entry that answers a call in `caller` with an error, or nothing if the call needs another kind of answer. */
+  fail(call: Piece, caller: JsonObject, text: string): JsonObject | undefined;
+  /** Each call of one model output is an entry of its own. */
+  splitsCalls: boolean;
+  /** All the results of a step share one entry. */
+  batchesResults: boolean;
+  /** One entry with the content of both. */
+  join(first: JsonObject, second: JsonObject): JsonObject;
+}

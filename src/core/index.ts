@@ -1,0 +1,14 @@
+export { type ErrorCode, HoldallError } from "../base/errors.ts";
+export type { Warning } from "../base/warnings.ts";
+export { type Assembled, type AssembleOptions, assemble } from "./assemble/assemble.ts";
+export type { Section } from "./assemble/section.ts";
+export type { Format } from "./formats/wire.ts";
+export type { CountOptions } from "./outline/conversation.ts";
+export { countTokens } from "./outline/count-tokens.ts";
+export { type Packed, pack } from "./pack/pack.ts";
+export type { PackOptions } from "./planner/options.ts";
+export type { Report } from "./planner/report.ts";
+export { type RecallOptions, recall } from "./recall/recall.ts";
+export { recallTool } from "./recall/recall-tool.ts";
+export type { Passage } from "./search/passage.ts";
+export type { Tokenizer } from "./tokens/counter.ts";

@@ -1,0 +1,134 @@
+import { invalidOption, invalidRequest } from "../../base/errors.ts";
+import { dig, isObject, type JsonObject } from "../../base/json/object.ts";
+import { LIMITS, limitExceeded } from "../../base/limits.ts";
+import { hashText } from "../../base/text/hash.ts";
+import type { Envelope, Format, Preamble, Wire } from "../formats/wire.ts";
+import { FORMATS, wireOf } from "../formats/wires.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
+import { type Family, familyOf } from "../tokens/families.ts";
+import { readCached, readOneCached } from "./content-cache.ts";
+import { refOf } from "./marks.ts";
+import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
+import { type Outline, readOutline } from "./outline.ts";
+import { type Survey, survey } from "./survey.ts";
+
+export interface CountOptions {
+  /** The request's format. It is never guessed, because a guess could change as a chat grows. */
+  format: Format;
+  /** Chooses the counting rules. Default: the request's own `model`. */
+  model?: string | undefined;
+  /** Counts text in place of Holdall's estimate. Framing and media still follow the model's rules. */
+  tokenizer?: Tokenizer | undefined;
+}
+
+/** A request, read and sized. */
+export interface Conversation extends Survey {
+  wire: Wire;
+  meter: Meter;
+  model: string | undefined;
+  /** Identifies the format and counting rules. */
+  scope: number;
+  /** The request as an object: a bare list is wrapped. */
+  body: JsonObject;
+  bare: boolean;
+  envelope: Envelope;
+  preamble: PreambleCost;
+  entries: readonly JsonObject[];
+}
+
+const identities = new WeakMap<object, number>();
+let lastIdentity = 0;
+
+function identityOf(object: object | undefined): number {
+  if (!object) return 0;
+  if (!identities.has(object)) identities.set(object, ++lastIdentity);
+  return identities.get(object) ?? 0;
+}
+
+function modelOf(body: JsonObject, option: unknown): string | undefined {
+  if (option !== undefined && (typeof option !== "string" || option === ""))
+    throw invalidOption("model", option, "a model's name");
+  // The AI SDK passes a model as an object.
+  const model = option ?? dig(body.model, "modelId") ?? body.model;
+  return typeof model === "string" ? model.slice(0, 256) : undefined;
+}
+
+/** Gives the stored sizes of an entry's pieces, if it has them. It is asked only about entries that are not cached. */
+export type KnownSizes = (entries: readonly unknown[], index: number, family: Family) => readonly number[] | undefined;
+
+export function readConversation(request: unknown, options: CountOptions, knownSizes?: KnownSizes): Conversation {
+  if (!isObject(options)) throw invalidOption("options", options, `an object with a format: ${FORMATS.join(", ")}`);
+  const wire = wireOf(options.format);
+  const bare = Array.isArray(request);
+  const body = bare ? { [wire.listField]: request } : request;
+  if (!isObject(body)) throw invalidRequest("The request", request, "an object or a list of entries");
+  const envelope = wire.open(body);
+  if (envelope.entries.length > LIMITS.entries) throw limitExceeded("entries", envelope.place);
+
+  const model = modelOf(body, options.model);
+  const family = familyOf(model ?? wire.typicalModel);
+  const meter = createMeter(family, options.tokenizer, envelope.mediaDetail);
+  const scope = hashText(
+    `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail}`,
+  );
+  const placeOf = (index: number): string => `${envelope.place}[${index}]`;
+  const {
+    values: outlines,
+    ids,
+    history,
+  } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
+    readOutline(copy, placeOf(index), wire, meter, knownSizes?.(envelope.entries, index, family)),
+  );
+  return {
+    wire,
+    meter,
+    model,
+    scope,
+    body,
+    bare,
+    envelope,
+    preamble: preambleCost(envelope.preamble, scope, meter),
+    // Reading the outlines showed each to be an object.
+    entries: envelope.entries as readonly JsonObject[],
+    ...survey(outlines, ids, history),
+  };
+}
+
+export function preambleCost(preamble: Preamble, scope: number, meter: Meter): PreambleCost {
+  return readOneCached(preamble, scope + 1, "The system prompt or a tool", (copy) => meter.preamble(copy as Preamble));
+}
+
+/** The size of an entry that Holdall made. */
+export function sizeOfEntry({ scope, wire, meter }: Conversation, entry: JsonObject): number {
+  return readOneCached(entry, scope, "An entry", (copy) => readOutline(copy, "entry", wire, meter)).tokens;
+}
+
+export function outlineAt({ outlines }: Conversation, index: number): Outline {
+  return outlines[index] as Outline;
+}
+
+export function entryAt({ entries }: Conversation, index: number): JsonObject {
+  return entries[index] as JsonObject;
+}
+
+export function refAt(conversation: Conversation, index: number): string {
+  const { refs } = conversation;
+  refs[index] ??= refOf(index - conversation.lead, outlineAt(conversation, index).check);
+  return refs[index];
+}
+
+/** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */
+export function startOf({ marked, entries, lead }: Conversation, length = entries.length): number {
+  return Math.max(lead, marked.restarts.findLast((index) => index < length) ?? 0);
+}
+
+export function totalTokens(conversation: Conversation): number {
+  const { outlines, preamble, lead, entryTokens } = conversation;
+  const ignored = outlines.slice(lead, startOf(conversation));
+  return ignored.reduce((sum, outline) => sum - outline.tokens, preamble.tokens + entryTokens);
+}
+
+/** The model's own tokenizer is not public, or the request does not reveal some cost. */
+export function isEstimated({ meter, preamble, marked, envelope }: Conversation): boolean {
+  return !meter.exact || preamble.unknown || marked.unknown.length > 0 || envelope.serverState !== undefined;
+}

@@ -1,0 +1,49 @@
+// The marks that Holdall leaves in a request, and how to recognise them.
+import { hashText } from "../../base/text/hash.ts";
+
+export const DIGEST_OPEN = "<holdall-digest>";
+export const DIGEST_CLOSE = "</holdall-digest>";
+export const NOTE_OPEN = "<holdall-note>";
+export const NOTE_CLOSE = "</holdall-note>";
+export const RECALL_TOOL_NAME = "holdall_recall";
+
+const MARK = /\[holdall: [^\]\n]{1,80}ref e\d+-[a-z]{3}|<holdall-(digest|note)>\n/;
+const REF = /^e(\d{1,9})-[a-z]{3}$/;
+
+export function holdsMark(text: string): boolean {
+  return text.includes("holdall") && MARK.test(text);
+}
+
+/** Quoted text must not be able to end a digest or note, or start another. */
+export const defused = (text: string): string => text.replace(/<(?=\s{0,8}\/?\s{0,8}holdall-)/gi, "‹");
+
+/** So that no line of a quoted text can pass for a heading or another item. */
+export const indented = (text: string): string => `  ${text.replace(/\r\n?|[\n\u2028\u2029]/g, "$&  ")}`;
+
+/**
+ * A ref names an entry by its position after the leading system entries. The three letters check its
+ * content, so that a ref used on another history finds nothing instead of the wrong entry.
+ */
+export function refOf(position: number, check: string): string {
+  return `e${position}-${check}`;
+}
+
+/** The letters that end a ref. Cache markers, which move from call to call, play no part in them. */
+export function checkLetters(role: string, pieces: readonly { text: string }[]): string {
+  const hash = pieces.reduce(
+    (sum, { text }) => hashText(text.slice(0, 64), hashText(text.slice(-64), sum + text.length)),
+    hashText(role),
+  );
+  const letter = (place: number): number => 97 + (Math.floor(hash / 26 ** place) % 26);
+  return String.fromCharCode(letter(0), letter(1), letter(2));
+}
+
+export function positionOf(ref: string): number | undefined {
+  const position = REF.exec(ref)?.[1];
+  return position === undefined ? undefined : Number(position);
+}
+
+/** `what` says what is missing: "164 tokens", "image". The tool is named only where the model can call it. */
+export function stubText(what: string, ref: string, canRecall: boolean): string {
+  return `[holdall: ${what} left out, ref ${ref}${canRecall ? ` for ${RECALL_TOOL_NAME}` : ""}]`;
+}

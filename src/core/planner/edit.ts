@@ -1,0 +1,111 @@
+// Edits to the pieces of a round. Every function returns the same round when it changes nothing.
+
+import type { JsonObject } from "../../base/json/object.ts";
+import type { Edit } from "../formats/piece.ts";
+import { entryAt, refAt } from "../outline/conversation.ts";
+import { readOutline, type SizedPiece } from "../outline/outline.ts";
+import type { Job } from "./job.ts";
+import { outlineOf, type Round, type Slot, tokensOf } from "./plan.ts";
+import { shortenPiece } from "./shorten.ts";
+
+/** Chooses pieces by what they are and where they stand. */
+export type Selector = (piece: SizedPiece, slot: Slot) => boolean;
+
+/** The entry that a slot sends, or null if its edits leave nothing. */
+export function editedEntry(job: Job, { index, edits }: Omit<Slot, "tokens">): JsonObject | null {
+  const entry = entryAt(job.conversation, index);
+  let position = 0;
+  return edits ? job.conversation.wire.walk(entry, "entry", () => edits[position++]?.to) : entry;
+}
+
+const sizeNow = (slot: Slot, piece: SizedPiece, position: number): number =>
+  slot.edits?.[position]?.tokens ?? piece.tokens;
+
+/** Applies the edits that `choose` returns, and measures each changed entry afresh. */
+export function editRound(
+  job: Job,
+  round: Round,
+  choose: (piece: SizedPiece, slot: Slot, position: number) => Edit | undefined,
+): Round {
+  const { wire, meter } = job.conversation;
+  let changed = false;
+  const slots = round.slots.map((slot): Slot | undefined => {
+    let edits: Record<number, { to: Edit; tokens: number }> | undefined;
+    outlineOf(job, slot).pieces.forEach((piece, position) => {
+      const current = slot.edits?.[position]?.to;
+      const to = current === null ? undefined : choose(piece, slot, position);
+      if (to === undefined || to === current) return;
+      edits ??= { ...slot.edits };
+      edits[position] = {
+        to,
+        tokens: to === null ? 0 : meter.piece({ kind: piece.kind, name: piece.name, text: to }).tokens,
+      };
+    });
+    if (!edits) return slot;
+    changed = true;
+    const entry = editedEntry(job, { index: slot.index, edits });
+    return entry ? { index: slot.index, edits, tokens: readOutline(entry, "entry", wire, meter).tokens } : undefined;
+  });
+  return changed ? { ...round, slots: slots.filter((slot) => slot !== undefined) } : round;
+}
+
+function canShorten(job: Job, piece: SizedPiece, slot: Slot): boolean {
+  return !piece.locked && piece.kind !== "reasoning" && outlineOf(job, slot).role !== "system";
+}
+
+/** Shortens each piece to the size that `limitOf` gives it, or to a stub where that is larger. */
+export function capPieces(job: Job, round: Round, limitOf: (piece: SizedPiece, slot: Slot) => number): Round {
+  const { conversation, settings } = job;
+  return editRound(job, round, (piece, slot, position) => {
+    const [size, limit] = [sizeNow(slot, piece, position), limitOf(piece, slot)];
+    if (size <= limit || !canShorten(job, piece, slot)) return undefined;
+    const framing = conversation.meter.piece({ kind: piece.kind, name: piece.name, text: "" }).tokens;
+    const shortening = {
+      ref: refAt(conversation, slot.index),
+      canRecall: settings.canRecall,
+      count: conversation.meter.text,
+    };
+    const text = shortenPiece(piece, limit - framing, shortening);
+    return framing + conversation.meter.text(text) < size ? text : undefined;
+  });
+}
+
+/** The highest limit under which the sizes add up to at most `total`: small pieces stay whole and large ones share alike. */
+function fairShare(sizes: number[], total: number): number {
+  let left = total;
+  for (const [i, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - i));
+    if (size > share) return Math.max(0, share);
+    left -= size;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+/** The present sizes of the selected pieces that can be shortened. */
+export function sizesOf(job: Job, rounds: readonly Round[], select: Selector): number[] {
+  return rounds.flatMap((round) =>
+    round.slots.flatMap((slot) =>
+      outlineOf(job, slot).pieces.flatMap((piece, position) =>
+        canShorten(job, piece, slot) && select(piece, slot) ? [sizeNow(slot, piece, position)] : [],
+      ),
+    ),
+  );
+}
+
+/** Saves `saving` tokens among the selected pieces, or as many as stubs for all of them would. */
+export function shrinkRounds(job: Job, rounds: readonly Round[], select: Selector, saving: number): Round[] {
+  const sizes = sizesOf(job, rounds, select);
+  const total = (list: readonly Round[]): number => list.reduce((sum, round) => sum + tokensOf(round), 0);
+  const goal = total(rounds) - saving;
+  let room = sizes.reduce((sum, size) => sum + size, 0) - saving;
+  // Stubs have a least size and JSON has escapes, so the first share can miss.
+  for (let attempt = 1; ; attempt++) {
+    const share = attempt < 5 ? fairShare(sizes, room) : 0;
+    const shrunk = rounds.map((round) =>
+      capPieces(job, round, (piece, slot) => (select(piece, slot) ? share : Number.POSITIVE_INFINITY)),
+    );
+    const missed = total(shrunk) - goal;
+    if (missed <= 0 || share === 0 || sizes.length === 0) return shrunk;
+    room -= missed * attempt * 2;
+  }
+}

@@ -1,0 +1,79 @@
+import type { JsonObject } from "../../base/json/object.ts";
+import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
+import { RECALL_TOOL_NAME } from "../outline/marks.ts";
+import { budgetOf, type PackOptions, type Window } from "./options.ts";
+import { type Policy, placePins } from "./pins.ts";
+
+/** Opens a history that would otherwise start with the model. */
+export const LEAD_IN = "[Earlier messages were left out to save space.]";
+/** OpenAI's JSON mode refuses a request in which no message mentions JSON, and a cut may remove the mention. */
+export const JSON_REMINDER = "Answer in JSON.";
+
+/** The settings that decide a plan. With the same entries and settings, the plan is the same. */
+export interface Settings {
+  budget: number;
+  /** What no decision can free: the system prompt, tools and pins, and a session's notes. */
+  policyTokens: number;
+  /** The size of a session's summary, which a cut makes room for. */
+  summaryTokens: number;
+  window: Window | undefined;
+  digest: "message" | "pair" | false;
+  maxResultTokens: number | undefined;
+  /** The request offers the recall tool. */
+  canRecall: boolean;
+  hasServerState: boolean;
+  leadInTokens: number;
+  /** 0 when no reminder is needed. */
+  reminderTokens: number;
+}
+
+/** Text that a session sends beside an entry. */
+export interface PlacedNote {
+  index: number;
+  side: "before" | "after";
+  text: string;
+}
+
+/** Everything that one call of the planner works from. */
+export interface Job {
+  conversation: Conversation;
+  policy: Policy;
+  settings: Settings;
+  /** Whether `keep` holds each entry. */
+  held: readonly boolean[];
+  notes: readonly PlacedNote[];
+  /** Goes into the digest of a cut that this call makes. */
+  summary: string;
+  /** The indexes of entries that no digest may quote. */
+  unquoted?: ReadonlySet<number> | undefined;
+}
+
+const isImportant = (entry: JsonObject): boolean => entry.important === true;
+
+export function createJob(conversation: Conversation, options: Omit<PackOptions, "format">): Job {
+  const { envelope, wire } = conversation;
+  const budget = budgetOf(options, conversation.model);
+  const policy = placePins(conversation, options.pins ?? []);
+  const keep = options.keep ?? isImportant;
+  const sizeOf = (text: string): number => sizeOfEntry(conversation, wire.say("user", text));
+  const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(policy.entries));
+  return {
+    conversation,
+    policy,
+    held: conversation.entries.map((entry, index) => Boolean(keep(entry, index))),
+    notes: [],
+    summary: "",
+    settings: {
+      budget,
+      summaryTokens: 0,
+      policyTokens: policy.tokens,
+      window: options.window,
+      digest: options.digest ?? "message",
+      maxResultTokens: options.maxResultTokens,
+      canRecall: envelope.preamble.tools.some((tool) => tool.name === RECALL_TOOL_NAME),
+      hasServerState: envelope.serverState !== undefined,
+      leadInTokens: sizeOf(LEAD_IN),
+      reminderTokens: needsReminder ? sizeOf(JSON_REMINDER) : 0,
+    },
+  };
+}

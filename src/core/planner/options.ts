@@ -1,0 +1,92 @@
+import { HoldallError, invalidOption } from "../../base/errors.ts";
+import { isObject } from "../../base/json/object.ts";
+import { checkTokens } from "../../base/option-checks.ts";
+import type { CountOptions } from "../outline/conversation.ts";
+import { modelWindow } from "../tokens/model-window.ts";
+
+/** The last N turns or entries. */
+export type Window = { turns: number } | { entries: number };
+
+export interface PackOptions<Entry = Record<string, unknown>> extends CountOptions {
+  /** The most input tokens to send. Default: the model's window less `headroom`. */
+  budget?: number | undefined;
+  /** The share of the model's window left for the answer when there is no `budget`. Default: 0.2. */
+  headroom?: number | undefined;
+  /** Text that is in every request, word for word. */
+  pins?: readonly string[] | undefined;
+  /** Holds an entry, with its step, whole through every cut. Default: entries tagged `important: true`. */
+  keep?: ((entry: Entry, index: number) => boolean) | undefined;
+  /** Sends only the last turns or entries, even when more would fit. Each move of the window is a cut. */
+  window?: Window | undefined;
+  /** How the record of what was cut is sent: inside a user message (the default), as a request and its answer, or not at all. */
+  digest?: "message" | "pair" | false | undefined;
+  /** Caps every tool result on arrival, even when it would fit. */
+  maxResultTokens?: number | undefined;
+}
+
+const DEFAULT_HEADROOM = 0.2;
+
+export const PACK_OPTION_NAMES = [
+  "format",
+  "model",
+  "tokenizer",
+  "budget",
+  "headroom",
+  "pins",
+  "keep",
+  "window",
+  "digest",
+  "maxResultTokens",
+];
+
+function checkWindow(window: unknown): void {
+  const [first, ...others] = isObject(window) ? Object.entries(window).filter(([, size]) => size !== undefined) : [];
+  if (!first || others.length > 0 || (first[0] !== "turns" && first[0] !== "entries")) {
+    throw invalidOption("window", window, "either { turns: N } or { entries: N }");
+  }
+  const [unit, size] = first;
+  if (!Number.isSafeInteger(size) || Number(size) < 1)
+    throw invalidOption(`window.${unit}`, size, "a whole number, 1 or more");
+}
+
+export function checkPackOptions({
+  budget,
+  headroom,
+  pins,
+  keep,
+  window,
+  digest,
+  maxResultTokens,
+}: Partial<PackOptions<never>>): void {
+  if (budget !== undefined) checkTokens("budget", budget);
+  if (maxResultTokens !== undefined) checkTokens("maxResultTokens", maxResultTokens);
+  if (headroom !== undefined && !(typeof headroom === "number" && headroom >= 0 && headroom < 1)) {
+    throw invalidOption("headroom", headroom, "a share of the window, from 0 up to but not including 1");
+  }
+  if (pins !== undefined && !Array.isArray(pins)) throw invalidOption("pins", pins, "a list of strings");
+  for (const [i, pin] of (pins ?? []).entries()) {
+    if (typeof pin !== "string" || !pin.trim()) throw invalidOption(`pins[${i}]`, pin, "a string that is not blank");
+  }
+  if (keep !== undefined && typeof keep !== "function")
+    throw invalidOption("keep", keep, "a function of an entry and its index");
+  if (window !== undefined) checkWindow(window);
+  if (![undefined, "message", "pair", false].includes(digest))
+    throw invalidOption("digest", digest, '"message", "pair" or false');
+}
+
+export function budgetOf(
+  { budget, headroom = DEFAULT_HEADROOM }: Partial<PackOptions<never>>,
+  model: string | undefined,
+): number {
+  if (budget !== undefined) return Math.floor(budget);
+  const limits = model === undefined ? undefined : modelWindow(model);
+  if (limits) return Math.min(limits.inputCap, Math.floor(limits.window * (1 - headroom) + 1e-6));
+  const problem =
+    model === undefined
+      ? "The request names no model"
+      : `The window of the model ${JSON.stringify(model)} is not known`;
+  throw new HoldallError(
+    "UNKNOWN_MODEL",
+    `${problem}. Set budget to the most input tokens to send, or name a known model.`,
+  );
+}

@@ -1,0 +1,137 @@
+import { type JsonObject, withoutField } from "../../base/json/object.ts";
+import { writeDigest } from "../digest/write-digest.ts";
+import type { Role } from "../formats/piece.ts";
+import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
+import { editedEntry } from "./edit.ts";
+import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
+import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Slot } from "./plan.ts";
+
+const PAIR_REQUEST = "Give me a record of the earlier part of our conversation.";
+const PAIR_RESUME = "Carry on from there.";
+
+export interface Rendered {
+  entries: JsonObject[];
+  /** The size of the whole request that holds them. */
+  tokens: number;
+  /** The digest and whatever else a cut added. */
+  addedTokens: number;
+}
+
+/** An entry on its way out. */
+interface Outgoing {
+  entry: JsonObject;
+  role: Role;
+  /** Its place in the history; absent for what Holdall wrote. */
+  index?: number | undefined;
+  /** Absent until measured. */
+  tokens?: number | undefined;
+}
+
+function say(job: Job, role: "user" | "model", text: string): Outgoing {
+  return { entry: job.conversation.wire.say(role, text), role };
+}
+
+const sizeOf = (job: Job, list: readonly Outgoing[]): number =>
+  list.reduce((sum, { entry, tokens }) => sum + (tokens ?? sizeOfEntry(job.conversation, entry)), 0);
+
+function wrapDigest(job: Job, digest: string): Outgoing[] {
+  if (job.settings.digest !== "pair") return [say(job, "user", digest)];
+  return [say(job, "user", PAIR_REQUEST), say(job, "model", digest), say(job, "user", PAIR_RESUME)];
+}
+
+export function digestTokens(job: Job, digest: string): number {
+  return sizeOf(job, wrapDigest(job, digest));
+}
+
+/** What a cut puts after the opening. `next` is the role of the entry that follows. */
+function additions(plan: Plan, job: Job, cut: Cut, next: Role | undefined): Outgoing[] {
+  cut.digest ??= cut.allowance > 0 ? writeDigest(plan, job, cut.at, cut.allowance - digestTokens(job, "")) : "";
+  const added = cut.digest ? wrapDigest(job, cut.digest) : needsLeadIn(plan, job) ? [say(job, "user", LEAD_IN)] : [];
+  if (added.length > 1 && next === "user") added.pop();
+  return job.settings.reminderTokens > 0 ? [...added, say(job, "user", JSON_REMINDER)] : added;
+}
+
+function outgoing(job: Job, slot: Slot): Outgoing {
+  const entry = editedEntry(job, slot) ?? entryAt(job.conversation, slot.index);
+  const role = slot.edits ? job.conversation.wire.roleOf(entry, "entry") : outlineOf(job, slot).role;
+  return { entry, role, index: slot.index, tokens: slot.tokens };
+}
+
+const sameSettings = (a: JsonObject, b: JsonObject): boolean =>
+  JSON.stringify({ ...a, content: 0 }) === JSON.stringify({ ...b, content: 0 });
+
+/** Joins entries of one role that were not neighbours in the history, so that roles alternate as they did. */
+function closeSeams(job: Job, list: readonly Outgoing[]): Outgoing[] {
+  const { wire } = job.conversation;
+  const closed: Outgoing[] = [];
+  for (const [i, item] of list.entries()) {
+    // A user message that moved ahead of a system entry leaves a seam behind it too.
+    const atSeam =
+      item.index === undefined || list[i - 1]?.index !== item.index - 1 || list[i - 1]?.role !== closed.at(-1)?.role;
+    let place = closed.length;
+    if (atSeam && item.role === "user" && wire.systemPrecedesModel)
+      while (closed[place - 1]?.role === "system") place--;
+    const before = closed[place - 1];
+    const joins =
+      item.role === "user"
+        ? before?.role === "user" || (before?.role === "tool" && wire.joinsResults)
+        : item.role === "system" &&
+          before?.role === "system" &&
+          wire.systemPrecedesModel &&
+          sameSettings(before.entry, item.entry);
+    if (atSeam && before && joins)
+      closed[place - 1] = { entry: wire.join(before.entry, item.entry), role: before.role };
+    else closed.splice(place, 0, item);
+  }
+  return closed;
+}
+
+const untagged = (entry: JsonObject): JsonObject =>
+  entry.important === undefined ? entry : withoutField(entry, "important");
+
+export function render(plan: Plan, job: Job): Rendered {
+  const { conversation, policy } = job;
+  const list: Outgoing[] = [];
+  const notesAt = (index: number, side: PlacedNote["side"]): Outgoing[] =>
+    job.notes.filter((note) => note.index === index && note.side === side).map(({ text }) => say(job, "user", text));
+  const noted = new Set(job.notes.map(({ index }) => index));
+  let afterOpening = 0;
+  for (const round of plan.rounds) {
+    const opening = isOpening(plan, round) || (round.lasting === true && round.start === plan.start);
+    for (const slot of round.slots) {
+      const item = outgoing(job, slot);
+      if (noted.has(slot.index)) list.push(...notesAt(slot.index, "before"), item, ...notesAt(slot.index, "after"));
+      else list.push(item);
+      if (opening && item.role !== "system") afterOpening = list.length;
+    }
+  }
+  const added = plan.cut ? additions(plan, job, plan.cut, list[afterOpening]?.role) : [];
+  list.splice(afterOpening, 0, ...added);
+  // Nothing may come before the provider's own compaction.
+  if (policy.userEntry)
+    list.splice(conversation.outlines[plan.start]?.restarts ? afterOpening : 0, 0, {
+      entry: policy.userEntry,
+      role: "user",
+    });
+
+  const sent = closeSeams(job, list);
+  const ignored = conversation.entries.slice(conversation.lead, plan.start);
+  return {
+    entries: [...policy.entries, ...ignored, ...sent.map(({ entry }) => entry)].map(untagged),
+    tokens: policy.systemTokens + sizeOf(job, sent),
+    addedTokens: sizeOf(job, added),
+  };
+}
+
+/** How many leading entries a request shares with an earlier one. */
+export function sharedEntries(entries: readonly JsonObject[], earlier: readonly JsonObject[]): number {
+  const differs = earlier.findIndex(
+    (entry, i) => entry !== entries[i] && JSON.stringify(entry) !== JSON.stringify(entries[i]),
+  );
+  return differs < 0 ? earlier.length : differs;
+}
+
+/** Whether a request's entries begin with all those of an earlier one. */
+export function extendsEntries(entries: readonly JsonObject[], earlier: readonly JsonObject[]): boolean {
+  return earlier.length <= entries.length && sharedEntries(entries, earlier) === earlier.length;
+}

@@ -1,0 +1,109 @@
+import type { Warning } from "../../base/warnings.ts";
+import { isEstimated, refAt, totalTokens } from "../outline/conversation.ts";
+import type { SizedPiece } from "../outline/outline.ts";
+import type { Job } from "./job.ts";
+import { outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";
+import type { Rendered } from "./render.ts";
+import { isMessage, isResult } from "./round.ts";
+import { warningsOf } from "./warnings.ts";
+
+/** The parts of the window, from the last to give way to the first. The union is open. */
+export type Layer = "policy" | "task" | "facts" | "memory" | "history";
+
+export interface EntryReport {
+  /** `kept` means that all its content is sent, though perhaps joined to a neighbour. The union is open. */
+  fate: "kept" | "shortened" | "dropped";
+  /** Give this to `recall`, with the original request, to get the entry back. Kept entries have none. */
+  ref?: string;
+}
+
+export interface Report {
+  tokens: {
+    before: number;
+    after: number;
+    budget: number;
+    /** The model's own tokenizer is not public, or the request does not reveal some cost. */
+    estimated: boolean;
+  };
+  /** The tokens sent, by layer. They add up to `tokens.after`. */
+  layers: Record<Layer, number>;
+  /** This request does not extend the one before, so the provider's prompt cache starts again. */
+  cut: boolean;
+  /** One for each entry of the input, in order. */
+  entries: EntryReport[];
+  warnings: Warning[];
+}
+
+function tokensIn(job: Job, slot: Slot, select: (piece: SizedPiece) => boolean): number {
+  return outlineOf(job, slot).pieces.reduce(
+    (sum, piece, i) => (select(piece) ? sum + (slot.edits?.[i]?.tokens ?? piece.tokens) : sum),
+    0,
+  );
+}
+
+/** The tokens of a session's notes, by the layer that they serve. */
+export type NoteTokens = Partial<Record<Layer, number>>;
+
+export function layersOf(
+  plan: Pick<Plan, "rounds" | "turns" | "arrival">,
+  job: Job,
+  rendered: Omit<Rendered, "entries">,
+  notes: NoteTokens,
+): Record<Layer, number> {
+  const claims = { task: 0, facts: 0, policy: 0, ...notes, memory: rendered.addedTokens };
+  claims.policy += job.policy.tokens;
+  const { entry: framing } = job.conversation.meter;
+  for (const round of plan.rounds) {
+    for (const slot of round.slots) {
+      const { role } = outlineOf(job, slot);
+      const isTask = slot.index === taskOf(plan);
+      if (role === "system") claims.policy += slot.tokens;
+      if (isTask) claims.task += framing + tokensIn(job, slot, (piece) => isMessage(job, piece, slot));
+      if (role === "tool" && slot.index >= plan.arrival)
+        claims.facts += (isTask ? 0 : framing) + tokensIn(job, slot, isResult);
+    }
+  }
+  // Joined entries share their framing, so the claims can add up to a little more than was sent.
+  let left = rendered.tokens;
+  const take = (claim: number): number => {
+    const taken = Math.min(claim, left);
+    left -= taken;
+    return taken;
+  };
+  return {
+    policy: take(claims.policy),
+    task: take(claims.task),
+    facts: take(claims.facts),
+    memory: take(claims.memory),
+    history: left,
+  };
+}
+
+function entriesOf(plan: Plan, job: Job): EntryReport[] {
+  const { conversation } = job;
+  const entries = new Array<EntryReport>(plan.length);
+  for (let index = 0; index < plan.start; index++) entries[index] = { fate: "kept" };
+  for (const round of plan.rounds)
+    for (const { index, edits } of round.slots)
+      entries[index] = edits ? { fate: "shortened", ref: refAt(conversation, index) } : { fate: "kept" };
+  for (let index = plan.start; index < plan.length; index++)
+    entries[index] ??= { fate: "dropped", ref: refAt(conversation, index) };
+  return entries;
+}
+
+export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean, notes: NoteTokens = {}): Report {
+  const { conversation, settings } = job;
+  const entries = entriesOf(plan, job);
+  return {
+    tokens: {
+      before: totalTokens(conversation),
+      after: rendered.tokens,
+      budget: settings.budget,
+      estimated: isEstimated(conversation),
+    },
+    layers: layersOf(plan, job, rendered, notes),
+    cut,
+    entries,
+    warnings: warningsOf(plan, job, entries),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Warning } from "../../base/warnings.ts";
+import type { Job } from "./job.ts";
+import { outlineOf, type Plan, type Slot } from "./plan.ts";
+import { heldTest } from "./round.ts";
+
+/** The first entry that `keep` holds and that is not sent whole, or -1. Losing invalid thinking does not count. */
+function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[]): number {
+  if (!job.held.includes(true)) return -1;
+  const dropped = job.held.findIndex((held, index) => held && fates[index]?.fate === "dropped");
+  if (dropped >= 0) return dropped;
+  const lostText = (slot: Slot): boolean =>
+    outlineOf(job, slot).pieces.some(
+      (piece, i) => piece.kind !== "reasoning" && (slot.edits?.[i]?.to ?? piece.text) !== piece.text,
+    );
+  for (const round of plan.rounds) {
+    const slot = round.slots.some(({ edits }) => edits)
+      ? round.slots.filter(heldTest(job, round)).find(lostText)
+      : undefined;
+    if (slot) return slot.index;
+  }
+  return -1;
+}
+
+/** The last entry whose thinking was removed or dropped with it, or -1. */
+function lastLostThinking(plan: Plan, job: Job): number {
+  const { outlines } = job.conversation;
+  const edited = plan.rounds
+    .flatMap((round) => round.slots)
+    .findLast((slot) => slot.edits && outlineOf(job, slot).pieces.some((piece) => piece.kind === "reasoning"));
+  const end = plan.cut?.at ?? 0;
+  const beforeCut = outlines.findLastIndex(
+    ({ pieces }, index) =>
+      index < end && index >= plan.start && pieces.some((piece) => piece.kind === "reasoning" && !piece.locked),
+  );
+  const removed = edited && Object.values(edited.edits ?? {}).some(({ to }) => to === null);
+  return Math.max(beforeCut, removed ? edited.index : -1);
+}
+
+export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
+  const { envelope, preamble, meter, marked } = job.conversation;
+  const warnings: Warning[] = [];
+  const warnAt = (index: number, code: Warning["code"], message: string): void => {
+    if (index >= 0) warnings.push({ code, message: `${envelope.place}[${index}] ${message}` });
+  };
+
+  if (envelope.serverState) {
+    const message = `${envelope.serverState} refers to context on the server, which is not counted. The budget covers only what this request holds.`;
+    warnings.push({ code: "SERVER_STATE", message });
+  }
+  warnAt(
+    marked.packed[0] ?? -1,
+    "ALREADY_PACKED",
+    "holds a stub or digest from an earlier packing. Keep your full history, and pack that on every call.",
+  );
+  warnAt(
+    plan.unpaired ?? -1,
+    "UNPAIRED_CALL",
+    "holds a tool call without its result, or a result without its call. The provider may refuse it; add the missing half.",
+  );
+  warnAt(
+    firstLostKept(plan, job, fates),
+    "KEEP_OVERFLOW",
+    "was to be kept, but the kept steps do not all fit, so the oldest gave way. Keep less or raise the budget.",
+  );
+
+  const guess = marked.unknown.find((index) => fates[index]?.fate !== "dropped") ?? -1;
+  warnAt(
+    guess,
+    "UNKNOWN_COST",
+    "holds a file, encrypted reasoning or stored item whose cost the request does not reveal. It is estimated high.",
+  );
+  if (guess < 0 && preamble.unknown) {
+    warnings.push({
+      code: "UNKNOWN_COST",
+      message: "A built-in tool or a schema has a cost that the request does not reveal. It is estimated high.",
+    });
+  }
+  if (meter.family.bindsThinking) {
+    warnAt(
+      lastLostThinking(plan, job),
+      "THINKING_REMOVED",
+      "and earlier entries lost their thinking, which this model accepts only under the prefix that the last cut changed.",
+    );
+  }
+  return warnings;
+}

@@ -1,0 +1,30 @@
+import { forEachLeaf } from "../../base/json/leaves.ts";
+import { parseJson } from "../../base/json/object.ts";
+import type { Piece, Role } from "../formats/piece.ts";
+
+export const SOURCES: Record<Role, string> = { system: "system", user: "user", model: "assistant", tool: "tool" };
+
+/** JSON as it is, then each string that JSON had to escape as it was, so that code and logs can be read and copied. */
+function readableJson(json: string): string {
+  if (!json.includes("\\")) return json;
+  const parsed = parseJson(json);
+  // Parsing would round large integers.
+  if (parsed === undefined || /[:,[]\s?-?\d{16}/.test(json)) return json;
+  const lines: string[] = [];
+  forEachLeaf(parsed, (leaf, path) => lines.push(path.length > 0 ? `${path.join(".")}: ${leaf}` : String(leaf)));
+  return lines.join("\n");
+}
+
+function pieceText(piece: Piece): string {
+  const text = piece.json ? readableJson(piece.text) : piece.text;
+  if (piece.kind === "call") return `${piece.name}(${text})`;
+  return piece.media ? `[${piece.media.kind}]` : text;
+}
+
+/** All that an entry says, as one text. Media are only named, after the rest. */
+export function entryText(pieces: readonly Piece[]): string {
+  const spoken = pieces.filter((piece) => piece.kind !== "opaque");
+  const shown = spoken.length > 0 ? spoken : pieces;
+  const texts = [...shown.filter((piece) => !piece.media), ...shown.filter((piece) => piece.media)].map(pieceText);
+  return texts.filter(Boolean).join("\n");
+}

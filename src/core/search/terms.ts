@@ -1,0 +1,57 @@
+import { stemmer } from "stemmer";
+import { UNSPACED_SCRIPT } from "../../base/text/boundary.ts";
+
+const WORD = /[\p{L}\p{N}\p{M}]{1,64}/gu;
+const SCRIPT_RUNS = new RegExp(
+  `(?:${UNSPACED_SCRIPT.source}|[\\p{sc=Hangul}ー])+|(?:(?!${UNSPACED_SCRIPT.source})[^\\p{sc=Hangul}ー])+`,
+  "gu",
+);
+const PAIRED = new RegExp(`${UNSPACED_SCRIPT.source}|\\p{sc=Hangul}`, "u");
+
+/** Overlapping pairs of characters match words in scripts that do not mark where words end. */
+function characterPairs(run: string): string[] {
+  const characters = [...run];
+  const pairs = characters.slice(1).map((character, i) => characters[i] + character);
+  return /\p{sc=Han}/u.test(run) || pairs.length === 0 ? [...characters, ...pairs] : pairs;
+}
+
+const dictionary = new Intl.Segmenter("en", { granularity: "word" });
+
+/** Whole words count beside the pairs, so that 京都 (Kyoto) ranks above 東京都 (Tokyo). The pairs serve where dictionaries differ. */
+function unspacedTerms(run: string): string[] {
+  const words = [...dictionary.segment(run)].filter(({ segment }) => segment.length > 1);
+  return [...characterPairs(run), ...words.map(({ segment }) => ` ${segment}`)];
+}
+
+/** Letters that Unicode does not split into a base and an accent. */
+const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+
+function wordTerms(word: string): string[] {
+  const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
+  return (parts.length > 1 ? [word, ...parts] : parts).map((part) =>
+    stemmer(
+      part
+        .toLowerCase()
+        .normalize("NFKD")
+        // Latin, Hebrew and Arabic marks, which writers often leave out.
+        .replace(/[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g, "")
+        .replace(/[ßæœøłđıς]/g, (letter) => FOLDED[letter] ?? letter),
+    ),
+  );
+}
+
+/** A function from text to search terms: stemmed, without case or accents. It remembers the words it has seen. */
+export function createTermReader(): (text: string) => string[] {
+  const known = new Map<string, string[]>();
+  return (text) =>
+    (text.match(WORD) ?? []).flatMap((word) => {
+      let terms = known.get(word);
+      if (!terms) {
+        terms = (word.normalize("NFKC").match(SCRIPT_RUNS) ?? []).flatMap((run) =>
+          PAIRED.test(run) ? unspacedTerms(run) : wordTerms(run),
+        );
+        if (known.size < 100_000) known.set(word, terms);
+      }
+      return terms;
+    });
+}

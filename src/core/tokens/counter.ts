@@ -1,0 +1,49 @@
+import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import type { Family } from "./families.ts";
+import { countO200k } from "./o200k.ts";
+
+/** Counts the tokens of a text. It must give the same count for the same text every time. */
+export type Tokenizer = (text: string) => number;
+
+const isDigit = (unit: number): boolean => unit >= 48 && unit <= 57;
+const isLetter = (unit: number): boolean => (unit | 32) >= 97 && (unit | 32) <= 122;
+
+/** Where another tokenizer parts ways with o200k: numbers, code, and scripts other than Latin. */
+function extraTokens(text: string, { perDigit, perMark, perWideByte }: Family): number {
+  let [extra, digits] = [0, 0];
+  const { length, charCodeAt } = text;
+  for (let i = 0; i < length; i++) {
+    const unit = charCodeAt.call(text, i);
+    digits = isDigit(unit) ? digits + 1 : 0;
+    if (digits > 0) extra += digits % 3 === 1 ? 0 : perDigit;
+    else if (unit > 127) extra += unit < 0x800 ? perWideByte : 2 * perWideByte;
+    else if (unit > 32 && !isLetter(unit) && i + 1 < length) {
+      const next = charCodeAt.call(text, i + 1);
+      if (next === 10 || isLetter(next)) extra += perMark;
+    }
+  }
+  return extra;
+}
+
+export function familyCounter(family: Family): Tokenizer {
+  return family.exact ? countO200k : (text) => Math.ceil(countO200k(text) * family.ratio + extraTokens(text, family));
+}
+
+/** Wraps the caller's tokenizer, since one bad count would silently void the budget. */
+export function checkedCounter(tokenizer: unknown): Tokenizer {
+  if (typeof tokenizer !== "function")
+    throw invalidOption("tokenizer", tokenizer, "a function from text to a number of tokens");
+  return (text) => {
+    let tokens: unknown;
+    try {
+      tokens = tokenizer(text);
+    } catch (cause) {
+      throw new HoldallError("INVALID_OPTIONS", "tokenizer threw an error; it must accept any text.", { cause });
+    }
+    if (typeof tokens === "number" && Number.isFinite(tokens) && tokens >= 0) return Math.ceil(tokens);
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      `tokenizer returned ${describe(tokens)}; it must return a number of tokens, 0 or more.`,
+    );
+  };
+}

@@ -1,0 +1,43 @@
+import type { Passage } from "../../core/search/passage.ts";
+import type { SearchOptions } from "../passages/search-options.ts";
+
+export interface TextDocument {
+  /** Opens every citation of it. Adding the same id again replaces the document. */
+  id: string;
+  text: string;
+  /** Where it came from, such as a path or URL. Default: the id. */
+  source?: string | undefined;
+}
+
+export interface FileDocuments {
+  /** A file, or a folder. Adding a folder again also removes the files that have left it. */
+  path: string;
+  /** The file's id, or what the ids in the folder start with. Default: the path from the working directory. */
+  id?: string | undefined;
+}
+
+export interface Added {
+  added: number;
+  changed: number;
+  unchanged: number;
+  removed: number;
+  /** Files in the folder that are not text, are too large or cannot be read. */
+  skipped: { path: string; code: string; message: string }[];
+}
+
+export interface DocumentInfo {
+  id: string;
+  source: string;
+  passages: number;
+  /** When it last changed. */
+  at: Date;
+}
+
+/** A collection of documents. It is shared among users. */
+export interface Documents {
+  add(document: TextDocument | FileDocuments): Promise<Added>;
+  /** The best passages, best first. Each id gives its document and lines: `guide.md#L12-L40`. */
+  search(query: string, options?: SearchOptions): Promise<Passage[]>;
+  list(): Promise<DocumentInfo[]>;
+  remove(id: string): Promise<void>;
+}

@@ -1,0 +1,79 @@
+import { HoldallError, modelFailed } from "../../base/errors.ts";
+import { dig } from "../../base/json/object.ts";
+
+export interface LlmCall {
+  system: string;
+  prompt: string;
+  maxTokens: number;
+  /** The reply must be one JSON object. */
+  json: boolean;
+  signal: AbortSignal;
+}
+
+export interface LlmReply {
+  text: string;
+  /** The model was stopped by `maxTokens`. */
+  truncated?: boolean | undefined;
+}
+
+/** A language model. Any function of this shape will do. */
+export interface Llm {
+  (call: LlmCall): Promise<LlmReply>;
+  /** The model's context window in tokens. Input is split to fit it. Default: 4,096. */
+  contextWindow?: number | undefined;
+}
+
+/** An `Llm` that ends in time, and fails only with `MODEL_FAILED`. */
+export interface Model {
+  window: number;
+  timeoutMs: number;
+  ask(call: Omit<LlmCall, "signal">, signal?: AbortSignal): Promise<LlmReply>;
+}
+
+/** The smallest window that local servers load by default. */
+export const DEFAULT_WINDOW = 4096;
+
+/** Waits for `work` only until the time is up or a signal aborts, since a caller's function may ignore its signal. */
+export async function inTime<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  timeoutMs: number,
+  signals: (AbortSignal | undefined)[],
+): Promise<T> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new Error("it was aborted"));
+  const timer = setTimeout(() => controller.abort(new Error(`it took more than ${timeoutMs} ms`)), timeoutMs);
+  for (const signal of signals) signal?.addEventListener("abort", abort);
+  try {
+    if (signals.some((signal) => signal?.aborted)) abort();
+    controller.signal.throwIfAborted();
+    return await new Promise<T>((resolve, reject) => {
+      controller.signal.addEventListener("abort", () => reject(controller.signal.reason));
+      Promise.resolve(work(controller.signal)).then(resolve, reject);
+    });
+  } finally {
+    clearTimeout(timer);
+    for (const signal of signals) signal?.removeEventListener("abort", abort);
+  }
+}
+
+export function guardedModel(llm: Llm, timeoutMs: number, closing: AbortSignal): Model {
+  return {
+    window: llm.contextWindow ?? DEFAULT_WINDOW,
+    timeoutMs,
+    async ask(call, signal) {
+      try {
+        const reply = await inTime((own) => llm({ ...call, signal: own }), timeoutMs, [signal, closing]);
+        if (typeof dig(reply, "text") !== "string") throw new Error("llm must resolve to { text }");
+        // Open reasoning models put their thinking in the reply.
+        return { text: reply.text.replace(/^\s*<think>[\s\S]*?(<\/think>|$)/, "").trim(), truncated: reply.truncated };
+      } catch (cause) {
+        throw modelFailed("The model call", cause);
+      }
+    },
+  };
+}
+
+export function requireModel(model: Model | undefined, feature: string): Model {
+  if (model) return model;
+  throw new HoldallError("INVALID_OPTIONS", `${feature} needs a model. Pass llm to openEngine.`);
+}

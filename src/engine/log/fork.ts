@@ -1,0 +1,84 @@
+import { sql } from "kysely";
+import { describe, HoldallError } from "../../base/errors.ts";
+import type { Store } from "../store/store.ts";
+import { batches } from "../store/tables.ts";
+import { emptySession, insertSession } from "./commit.ts";
+import { branchTo, type Log } from "./log.ts";
+import { Moved } from "./logs.ts";
+import type { Checkpoint, SessionState } from "./records.ts";
+
+function noSuchSession({ name }: Log): HoldallError {
+  return new HoldallError("NOT_FOUND", `The user ${describe(name.user)} has no session ${describe(name.id)}.`);
+}
+
+/** The session as it stands. */
+export function presentOf({ head, lastCall, state }: Log): Omit<Checkpoint, "id" | "name" | "at"> {
+  return { head: head.seq, lastCall: lastCall?.seq ?? 0, pins: state.pins, memory: state.memory };
+}
+
+function checkpointOf({ state: { checkpoints } }: Log, from: string): Checkpoint {
+  const found = checkpoints.find(({ id }) => id === from) ?? checkpoints.findLast(({ name }) => name === from);
+  if (found) return found;
+  throw new HoldallError("NOT_FOUND", `The session has no checkpoint with the id or name ${describe(from)}.`);
+}
+
+/** Copies one branch with its decisions. Nothing is shared, so either session can be deleted. */
+export async function fork(store: Store, log: Log, id: string, from: string | undefined): Promise<void> {
+  const { row } = log;
+  if (!row) throw noSuchSession(log);
+  const { head, lastCall, pins, memory } = from === undefined ? presentOf(log) : checkpointOf(log, from);
+  const seqs = branchTo(log.link(head)).map(({ seq }) => seq);
+  const state: SessionState = { pins, memory, checkpoints: [], usage: log.state.usage };
+
+  await store.write(async (db) => {
+    // Also holds the row, so that nothing is deleted from under the copy.
+    const source = db.updateTable("sessions").set({ used_at: Date.now() }).where("key", "=", row.key);
+    if (!(await source.where("version", "=", row.version).returning("key").executeTakeFirst()))
+      throw new Moved(log.name);
+    const key = await insertSession(db, {
+      ...emptySession({ user: row.owner, id }, Date.now()),
+      format: row.format,
+      head,
+      length: seqs.length,
+      last_entry: row.last_entry,
+      last_call: row.last_call,
+      extracted: row.extracted,
+      purges: row.purges,
+      state: JSON.stringify(state),
+    });
+    if (key === undefined)
+      throw new HoldallError("CONFLICT", `There is already a session ${describe(id)}. Choose another id.`);
+
+    const session = sql<number>`cast(${key} as integer)`.as("session");
+    const copy = (
+      table: "entries" | "calls" | "sizes" | "summaries",
+      columns: string[],
+      which: ReturnType<typeof sql<boolean>>,
+    ): Promise<unknown> =>
+      db
+        .insertInto(table)
+        .columns(["session", ...columns] as "session"[])
+        .expression(
+          db
+            .selectFrom(table)
+            .select([session, ...(columns as "session"[])])
+            .where("session", "=", row.key)
+            .where(which),
+        )
+        .execute();
+    await copy("sizes", ["call", "rules", "sizes"], sql`true`);
+    for (const batch of batches(seqs)) {
+      await copy(
+        "entries",
+        ["seq", "parent", "position", "hash", "at", "body", "checksum"],
+        sql`seq in (${sql.join(batch)})`,
+      );
+      await copy(
+        "calls",
+        ["seq", "epoch", "entry", "record"],
+        sql`seq <= ${lastCall} and entry in (${sql.join(batch)})`,
+      );
+      await copy("summaries", ["entry", "text", "created_at"], sql`entry in (${sql.join(batch)})`);
+    }
+  });
+}

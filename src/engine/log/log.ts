@@ -1,0 +1,180 @@
+import type { Format } from "../../core/formats/wire.ts";
+import { decode } from "../store/codec.ts";
+import type { Db, SessionRow } from "../store/tables.ts";
+import type { CallRecord, SessionState } from "./records.ts";
+
+export interface SessionName {
+  user: string;
+  id: string;
+}
+
+/** An entry's place in the log. Its parent and its hash identify it, so the log is a tree of branches. */
+export interface Link {
+  seq: number;
+  hash: string;
+  /** The length of the branch that ends here. */
+  length: number;
+  parent: Link | undefined;
+  child: Link | undefined;
+  sibling: Link | undefined;
+}
+
+export interface Call extends CallRecord {
+  seq: number;
+  epoch: number;
+  entry: Link;
+}
+
+export interface Summary {
+  entry: Link;
+  text: string;
+}
+
+const LINK_BYTES = 300;
+
+/** What a process knows of one session: everything but the entries' text. Only `refresh` changes it. */
+export class Log {
+  readonly name: SessionName;
+  /** Absent until the session's first write. */
+  row: SessionRow | undefined;
+  state: SessionState = { pins: [], checkpoints: [] };
+  readonly root: Link = { seq: 0, hash: "", length: 0, parent: undefined, child: undefined, sibling: undefined };
+  /** Oldest first. */
+  readonly calls = new Map<number, Call>();
+  lastCall: Call | undefined;
+  summaries: Summary[] = [];
+  /** By counting rules, then by the entry's hash. */
+  readonly sizes = new Map<string, Map<string, number[]>>();
+  readonly #links: Link[] = [this.root];
+  readonly #callsByEntry = new Map<Link, Call>();
+  #callBytes = 0;
+
+  constructor(name: SessionName) {
+    this.name = name;
+  }
+
+  get format(): Format | undefined {
+    return (this.row?.format ?? undefined) as Format | undefined;
+  }
+
+  get head(): Link {
+    return this.link(this.row?.head ?? 0);
+  }
+
+  /** Roughly the memory that this holds. */
+  get bytes(): number {
+    return 2000 + this.#links.length * LINK_BYTES + this.#callBytes + 2 * (this.row?.state.length ?? 0);
+  }
+
+  link(seq: number): Link {
+    return this.#links[seq] ?? this.root;
+  }
+
+  /** The latest call whose history ended at this entry. */
+  callAt(link: Link): Call | undefined {
+    return this.#callsByEntry.get(link);
+  }
+
+  /** The links of the longest logged branch that has these hashes. */
+  follow(hashes: readonly string[], from = this.root): Link[] {
+    const links: Link[] = [];
+    for (const hash of hashes) {
+      let next = (links.at(-1) ?? from).child;
+      while (next && next.hash !== hash) next = next.sibling;
+      if (!next) break;
+      links.push(next);
+    }
+    return links;
+  }
+
+  /** The summary that covers most of a branch. */
+  summaryOf(branch: readonly Link[]): Summary | undefined {
+    const onBranch = this.summaries.filter(({ entry }) => branch[entry.length - 1] === entry);
+    return onBranch.sort((a, b) => b.entry.length - a.entry.length)[0];
+  }
+
+  /** Reads what was written since the last time, up to the moment of `row`. */
+  async refresh(db: Db, row: SessionRow): Promise<void> {
+    const known = this.row;
+    if (known?.version !== row.version) {
+      await this.#readEntries(db, row);
+      await this.#readCalls(db, row, known?.generation === row.generation ? known.last_call : 0);
+      if (!known) await this.#readSizes(db, row);
+      const summaries = await db
+        .selectFrom("summaries")
+        .selectAll()
+        .where("session", "=", row.key)
+        .orderBy("created_at")
+        .execute();
+      this.summaries = summaries.map(({ entry, text }) => ({ entry: this.link(entry), text: decode<string>(text) }));
+      this.state = decode(row.state);
+    }
+    this.row = row;
+  }
+
+  async #readEntries(db: Db, { key, last_entry }: SessionRow): Promise<void> {
+    if (last_entry < this.#links.length) return;
+    const rows = await db
+      .selectFrom("entries")
+      .select(["seq", "parent", "hash"])
+      .where("session", "=", key)
+      .where("seq", ">=", this.#links.length)
+      .where("seq", "<=", last_entry)
+      .orderBy("seq")
+      .execute();
+    for (const row of rows) {
+      const parent = this.link(row.parent);
+      parent.child = {
+        seq: row.seq,
+        hash: row.hash,
+        length: parent.length + 1,
+        parent,
+        child: undefined,
+        sibling: parent.child,
+      };
+      this.#links[row.seq] = parent.child;
+    }
+  }
+
+  async #readCalls(db: Db, { key, last_call }: SessionRow, after: number): Promise<void> {
+    if (last_call <= after) return;
+    const rows = await db
+      .selectFrom("calls")
+      .selectAll()
+      .where("session", "=", key)
+      .where("seq", ">", after)
+      .where("seq", "<=", last_call)
+      .orderBy("seq")
+      .execute();
+    if (after === 0) {
+      this.calls.clear();
+      this.#callsByEntry.clear();
+      [this.lastCall, this.#callBytes] = [undefined, 0];
+    }
+    for (const { seq, epoch, entry, record } of rows) {
+      this.lastCall = { ...decode<CallRecord>(record), seq, epoch, entry: this.link(entry) };
+      this.calls.set(seq, this.lastCall);
+      this.#callsByEntry.set(this.lastCall.entry, this.lastCall);
+      this.#callBytes += 200 + 4 * record.length;
+    }
+  }
+
+  async #readSizes(db: Db, { key }: SessionRow): Promise<void> {
+    for (const { rules, sizes } of await db
+      .selectFrom("sizes")
+      .select(["rules", "sizes"])
+      .where("session", "=", key)
+      .execute()) {
+      const byHash = this.sizes.get(rules) ?? new Map<string, number[]>();
+      for (const [seq = 0, ...pieces] of decode<number[][]>(sizes)) byHash.set(this.link(seq).hash, pieces);
+      this.sizes.set(rules, byHash);
+    }
+  }
+}
+
+/** The branch that ends at `last`, oldest first. */
+export function branchTo(last: Link): Link[] {
+  const links: Link[] = [];
+  for (let link = last; link.parent; link = link.parent) links.push(link);
+  return links.reverse();
+}

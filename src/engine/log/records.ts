@@ -1,0 +1,114 @@
+// The JSON that a session keeps in the store. It is part of the store's format: fields may be added, never changed.
+// A position is an entry's index after the leading system entries.
+import type { Edit } from "../../core/formats/piece.ts";
+
+export interface Pin {
+  id: string;
+  text: string;
+}
+
+/** What `respond` carries from turn to turn in place of the history. */
+export interface ChatMemory {
+  facts: string[];
+  preferences: string[];
+  goals: string[];
+}
+
+export interface Checkpoint {
+  id: string;
+  name: string;
+  at: number;
+  head: number;
+  lastCall: number;
+  pins: Pin[];
+  memory?: ChatMemory | undefined;
+}
+
+export interface SessionState {
+  pins: Pin[];
+  checkpoints: Checkpoint[];
+  memory?: ChatMemory | undefined;
+  /** The last call whose usage was reported: what Holdall counted, and what the provider did. */
+  usage?: { model: string; counted: number; reported: number } | undefined;
+  /** `compact` asked for a cut. */
+  cutDue?: boolean | undefined;
+}
+
+/** By the number of the piece, in the order in which the format's `walk` visits them. */
+export type StoredEdits = Record<number, Edit>;
+export type StoredSlot = [position: number, edits?: StoredEdits];
+
+export interface StoredRound {
+  start: number;
+  slots: StoredSlot[];
+  group?: number | undefined;
+  lasting?: boolean | undefined;
+}
+
+/** A plan without its token counts, which are taken afresh, so that it suits any model. */
+export interface StoredPlan {
+  start: number;
+  arrival: number;
+  rounds: StoredRound[];
+  opening: StoredRound[];
+  turns: number[];
+  openCalls: { id: string | undefined; name: string | undefined; entry: number; round: number; staysOpen: boolean }[];
+  unpaired?: number | undefined;
+  cut?: { at: number; allowance: number; digest: string } | undefined;
+}
+
+/** One thing that a note says. It is said again only when its version changes, or after a cut. */
+export interface NoteItem {
+  kind: "pin" | "task" | "section" | "profile" | "passage";
+  key: string;
+  version: string;
+  text: string;
+  /** It gives way when the request would not fit otherwise. */
+  optional: boolean;
+}
+
+export interface StoredNote {
+  position: number;
+  side: "before" | "after";
+  /** As it was sent. */
+  text: string;
+  items: NoteItem[];
+}
+
+export interface StoredPassage {
+  id: string;
+  text: string;
+  source: string;
+  at?: number | undefined;
+  score?: number | undefined;
+}
+
+/** What was retrieved for a user turn. */
+export interface Retrieved {
+  /** Identifies the turn and what was asked for. */
+  key: string;
+  profile: StoredPassage[];
+  passages: StoredPassage[];
+}
+
+/** What one `prepare` decided. */
+export interface CallRecord {
+  /** The first call of an epoch has the whole plan, and the pins that stand in the system prompt. */
+  opens?: { plan: StoredPlan; pins: string[] } | undefined;
+  /** Any other has the call that it extends, and what it shortened on arrival. */
+  base?: number | undefined;
+  shortened?: StoredSlot[] | undefined;
+  note?: StoredNote | undefined;
+  retrieved?: Retrieved | undefined;
+  /** Fingerprints of the system prompt and tools, and of the options that shape the history. */
+  policy: string;
+  shape: string;
+  model: string;
+  counted: number;
+  room: number;
+  cut: boolean;
+  /** How many of its last entries closed interrupted calls. A result that is appended next takes their place. */
+  closing?: number | undefined;
+  /** The positions of the entries that carried cache markers. */
+  marked?: number[] | undefined;
+}

@@ -1,0 +1,158 @@
+// Brings what was said in a user's sessions into the search index. It runs before a search, so that sessions alone cost no index.
+import { readPieces } from "../../core/formats/read-pieces.ts";
+import { wireOf } from "../../core/formats/wires.ts";
+import { checkLetters, holdsMark, refOf } from "../../core/outline/marks.ts";
+import { spansOf } from "../../core/search/chunks.ts";
+import type { PassageIndex } from "../passages/passage-index.ts";
+import { findScope, lockScope, userScope } from "../passages/scopes.ts";
+import {
+  addPassages,
+  deletePassages,
+  KIND,
+  type NewPassage,
+  passageRows,
+  SPOKEN_KINDS,
+} from "../passages/write-passages.ts";
+import { storedEntry } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import type { Db, SessionRow } from "../store/tables.ts";
+import { abandonedEntries } from "./abandoned.ts";
+
+const CHUNK_WORDS = 120;
+const LONG_ANSWER_LENGTH = 500;
+const PAGE = 400;
+
+/** The prose of one entry. Tool calls and results, reasoning and system text are no part of it. */
+export interface Utterance {
+  seq: number;
+  speaker: "user" | "assistant";
+  text: string;
+  at: number;
+  hash: string;
+  ref: string;
+  position: number;
+}
+
+/** The hashes of the entries that stated a forgotten fact. */
+export async function forgottenEntries(db: Db, user: string): Promise<Set<string>> {
+  const scope = await findScope(db, userScope(user));
+  const rows = scope ? await db.selectFrom("forgotten").select("hash").where("scope", "=", scope.key).execute() : [];
+  return new Set(rows.map(({ hash }) => hash));
+}
+
+/** One page of what was said after the entry `after`, on any branch, and the last entry that it covers. */
+export async function utterancesAfter(
+  store: Store,
+  session: SessionRow,
+  after: number,
+): Promise<{ utterances: Utterance[]; through: number }> {
+  const rows = await store.read((db) =>
+    db
+      .selectFrom("entries")
+      .selectAll()
+      .where("session", "=", session.key)
+      .where("seq", ">", after)
+      .orderBy("seq")
+      .limit(PAGE)
+      .execute(),
+  );
+  const forgotten = await store.read((db) => forgottenEntries(db, session.owner));
+  const utterances = rows.flatMap(({ seq, at, hash, position, ...stored }): Utterance[] => {
+    const { role, pieces } = readPieces(wireOf(session.format), storedEntry(stored));
+    // A caller may log a request that already holds a note, which would feed memory back into itself.
+    const own = pieces.map(({ kind, text }) =>
+      kind !== "text"
+        ? ""
+        : holdsMark(text)
+          ? text.replace(/<holdall-(note|digest)>.*?(<\/holdall-\1>|$)/gs, "")
+          : text,
+    );
+    const text = own.filter(Boolean).join("\n").trim();
+    if (role === "system" || !text || forgotten.has(hash)) return [];
+    return [
+      {
+        seq,
+        speaker: role === "model" ? "assistant" : "user",
+        text,
+        at,
+        hash,
+        position,
+        ref: refOf(position, checkLetters(role, pieces)),
+      },
+    ];
+  });
+  return {
+    utterances,
+    through: rows.length < PAGE ? Math.max(session.last_entry, rows.at(-1)?.seq ?? 0) : (rows.at(-1)?.seq ?? 0),
+  };
+}
+
+function passagesOf(session: string, { seq, speaker, text, at, hash, ref, position }: Utterance): NewPassage[] {
+  return spansOf(text, CHUNK_WORDS, false).map(({ start, end }, part) => ({
+    kind: speaker === "assistant" && text.length > LONG_ANSWER_LENGTH ? KIND.longAnswer : KIND.said,
+    place: seq,
+    at,
+    record: {
+      id: `${session}#${ref}${part > 0 ? `.${part + 1}` : ""}`,
+      text: text.slice(start, end),
+      source: speaker,
+      said: { hash, ref, position },
+    },
+  }));
+}
+
+async function indexSession(store: Store, session: SessionRow): Promise<void> {
+  const abandoned = await store.read((db) => abandonedEntries(db, session, session.indexed));
+  for (let { indexed } = session; indexed < session.last_entry; ) {
+    const { utterances, through } = await utterancesAfter(store, session, indexed);
+    const rows = passageRows(
+      utterances.flatMap((utterance) => (abandoned.has(utterance.seq) ? [] : passagesOf(session.id, utterance))),
+    );
+    const isOurs = await store.write(async (db) => {
+      const scope = await lockScope(db, userScope(session.owner));
+      const claim = db.updateTable("sessions").set({ indexed: through }).where("key", "=", session.key);
+      const claimed = await claim
+        .where("indexed", "=", indexed)
+        .where("purges", "=", session.purges)
+        .returning("key")
+        .executeTakeFirst();
+      if (!claimed) return false;
+      if (abandoned.size > 0) {
+        const own = db
+          .selectFrom("passages")
+          .select(["seq", "place"])
+          .where("scope", "=", scope.key)
+          .where("origin", "=", session.key);
+        const gone = (await own.execute()).filter(({ place }) => abandoned.has(place)).map(({ seq }) => seq);
+        await deletePassages(db, scope.key, "seq", gone, SPOKEN_KINDS);
+      }
+      await addPassages(db, scope.key, session.key, rows);
+      return true;
+    });
+    if (!isOurs) return;
+    indexed = through;
+  }
+}
+
+export async function indexConversations({ store, observer }: PassageIndex, user: string): Promise<void> {
+  const behind = (): Promise<SessionRow[]> =>
+    store.read((db) =>
+      db
+        .selectFrom("sessions")
+        .selectAll()
+        .where("owner", "=", user)
+        .whereRef("indexed", "<", "last_entry")
+        .orderBy("key")
+        .execute(),
+    );
+  const goals = new Map((await behind()).map(({ key, last_entry }) => [key, last_entry]));
+  // Another process may index a page first, and then this one goes on from there.
+  while (goals.size > 0) {
+    const sessions = (await behind()).filter(({ key, indexed }) => indexed < (goals.get(key) ?? 0));
+    if (sessions.length === 0) return;
+    for (const [done, session] of sessions.entries()) {
+      await indexSession(store, session);
+      observer.onProgress({ task: "indexing", done: done + 1, total: sessions.length });
+    }
+  }
+}

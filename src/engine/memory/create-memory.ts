@@ -1,0 +1,125 @@
+import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import { dig } from "../../base/json/object.ts";
+import { checkName, checkOptionNames } from "../../base/option-checks.ts";
+import { select } from "../../core/search/select.ts";
+import { type Model, requireModel } from "../llm/llm.ts";
+import type { PassageIndex, Search } from "../passages/passage-index.ts";
+import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import { fillOf } from "../passages/search-options.ts";
+import { FACT_KINDS, NEVER } from "../passages/write-passages.ts";
+import { timeOf } from "../store/codec.ts";
+import { indexConversations } from "./conversations.ts";
+import { extractFacts } from "./extract.ts";
+import { checkStatement, factOf, keyHash } from "./fact.ts";
+import { forgetFacts } from "./forget.ts";
+import { EXPORT_VERSION, importLines, parseImport } from "./import.ts";
+import { toMarkdown } from "./markdown.ts";
+import type { Memory } from "./memory.ts";
+import { readFacts } from "./read-facts.ts";
+import { stateFact } from "./write-fact.ts";
+
+/** The last moment that a Date can hold. */
+const LAST_TIME = 8.64e15;
+
+/** What to search for a user, after bringing their conversations up to date if those are wanted. */
+export async function memorySearch(
+  index: PassageIndex,
+  user: string,
+  conversations: boolean,
+): Promise<Pick<Search, "scopes" | "include">> {
+  if (conversations) await indexConversations(index, user);
+  return { scopes: [userScope(user)], include: conversations ? undefined : ({ kind }) => FACT_KINDS.includes(kind) };
+}
+
+export function createMemory(index: PassageIndex, model: Model | undefined, user: string): Memory {
+  const { store } = index;
+  const name = userScope(user);
+
+  return {
+    async remember(text, options = {}) {
+      checkOptionNames(options, ["kind", "key", "ttlMs", "pinned", "at"]);
+      const { kind, key, pinned, ttlMs } = options;
+      checkStatement({ text, kind, key, pinned });
+      if (ttlMs !== undefined && !(typeof ttlMs === "number" && ttlMs > 0))
+        throw invalidOption("ttlMs", ttlMs, "a number of milliseconds above 0");
+      const at = timeOf(options.at) ?? Date.now();
+      const end = Math.ceil(at + (ttlMs ?? NEVER));
+      const statement = {
+        text: text.trim(),
+        kind,
+        key,
+        pinned,
+        at,
+        expiresAt: end <= LAST_TIME && ttlMs ? end : undefined,
+      };
+      const fact = await store.write(async (db) => stateFact(db, (await lockScope(db, name)).key, statement));
+      await index.embedNew(name);
+      return factOf(fact);
+    },
+
+    async search(query, options = {}) {
+      const fill = fillOf(query, options, ["conversations"]);
+      const search = await memorySearch(index, user, options.conversations ?? true);
+      return select(await index.candidates({ ...search, query, budget: fill.budget }), query, fill);
+    },
+
+    async list(options = {}) {
+      checkOptionNames(options, ["history"]);
+      return (await store.read((db) => readFacts(db, user, options))).map(factOf);
+    },
+
+    async forget(which) {
+      checkOptionNames(which, ["id", "key"]);
+      const [id, key] = [dig(which, "id"), dig(which, "key")];
+      if ((typeof id === "string") === (typeof key === "string"))
+        throw new HoldallError("INVALID_OPTIONS", "Give either id or key, as a string.");
+      await indexConversations(index, user);
+      return store.purge(async (db) => {
+        const scope = await lockScopeIfAny(db, name);
+        const isMeant = (fact: { id: string; key?: string | undefined }): boolean =>
+          typeof key === "string" ? fact.key !== undefined && keyHash(fact.key) === keyHash(key) : fact.id === id;
+        const all = await readFacts(db, user, { history: true });
+        const facts = all.filter(isMeant);
+        // Earlier wordings go too. The loop also visits what it adds.
+        for (const { id } of facts) facts.push(...all.filter((fact) => fact.editedTo === id && !facts.includes(fact)));
+        if (!scope || facts.length === 0)
+          throw new HoldallError("NOT_FOUND", `No fact has the ${key ? "key" : "id"} ${describe(key ?? id)}.`);
+        await forgetFacts(db, scope.key, user, facts);
+        return facts.map(factOf);
+      });
+    },
+
+    async extract(session) {
+      const id = checkName("session", dig(session, "id") ?? session);
+      if (typeof session !== "string" && session.user !== user)
+        throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");
+      const facts = await extractFacts(index, requireModel(model, "extract"), { user, id });
+      await index.embedNew(name);
+      return facts.map(factOf);
+    },
+
+    async export(as = "markdown") {
+      if (as !== "markdown" && as !== "json") throw invalidOption("as", as, '"markdown" or "json"');
+      const facts = (await store.read((db) => readFacts(db, user, { history: as === "json" }))).map(factOf).reverse();
+      return as === "json" ? `${JSON.stringify({ version: EXPORT_VERSION, facts }, null, 2)}\n` : toMarkdown(facts);
+    },
+
+    async import(text, options = {}) {
+      checkOptionNames(options, ["replace"]);
+      const [lines, replace] = [parseImport(text), options.replace === true];
+      if (replace) await indexConversations(index, user);
+      const imported = await store.purge(async (db) =>
+        importLines(db, (await lockScope(db, name)).key, user, lines, replace),
+      );
+      await index.embedNew(name);
+      return imported;
+    },
+
+    erase: () =>
+      store.purge(async (db) => {
+        const scope = await lockScope(db, name);
+        await db.deleteFrom("sessions").where("owner", "=", user).execute();
+        await db.deleteFrom("scopes").where("key", "=", scope.key).execute();
+      }),
+  };
+}

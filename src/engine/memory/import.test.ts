@@ -1,0 +1,103 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { testEngine, textsOf } from "../../../test/engines.ts";
+
+const newMemory = async () => (await testEngine()).memory({ user: "u" });
+const withoutIds = (facts) => facts.map(({ id: _, ...fact }) => fact);
+
+test.each(["markdown", "json"])(
+  "%s carries every field and any text to another store, and importing again changes nothing",
+  async (as) => {
+    const unit = fc.constantFrom(...'a注\n-#;"\\ ', "<!--", "-->", "\n\n", "pinned");
+    await fc.assert(
+      fc.asyncProperty(fc.string({ unit }), fc.string({ unit, minLength: 1 }), async (text, key) => {
+        const [from, to] = [await newMemory(), await newMemory()];
+        await from.remember(`x${text}x`, { key, kind: "preference", ttlMs: 1e9 });
+        await from.remember(`${text}y`, { pinned: true });
+        const exported = await from.export(as);
+        await to.import(exported);
+        expect(withoutIds(await to.list())).toEqual(withoutIds(await from.list()));
+        for (const memory of [from, to])
+          expect(await memory.import(exported)).toEqual({ added: 0, unchanged: 2, forgotten: 0 });
+      }),
+      { seed: 1, numRuns: 40 },
+    );
+  },
+);
+
+test("JSON carries the history too", async () => {
+  const [from, to] = [await newMemory(), await newMemory()];
+  for (const [n, town] of ["Porto", "Oslo", "Porto"].entries())
+    await from.remember(town, { key: "home", at: new Date(n) });
+  for (const _ of [1, 2]) await to.import(await from.export("json"));
+  expect(withoutIds(await to.list({ history: true }))).toEqual(withoutIds(await from.list({ history: true })));
+});
+
+test("an edited line supersedes its fact, and a removed line is forgotten only with replace", async () => {
+  const memory = await newMemory();
+  for (const text of ["Has a dog.", "Plays chess."]) await memory.remember(text);
+  const edited = (await memory.export()).replace("a dog", "two dogs").replace(/- Plays.*\n/, "- Sings.\n");
+  expect(await memory.import(edited)).toEqual({ added: 2, unchanged: 0, forgotten: 0 });
+  expect(textsOf(await memory.list()).sort()).toEqual(["Has two dogs.", "Plays chess.", "Sings."]);
+  expect(await memory.import(edited, { replace: true })).toEqual({ added: 0, unchanged: 2, forgotten: 1 });
+});
+
+test("a file written by hand is read as it was meant", async () => {
+  const memory = await newMemory();
+  const file =
+    "\ufeff# Me\n\nWorks nights,\nmostly.\n\n---\n* Has a cat <!-- my note -->\n1) Home: Oslo <!-- key = home; Pinned -->\n\n## What I prefer\n+ Short answers\n    with examples\n-\n";
+  await memory.import(file.replaceAll("\n", "\r\n"));
+  expect(await memory.list()).toMatchObject([
+    { text: "Home: Oslo", key: "home", pinned: true },
+    { text: "Short answers\nwith examples", kind: "preference" },
+    { text: "Has a cat" },
+    { text: "Works nights,\nmostly.", kind: "fact" },
+  ]);
+});
+
+test.each([
+  ["- Fine\n- Trip <!-- at: 01/02/2026 -->", 'Line 2: at is "01/02/2026"; it must be a date such as'],
+  ["- Fine <!-- key: a; colour: red -->", "Line 1: a comment may hold"],
+  ['{"facts": [{"text": "Fine"}, {"text": 5}]}', "facts[1].text is 5"],
+  ['{"version": 9, "facts": []}', "Upgrade Holdall"],
+  ['{"facts": [', "not valid JSON"],
+])("a bad file names its fault and changes nothing: %#", async (text, message) => {
+  const memory = await newMemory();
+  await memory.remember("Old.");
+  await expect(memory.import(text, { replace: true })).rejects.toThrow(message);
+  expect(textsOf(await memory.list())).toEqual(["Old."]);
+});
+
+test("a line that is copied, edited twice or put back does what the file shows", async () => {
+  const memory = await newMemory();
+  await memory.remember("Has a dog.");
+  await memory.remember("Oslo", { key: "city" });
+  const file = await memory.export();
+  const after = async (text, options) =>
+    memory.import(text, options).then(async () => textsOf(await memory.list()).sort());
+  expect(await after(file.replace(/- Has a dog(.*\n)/, "- Has kids$1$&"))).toEqual(["Has a dog.", "Has kids.", "Oslo"]);
+  await after(file.replace("dog", "dgo").replace("Oslo", "Bergn"));
+  expect(await after(file.replace("dog", "cat").replace("Oslo", "Bergen"))).toEqual([
+    "Bergen",
+    "Has a cat.",
+    "Has kids.",
+  ]);
+  const cat = (await memory.list()).find(({ text }) => text === "Has a cat.");
+  expect(textsOf(await memory.forget({ id: cat.id }))).toEqual(["Has a cat.", "Has a dgo.", "Has a dog."]);
+  expect(await after(file, { replace: true })).toEqual(["Has a dog.", "Oslo"]);
+});
+
+test("nested items and headings say what a fact is about, and front matter and comments are no facts", async () => {
+  const memory = await newMemory();
+  await memory.remember("Allergic to nuts.", { key: "allergy", pinned: true });
+  const added =
+    "  - also sesame\n- Family:\n\t- Two kids\n<!--\n- Lives in Rome\n-->\n## Ann\n- Sings\n## Preferences\n### Code\n- Run this\n```sh\n# make\n\n```\n";
+  await memory.import(`---\nname: x\n---\n${await memory.export()}${added}`, { replace: true });
+  expect((await memory.list()).map(({ kind, pinned, text }) => `${pinned ? "pinned" : kind} ${text}`).sort()).toEqual([
+    "fact Allergic to nuts: also sesame",
+    "fact Ann: Sings",
+    "fact Family: Two kids",
+    "pinned Allergic to nuts.",
+    "preference Code: Run this\n```sh\n# make\n\n```",
+  ]);
+});

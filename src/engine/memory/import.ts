@@ -1,0 +1,136 @@
+import { HoldallError, invalidOption, invalidRequest } from "../../base/errors.ts";
+import { dig, isObject, type JsonObject, parseJson } from "../../base/json/object.ts";
+import type { Db } from "../store/tables.ts";
+import { checkStatement, type FactRecord, keyHash, type Statement, sameTextHash } from "./fact.ts";
+import { forgetFacts } from "./forget.ts";
+import { fromMarkdown } from "./markdown.ts";
+import { readFacts } from "./read-facts.ts";
+import { type Stored, saveFact, stateFact } from "./write-fact.ts";
+
+export const EXPORT_VERSION = 1;
+const MOST_CHARACTERS = 16_000_000;
+const MOST_FACTS = 20_000;
+
+export interface Imported {
+  /** New facts and new values. */
+  added: number;
+  unchanged: number;
+  forgotten: number;
+}
+
+/** A statement, and the fact that its line was exported from. */
+export type Line = Statement & { id: unknown };
+
+function itemsOfJson(text: string): { place: string; item: unknown }[] {
+  const parsed = parseJson(text);
+  if (parsed === undefined)
+    throw new HoldallError(
+      "INVALID_REQUEST",
+      "The text starts as JSON does, but is not valid JSON. It may be cut off.",
+    );
+  const version = dig(parsed, "version");
+  if (Number(version) > EXPORT_VERSION)
+    throw new HoldallError(
+      "INVALID_REQUEST",
+      `The export has version ${version}, and this release reads up to ${EXPORT_VERSION}. Upgrade Holdall.`,
+    );
+  const facts = isObject(parsed) ? parsed.facts : parsed;
+  if (!Array.isArray(facts)) throw invalidRequest("facts", facts, "a list");
+  return facts.map((item, i) => ({ place: `facts[${i}].`, item: typeof item === "string" ? { text: item } : item }));
+}
+
+function timeIn(item: JsonObject, field: string, place: string): number | undefined {
+  const value = item[field] ?? undefined;
+  if (value === undefined) return undefined;
+  // 01/02/2026 could be either of two days, and a time without a zone any of many hours.
+  const time =
+    typeof value === "string" && /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(value)
+      ? Date.parse(value)
+      : Number.NaN;
+  if (Number.isNaN(time))
+    throw invalidOption(`${place}${field}`, value, "a date such as 2026-03-09 or 2026-03-09T08:00:00Z");
+  return time;
+}
+
+/** Checks the whole text before anything is written. */
+export function parseImport(given: unknown): Line[] {
+  if (typeof given !== "string") throw invalidOption("text", given, "a string of Markdown or JSON");
+  const tooLarge = new HoldallError(
+    "LIMIT_EXCEEDED",
+    `One import takes up to ${MOST_FACTS} facts and ${MOST_CHARACTERS} characters. Split it.`,
+  );
+  if (given.length > MOST_CHARACTERS) throw tooLarge;
+  const text = given.replace(/^\ufeff/, "");
+  const items = /^\s*(\{|\[\s*[{"\]])/.test(text) ? itemsOfJson(text) : fromMarkdown(text);
+  if (items.length > MOST_FACTS) throw tooLarge;
+  const now = Date.now();
+  return items.map(({ place, item }) => {
+    if (!isObject(item)) throw invalidRequest(place.slice(0, -1), item, "an object with a text");
+    const [kind, key, pinned] = [item.kind ?? undefined, item.key ?? undefined, item.pinned ?? undefined];
+    checkStatement({ text: item.text, kind, key, pinned }, place);
+    const [session, ref] = [dig(item, "source", "session"), dig(item, "source", "ref")];
+    return {
+      ...({ text: item.text, kind, key, pinned } as Statement),
+      id: item.id,
+      at: timeIn(item, "at", place) ?? now,
+      expiresAt: timeIn(item, "expiresAt", place),
+      supersededAt: timeIn(item, "supersededAt", place),
+      source: typeof session === "string" && typeof ref === "string" ? { session, ref } : undefined,
+    };
+  });
+}
+
+const sameKey = (a: string | undefined, b: string | undefined): boolean => (a && keyHash(a)) === (b && keyHash(b));
+
+const saysTheSame = (fact: FactRecord, line: Line): boolean =>
+  sameTextHash(fact.text) === sameTextHash(line.text) && sameKey(fact.key, line.key);
+
+/** The fact that now stands for one that was exported, through any edits since. */
+function latestOf(fact: Stored | undefined, facts: ReadonlyMap<unknown, Stored>): Stored | undefined {
+  const passed = new Set<Stored>();
+  let latest = fact;
+  while (latest?.editedTo && facts.has(latest.editedTo) && !passed.has(latest)) {
+    passed.add(latest);
+    latest = facts.get(latest.editedTo);
+  }
+  return latest;
+}
+
+/** Takes a locked scope. With `replace` the lines are the whole truth: they are current, and other facts are forgotten. */
+export async function importLines(
+  db: Db,
+  scope: number,
+  user: string,
+  lines: readonly Line[],
+  replace: boolean,
+): Promise<Imported> {
+  const before = new Map((await readFacts(db, user, { history: true })).map((fact) => [fact.id as unknown, fact]));
+  // A line that was copied to write another has the same id, and is no edit while the original stands.
+  const spoken = new Set(
+    lines.filter((line) => before.has(line.id) && saysTheSame(before.get(line.id) as Stored, line)).map(({ id }) => id),
+  );
+  const listed = new Set<unknown>();
+  for (const line of lines) {
+    const { id, ...statement } = line;
+    const old = before.get(id);
+    const latest = latestOf(old, before);
+    const restate = (): Promise<FactRecord> =>
+      stateFact(db, scope, { ...statement, at: Math.max(statement.at, Date.now()) });
+    let fact: FactRecord;
+    if (old && !saysTheSame(old, line)) {
+      const isEdit = latest && !spoken.has(id) && latest.supersededAt === undefined && !saysTheSame(latest, line);
+      spoken.add(id);
+      const superseded = isEdit ? { ...latest, supersededAt: Date.now() } : undefined;
+      if (superseded) await saveFact(db, scope, superseded);
+      fact = await restate();
+      if (superseded) await saveFact(db, scope, { ...superseded, editedTo: fact.id });
+    } else fact = old?.supersededAt === undefined ? await stateFact(db, scope, statement) : old;
+    // Otherwise an old file does not bring back what has since been superseded.
+    if (replace && fact.supersededAt !== undefined && statement.supersededAt === undefined) fact = await restate();
+    listed.add(fact.id);
+  }
+  const missing = replace ? (await readFacts(db, user)).filter(({ id }) => !listed.has(id)) : [];
+  await forgetFacts(db, scope, user, missing);
+  const added = [...listed].filter((id) => !before.has(id)).length;
+  return { added, unchanged: listed.size - added, forgotten: missing.length };
+}

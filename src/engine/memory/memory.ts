@@ -1,0 +1,40 @@
+import type { Passage } from "../../core/search/passage.ts";
+import type { SearchOptions } from "../passages/search-options.ts";
+import type { Fact } from "./fact.ts";
+import type { Imported } from "./import.ts";
+
+export interface RememberOptions {
+  /** Default: "fact". */
+  kind?: Fact["kind"] | undefined;
+  key?: string | undefined;
+  /** The fact expires this long after `at`. */
+  ttlMs?: number | undefined;
+  pinned?: boolean | undefined;
+  /** When it was stated. Default: now. */
+  at?: Date | undefined;
+}
+
+export interface MemorySearchOptions extends SearchOptions {
+  /** Also searches what was said in the user's sessions. Default: true. */
+  conversations?: boolean | undefined;
+}
+
+/** What is known about one user, across conversations. */
+export interface Memory {
+  /** Stores a fact. A duplicate merges with the one before, and a new value for a key supersedes the old one. */
+  remember(text: string, options?: RememberOptions): Promise<Fact>;
+  /** The best facts and past messages, best first. Tool output is never searched. */
+  search(query: string, options?: MemorySearchOptions): Promise<Passage[]>;
+  /** Current facts. With `history`, superseded and expired ones too. */
+  list(options?: { history?: boolean | undefined }): Promise<Fact[]>;
+  /** Removes a fact, or all the values that a key has had, from search, notes and summaries. Returns what it removed. */
+  forget(which: { id: string } | { key: string }): Promise<Fact[]>;
+  /** Has the engine's `llm` read the user's new messages in a session, given by itself or by id. Returns the facts found. */
+  extract(session: string | { user: string; id: string }): Promise<Fact[]>;
+  /** Markdown, the default, holds the current facts for a person to edit. JSON holds their history too. */
+  export(as?: "markdown" | "json"): Promise<string>;
+  /** Reads either form. With `replace`, facts that the text lacks are forgotten. */
+  import(text: string, options?: { replace?: boolean | undefined }): Promise<Imported>;
+  /** Deletes all of the user's data: facts, sessions and index. */
+  erase(): Promise<void>;
+}

@@ -1,0 +1,131 @@
+import { HoldallError } from "../../base/errors.ts";
+import type { Warning } from "../../base/warnings.ts";
+import { rank } from "../../core/search/rank.ts";
+import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts";
+import { queryTerms } from "../../core/search/term-hashes.ts";
+import { decode } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import { batches, type ScopeRow } from "../store/tables.ts";
+import type { Observer } from "./observer.ts";
+import { findScope, type ScopeName } from "./scopes.ts";
+import { Shelf, type Shelved } from "./shelf.ts";
+import type { Vectors } from "./vectors.ts";
+import { KIND, type PassageRecord } from "./write-passages.ts";
+
+export interface Search {
+  scopes: readonly ScopeName[];
+  query: string;
+  /** The most tokens that will be chosen, which decides how many candidates are worth reading. */
+  budget: number;
+  include?: (passage: Shelved) => boolean;
+  warn?: (warning: Warning) => void;
+}
+
+export interface Found extends Candidate {
+  record: PassageRecord;
+  origin: number;
+}
+
+/** A remembered fact outranks talk about it, and a model's long answers are mostly general advice. */
+const WEIGHTS = { fact: 1.5, longAnswer: 0.45 };
+/** A fact's rank falls by half of `most` in each half-life. */
+const DECAY = { most: 0.4, halfLifeMs: 180 * 86_400_000 };
+const SMALLEST_PASSAGE_TOKENS = 20;
+const MOST_CANDIDATES = 2000;
+
+function weightOf({ kind, at }: Shelved, now: number): number {
+  if (kind === KIND.fact)
+    return WEIGHTS.fact * (1 - DECAY.most * (1 - 2 ** (-Math.max(0, now - at) / DECAY.halfLifeMs)));
+  return kind === KIND.pinnedFact ? WEIGHTS.fact : kind === KIND.longAnswer ? WEIGHTS.longAnswer : 1;
+}
+
+/** The stored passages of one engine, and the one search that memory, documents and recall share. */
+export class PassageIndex {
+  readonly store: Store;
+  readonly observer: Observer;
+  readonly vectors: Vectors | undefined;
+  readonly #shelf = new Shelf();
+
+  constructor(store: Store, vectors: Vectors | undefined, observer: Observer) {
+    [this.store, this.vectors, this.observer] = [store, vectors, observer];
+  }
+
+  /** Follows a write. If the embedder fails, the write stands and the next search tries again. */
+  async embedNew(name: ScopeName): Promise<void> {
+    const scope = this.vectors && (await this.store.read((db) => findScope(db, name)));
+    if (scope) await this.vectors?.update(scope).catch((error: unknown) => this.#degrade(error));
+  }
+
+  /** The best passages of all the scopes together, ready for `select`. */
+  async candidates({ scopes: names, query, budget, include, warn }: Search): Promise<Found[]> {
+    const now = Date.now();
+    const scopes = (await Promise.all(names.map((name) => this.store.read((db) => findScope(db, name))))).filter(
+      (scope) => scope !== undefined,
+    );
+    if (!query.trim() || scopes.length === 0) return [];
+    const similarities = await this.#similarities(scopes, query).catch((error: unknown) => this.#degrade(error, warn));
+    const count = Math.min(MOST_CANDIDATES, Math.max(CANDIDATES, budget / SMALLEST_PASSAGE_TOKENS));
+
+    const found: Found[] = [];
+    for (const [i, scope] of scopes.entries()) {
+      const shelved = await this.store.read((db) => this.#shelf.passagesOf(db, scope));
+      const passages = shelved.filter((passage) => passage.expires > now && (include?.(passage) ?? true));
+      const priors = {
+        weightOf: (passage: Shelved) => weightOf(passage, now),
+        similarityOf: ({ seq }: Shelved) => similarities?.[i]?.get(seq),
+      };
+      const scores = rank(queryTerms(query), passages, priors);
+      const best = bestOf(scores, Math.ceil(count)).map((place) => ({
+        ...(passages[place] as Shelved),
+        score: scores[place] ?? 0,
+      }));
+      found.push(...(await this.#withText(scope, best)));
+    }
+    return found;
+  }
+
+  async #similarities(scopes: ScopeRow[], query: string): Promise<Map<number, number>[] | undefined> {
+    const { vectors } = this;
+    if (!vectors) return undefined;
+    const vector = await vectors.embedQuery(query);
+    for (const scope of scopes) await vectors.update(scope);
+    return Promise.all(scopes.map((scope) => vectors.nearest(scope, vector)));
+  }
+
+  #degrade(error: unknown, warn?: Search["warn"]): undefined {
+    if (!(error instanceof HoldallError) || error.code !== "MODEL_FAILED") throw error;
+    const warning = {
+      code: "EMBEDDER_FAILED",
+      message: `${error.message} Search goes by words alone until it works again.`,
+    };
+    (warn ?? this.observer.onWarning)(warning);
+  }
+
+  async #withText(scope: ScopeRow, best: (Shelved & { score: number })[]): Promise<Found[]> {
+    const records = new Map<number, string>();
+    for (const seqs of batches(best.map(({ seq }) => seq))) {
+      const rows = await this.store.read((db) =>
+        db
+          .selectFrom("passages")
+          .select(["seq", "record"])
+          .where("scope", "=", scope.key)
+          .where("seq", "in", seqs)
+          .execute(),
+      );
+      for (const { seq, record } of rows) records.set(seq, record);
+    }
+    // One that has just been deleted is left out.
+    return best
+      .filter(({ seq }) => records.has(seq))
+      .map(({ seq, at, terms, score, origin }) => {
+        const record = decode<PassageRecord>(records.get(seq) ?? "");
+        return {
+          record,
+          origin,
+          terms,
+          score,
+          passage: { id: record.id, text: record.text, source: record.source, at: new Date(at) },
+        };
+      });
+  }
+}

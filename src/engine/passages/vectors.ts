@@ -1,0 +1,117 @@
+// Embeds passages after they are stored, so that an embedder that fails loses no write: the next search catches up.
+import { HoldallError, modelFailed } from "../../base/errors.ts";
+import { codePointStart } from "../../base/text/boundary.ts";
+import { type Embedder, unitVectors } from "../../core/search/embedder.ts";
+import { inTime } from "../llm/llm.ts";
+import { fingerprint } from "../log/identity.ts";
+import { decode } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import type { Db, ScopeRow } from "../store/tables.ts";
+import type { Observer } from "./observer.ts";
+import { lockScopeIfAny } from "./scopes.ts";
+import { embeddedText, type PassageRecord } from "./write-passages.ts";
+
+const BATCH = 64;
+const NEAREST = 400;
+/** Hosted embedders refuse longer input. */
+const MOST_CHARACTERS = 4000;
+
+export class Vectors {
+  readonly #store: Store;
+  readonly #embedder: Embedder;
+  readonly #id: string;
+  readonly #observer: Observer;
+  readonly #inTime: <T>(work: () => Promise<T>) => Promise<T>;
+  readonly #updates = new Map<number, Promise<void>>();
+
+  constructor(store: Store, embedder: Embedder, observer: Observer, timeoutMs: number, closing: AbortSignal) {
+    [this.#store, this.#embedder, this.#observer] = [store, embedder, observer];
+    this.#id = fingerprint(embedder.id);
+    this.#inTime = (work) => inTime(work, timeoutMs, [closing]);
+  }
+
+  /** Embeds what a scope has gained, after any update already under way. */
+  update(scope: ScopeRow): Promise<void> {
+    const update = (this.#updates.get(scope.key) ?? Promise.resolve())
+      .then(() => this.#catchUp(scope))
+      .finally(() => this.#updates.get(scope.key) === update && this.#updates.delete(scope.key));
+    this.#updates.set(scope.key, update);
+    return update;
+  }
+
+  async embedQuery(query: string): Promise<Float32Array> {
+    return (await this.#embed([query], "query"))[0] as Float32Array;
+  }
+
+  nearest(scope: ScopeRow, vector: Float32Array): Promise<Map<number, number>> {
+    return this.#store.read(() =>
+      this.#store.driver.vectors.nearest({ scope, embedder: this.#id, vector, limit: NEAREST }),
+    );
+  }
+
+  #embed(texts: string[], as: "query" | "passage"): Promise<Float32Array[]> {
+    const cut = texts.map((text) => text.slice(0, codePointStart(text, MOST_CHARACTERS)).toWellFormed());
+    return this.#inTime(() => unitVectors(this.#embedder, cut, as)).catch((cause: unknown) => {
+      throw cause instanceof HoldallError ? cause : modelFailed("The embedder", cause);
+    });
+  }
+
+  /** Passages are embedded in order, so the last vector shows how far this embedder has come. */
+  async #catchUp(scope: ScopeRow): Promise<void> {
+    const [store, embedder] = [this.#store, this.#id];
+    const last = await store.read((db) =>
+      db
+        .selectFrom("vectors")
+        .select("seq")
+        .where("scope", "=", scope.key)
+        .where("embedder", "=", embedder)
+        .orderBy("seq", "desc")
+        .limit(1)
+        .executeTakeFirst(),
+    );
+    const waiting = await store.read((db) =>
+      db
+        .selectFrom("passages")
+        .select("seq")
+        .where("scope", "=", scope.key)
+        .where("seq", ">", last?.seq ?? 0)
+        .orderBy("seq")
+        .execute(),
+    );
+    for (let done = 0; done < waiting.length; done += BATCH) {
+      const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
+      const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>
+        db
+          .selectFrom("passages")
+          .select(["seq", "record"])
+          .where("scope", "=", scope.key)
+          .where("seq", "in", seqs)
+          .execute();
+      const rows = await store.read(stillThere);
+      const vectors =
+        rows.length > 0
+          ? await this.#embed(
+              rows.map(({ record }) => embeddedText(decode<PassageRecord>(record))),
+              "passage",
+            )
+          : [];
+      const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
+      await store.write(async (db) => {
+        await lockScopeIfAny(db, scope);
+        const values = (await stillThere(db)).map(({ seq }) => ({
+          scope: scope.key,
+          seq,
+          embedder,
+          vector: bySeq.get(seq) ?? [],
+        }));
+        if (values.length > 0)
+          await db
+            .insertInto("vectors")
+            .values(values)
+            .onConflict((conflict) => conflict.doNothing())
+            .execute();
+      });
+      this.#observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { createTermHasher } from "../../core/search/term-hashes.ts";
+import { batches, type Db, type PassagesTable } from "../store/tables.ts";
+import { markChanged, takeSeqs } from "./scopes.ts";
+
+/** The stored values of `passages.kind`. */
+export const KIND = { fact: 0, pinnedFact: 1, said: 2, longAnswer: 3, document: 4 } as const;
+export const FACT_KINDS: readonly number[] = [KIND.fact, KIND.pinnedFact];
+export const SPOKEN_KINDS: readonly number[] = [KIND.said, KIND.longAnswer];
+
+/** Stands for "never" in a column of times. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
+
+/** The stored JSON of a passage. */
+export interface PassageRecord {
+  id: string;
+  text: string;
+  source: string;
+  /** Searched and embedded with the text: a fact's key, or a document's name and headings. */
+  context?: string | undefined;
+  /** For what was said: the entry's hash, ref and position. */
+  said?: { hash: string; ref: string; position: number } | undefined;
+}
+
+export interface NewPassage {
+  kind: number;
+  place: number;
+  at: number;
+  expires?: number | undefined;
+  record: PassageRecord;
+}
+
+export type PassageRow = Omit<PassagesTable, "scope" | "seq" | "origin">;
+
+const DAY = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", day: "numeric", month: "long", year: "numeric" });
+
+export const embeddedText = ({ context, text }: PassageRecord): string =>
+  (context ? `${context}\n${text}` : text).toWellFormed();
+
+/** The slow part of a write, to be done before its transaction. What was said is also found by its date. */
+export function passageRows(passages: readonly NewPassage[]): PassageRow[] {
+  const termsOf = createTermHasher();
+  return passages.map(({ kind, place, at, expires = NEVER, record }) => {
+    const terms = termsOf(`${embeddedText(record)}\n${kind === KIND.document ? "" : DAY.format(at)}`);
+    return { kind, place, at, expires, terms: Buffer.from(terms.buffer), record: JSON.stringify(record) };
+  });
+}
+
+/** Takes a locked scope, as does everything below. */
+export async function addPassages(db: Db, scope: number, origin: number, rows: readonly PassageRow[]): Promise<void> {
+  for (const batch of batches(rows)) {
+    const first = await takeSeqs(db, scope, batch.length);
+    await db
+      .insertInto("passages")
+      .values(batch.map((row, i) => ({ ...row, scope, origin, seq: first + i })))
+      .execute();
+  }
+}
+
+export async function deletePassages(
+  db: Db,
+  scope: number,
+  by: "seq" | "origin",
+  keys: readonly number[],
+  kinds: readonly number[],
+): Promise<void> {
+  for (const batch of batches(keys))
+    await db
+      .deleteFrom("passages")
+      .where("scope", "=", scope)
+      .where(by, "in", batch)
+      .where("kind", "in", kinds)
+      .execute();
+  if (keys.length > 0) await markChanged(db, scope);
+}

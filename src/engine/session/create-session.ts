@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import { checkName, checkOptionNames } from "../../base/option-checks.ts";
+import { wireOf } from "../../core/formats/wires.ts";
+import { checkQuestion } from "../../core/recall/recall.ts";
+import { checkedCounter, familyCounter, type Tokenizer } from "../../core/tokens/counter.ts";
+import { familyOf } from "../../core/tokens/families.ts";
+import { commit } from "../log/commit.ts";
+import { fork, presentOf } from "../log/fork.ts";
+import { fingerprint } from "../log/identity.ts";
+import { branchTo, type Log, type SessionName } from "../log/log.ts";
+import { readHistory } from "../log/read-entries.ts";
+import type { SessionState } from "../log/records.ts";
+import { deleteSessions } from "../memory/delete-sessions.ts";
+import { append } from "./append.ts";
+import { checkPrepareOptions, type PrepareOptions, withDefaults } from "./prepare/options.ts";
+import { prepare } from "./prepare/prepare.ts";
+import { type Prepared, summaryFailure } from "./prepare/report.ts";
+import { recallFrom } from "./recall.ts";
+import { respond } from "./respond.ts";
+import type { Services } from "./services.ts";
+import type { Session } from "./session.ts";
+
+/** All of a session's pins are read on every call. */
+const MOST_PINNED_CHARACTERS = 1_000_000;
+
+export function checkText(name: string, text: unknown): void {
+  if (typeof text !== "string" || !text.trim()) throw invalidOption(name, text, "a string that is not blank");
+}
+
+/** Counts as the session's last call did. */
+function counterOf(log: Log, { tokenizer, model }: PrepareOptions): Tokenizer {
+  if (tokenizer) return checkedCounter(tokenizer);
+  return familyCounter(familyOf(model || log.lastCall?.model || wireOf(log.format ?? "openai-chat").typicalModel));
+}
+
+export function createSession(services: Services, name: SessionName, defaults: PrepareOptions): Session {
+  const { logs, store, summaries } = services;
+  const use = <T>(work: (log: Log) => Promise<T>): Promise<T> => logs.use(name, work);
+  const changeState = (change: (log: Log) => Partial<SessionState>): Promise<void> =>
+    use((log) => commit(store, log, { state: { ...log.state, ...change(log) } }));
+
+  return {
+    ...name,
+
+    async prepare<R extends object>(request: R, options: PrepareOptions<never> = {}) {
+      checkPrepareOptions(options);
+      return (await prepare(services, name, request, withDefaults(defaults, options as PrepareOptions))) as Prepared<R>;
+    },
+
+    async append(entries, options = {}) {
+      checkOptionNames(options, ["format", "at", "usage"]);
+      return append(services, name, entries, withDefaults({ format: defaults.format }, options));
+    },
+
+    history: <Entry>() => use((log) => readHistory(store, log)) as Promise<Entry[]>,
+
+    async recall(question) {
+      checkOptionNames(question, ["ref", "offset", "query", "budget"]);
+      checkQuestion(question);
+      return use((log) => recallFrom(services, log, question, counterOf(log, defaults)));
+    },
+
+    async pin(text) {
+      checkText("text", text);
+      const pin = { id: `pin-${fingerprint(JSON.stringify(text)).slice(0, 10)}`, text };
+      await changeState(({ state }) => {
+        const pins = state.pins.some(({ id }) => id === pin.id) ? state.pins : [...state.pins, pin];
+        if (pins.reduce((sum, each) => sum + each.text.length, 0) <= MOST_PINNED_CHARACTERS) return { pins };
+        throw new HoldallError(
+          "LIMIT_EXCEEDED",
+          `A session's pins may have ${MOST_PINNED_CHARACTERS} characters in all. Unpin some.`,
+        );
+      });
+      return pin;
+    },
+
+    unpin: (id) =>
+      changeState(({ state }) => {
+        const pins = state.pins.filter((pin) => pin.id !== id);
+        if (pins.length < state.pins.length) return { pins };
+        throw new HoldallError("NOT_FOUND", `The session has no pin with the id ${describe(id)}.`);
+      }),
+
+    pins: () => use(async ({ state }) => structuredClone(state.pins)),
+
+    async compact(options = {}) {
+      checkOptionNames(options, ["signal"]);
+      const job = await use(async (log) => ({
+        room: log.lastCall?.room ?? defaults.budget ?? Number.POSITIVE_INFINITY,
+        count: counterOf(log, defaults),
+      }));
+      const failure = await summaries?.update(name, { ...job, demanded: true, signal: options.signal });
+      return use(async (log) => {
+        if (log.row) await commit(store, log, { state: { ...log.state, cutDue: true } });
+        return { summary: log.summaryOf(branchTo(log.head))?.text, warnings: failure ? [summaryFailure(failure)] : [] };
+      });
+    },
+
+    async respond(text, options = {}) {
+      checkText("text", text);
+      checkOptionNames(options, ["system", "signal"]);
+      if (options.system !== undefined && typeof options.system !== "string")
+        throw invalidOption("system", options.system, "a string");
+      return respond(services, name, text, { ...defaults, ...options });
+    },
+
+    async checkpoint(label) {
+      const named = { id: `checkpoint-${randomUUID().slice(0, 8)}`, name: checkName("name", label), at: Date.now() };
+      await changeState((log) => ({ checkpoints: [...log.state.checkpoints, { ...named, ...presentOf(log) }] }));
+      return named.id;
+    },
+
+    async fork(options) {
+      checkOptionNames(options, ["id", "from"]);
+      const id = checkName("id", options.id);
+      await use((log) => fork(store, log, id, options.from));
+      return createSession(services, { user: name.user, id }, defaults);
+    },
+
+    delete: () =>
+      use(async ({ row }) => {
+        if (row) await store.purge((db) => deleteSessions(db, name.user, [row.key]));
+      }),
+  };
+}

@@ -1,0 +1,159 @@
+// Extends what the last call sent if it can. Otherwise it opens an epoch, in which pins, notes and summary are placed anew.
+
+import { summaryBlock } from "../../../core/digest/write-digest.ts";
+import { startOf } from "../../../core/outline/conversation.ts";
+import { arrive } from "../../../core/planner/arrive.ts";
+import { cutToFit, decide } from "../../../core/planner/decide.ts";
+import type { Job } from "../../../core/planner/job.ts";
+import { placePins } from "../../../core/planner/pins.ts";
+import { copyPlan, emptyPlan, excessOf, type Plan, setRounds } from "../../../core/planner/plan.ts";
+import { unbound } from "../../../core/planner/round.ts";
+import type { NoteItem, StoredNote } from "../../log/records.ts";
+import { itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
+import { callPoints, type Sent } from "./sent.ts";
+
+/** What this call should carry besides the history. */
+export interface Wanted {
+  pins: string[];
+  items: NoteItem[];
+  summary: string;
+}
+
+export interface Situation {
+  /** The call to go on from. */
+  base: Sent | undefined;
+  /** What came before this call's entries was sent with another system prompt or tools, or in a way that is no longer known. */
+  prefixChanged: boolean;
+  /** `compact` asked for a cut. */
+  cutDue: boolean;
+}
+
+export interface Decision {
+  job: Job;
+  plan: Plan;
+  /** The least that could be sent, when even that is over budget. */
+  overflow: Plan | undefined;
+  /** The plan at the last call that this process did not see, if there was one. */
+  unseen: Plan | undefined;
+  opensEpoch: boolean;
+  pins: string[];
+  /** All that are sent, and the one that this call added. */
+  notes: StoredNote[];
+  note: StoredNote | undefined;
+}
+
+export function jobWith(bare: Job, pins: readonly string[], notes: readonly StoredNote[], summary = ""): Job {
+  const { conversation } = bare;
+  const policy = placePins(conversation, pins);
+  return {
+    ...bare,
+    policy,
+    summary,
+    notes: notes.map(({ position, side, text }) => ({ index: conversation.lead + position, side, text })),
+    settings: {
+      ...bare.settings,
+      policyTokens: notes.reduce((sum, note) => sum + noteSize(conversation, note), policy.tokens),
+      summaryTokens: summary ? conversation.meter.text(`${summaryBlock(summary)}\n`) : 0,
+    },
+  };
+}
+
+/** Decides every call since `from`, as `pack` would have. */
+function advance(from: Plan, job: Job): Pick<Decision, "plan" | "overflow" | "unseen"> {
+  const { length } = job.conversation.entries;
+  const plan = copyPlan(from);
+  // A retry needs no decision, unless there is less room now.
+  let overflow = plan.length === length && excessOf(plan, job) > 0 ? decide(plan, job) : undefined;
+  let unseen: Plan | undefined;
+  for (const point of callPoints(plan, job, length)) {
+    if (point === length && plan.length > from.length) unseen = copyPlan(plan);
+    arrive(plan, job, point);
+    overflow = decide(plan, job);
+  }
+  return { plan, overflow, unseen };
+}
+
+/** Whether what precedes the newest entries is anything but the caller's own history. `added` counts pins and notes. */
+function differsFromHistory({ cut, rounds, arrival }: Plan, added: number): boolean {
+  return (
+    Boolean(cut) || added > 0 || rounds.some(({ slots }) => slots.some(({ index, edits }) => edits && index < arrival))
+  );
+}
+
+function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reopen" {
+  const { conversation } = bare;
+  const said = itemsSaid(base.notes);
+  const pinned = wanted.pins.filter((pin) => !base.pins.includes(pin)).map(pinItem);
+  const isUnpinned = ({ kind, key }: NoteItem): boolean => kind === "pin" && !pinned.some((pin) => pin.key === key);
+  if (base.pins.some((pin) => !wanted.pins.includes(pin)) || [...said.values()].some(isUnpinned)) return "reopen";
+
+  const items = [...pinned, ...wanted.items];
+  // No model has answered a retry's own note, so what the caller has since changed can simply be taken back.
+  const retried = base.plan.length === conversation.entries.length ? (base.call.note?.items ?? []) : [];
+  const isWithdrawn = ({ key, version }: NoteItem): boolean =>
+    version !== WITHDRAWN && !items.some((item) => item.key === key && item.version === version);
+  if (retried.some(isWithdrawn)) return "reopen";
+  const news = [...items, ...retractions(said, items)].filter(({ key, version }) => said.get(key)?.version !== version);
+  const newest = conversation.outlines.findLastIndex(({ role }) => role !== "system");
+  const note = noteAt(newest, news, conversation);
+  const notes = note ? [...base.notes, note] : base.notes;
+  const job = jobWith(bare, base.pins, notes);
+  const advanced = advance(base.plan, job);
+  const { plan, overflow, unseen } = advanced;
+  if (overflow || plan.cut !== base.plan.cut) return "cut";
+  // Nothing may follow a prefill, or a call that waits for approval.
+  if (
+    note &&
+    (conversation.outlines[newest]?.role === "model" ||
+      plan.openCalls.some((call) => call.entry >= plan.arrival && !call.staysOpen))
+  )
+    return "reopen";
+  // Thinking from a call that went out some other way was signed against another prefix.
+  if (
+    unseen &&
+    conversation.meter.family.bindsThinking &&
+    differsFromHistory(plan, base.pins.length + base.notes.length)
+  )
+    return "reopen";
+  return { ...advanced, job, opensEpoch: false, pins: base.pins, notes, note };
+}
+
+function open(bare: Job, wanted: Wanted, { base, prefixChanged, cutDue }: Situation, mustCut: boolean): Decision {
+  const { conversation } = bare;
+  const note = noteAt(
+    conversation.outlines.findLastIndex(({ speaks }) => speaks),
+    wanted.items,
+    conversation,
+  );
+  const notes = note ? [note] : [];
+  const job = jobWith(bare, wanted.pins, notes, wanted.summary);
+  const from = base?.plan ?? emptyPlan(startOf(conversation));
+  let { plan, overflow, unseen } = advance(from, job);
+
+  // Dropping old notes may have freed just enough, and then the next call would have to cut again.
+  if (mustCut && plan.cut === from.cut) overflow = cutToFit(plan, job);
+  else if (cutDue && !overflow) {
+    const compacted = copyPlan(plan);
+    const isSmaller =
+      !cutToFit(compacted, job, plan.tokens + (plan.cut?.allowance ?? 0)) &&
+      excessOf(compacted, job) < excessOf(plan, job);
+    if (isSmaller) plan = compacted;
+  }
+  const isUnseenStale = unseen && differsFromHistory(plan, wanted.pins.length + notes.length);
+  if (conversation.meter.family.bindsThinking && (prefixChanged || base || isUnseenStale))
+    setRounds(
+      plan,
+      plan.rounds.map((round) => unbound(job, round)),
+    );
+  return { job, plan, overflow, unseen, opensEpoch: true, pins: wanted.pins, notes, note };
+}
+
+/** `bare` is the job without pins, notes or summary. */
+export function decideCall(bare: Job, wanted: Wanted, situation: Situation): Decision {
+  const { base, prefixChanged, cutDue } = situation;
+  const extended = base && !prefixChanged && !cutDue ? extend(bare, wanted, base) : "reopen";
+  if (typeof extended !== "string") return extended;
+  const opened = open(bare, wanted, situation, extended === "cut");
+  if (!opened.overflow || !wanted.items.some(({ optional }) => optional)) return opened;
+  return open(bare, { ...wanted, items: wanted.items.filter(({ optional }) => !optional) }, situation, false);
+}

@@ -1,0 +1,59 @@
+import { invalidOption } from "../../../base/errors.ts";
+import { isObject } from "../../../base/json/object.ts";
+import { checkName, checkOptionNames, checkTokens } from "../../../base/option-checks.ts";
+import { checkSections } from "../../../core/assemble/section.ts";
+import type { Format } from "../../../core/formats/wire.ts";
+import { wireOf } from "../../../core/formats/wires.ts";
+import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/planner/options.ts";
+import type { SessionSection } from "./sections.ts";
+
+export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {
+  /** Needed once: a session keeps the format of its first entries. */
+  format?: Format | undefined;
+  /** Instructions for this turn. They are never shortened. */
+  task?: string | undefined;
+  /** The application's own context, chosen by priority as in `assemble`. */
+  sections?: readonly SessionSection[] | undefined;
+  /** Adds the user's profile and pinned facts, and what their memory has on the newest message. */
+  memory?: boolean | (Retrieval & { conversations?: boolean | undefined }) | undefined;
+  /** Adds what these collections have on the newest message. */
+  documents?: (Retrieval & { collections: readonly string[] }) | undefined;
+}
+
+export interface Retrieval {
+  /** Default: the newest user message. */
+  query?: string | undefined;
+  /** The most tokens to add. Each source also has a cap of its own. */
+  budget?: number | undefined;
+}
+
+function checkRetrieval(name: string, retrieval: Retrieval, ownOption: string): void {
+  if (!isObject(retrieval as unknown))
+    throw invalidOption(name, retrieval, `an object with any of ${ownOption}, query, budget`);
+  checkOptionNames(retrieval, ["query", "budget", ownOption]);
+  const { query, budget } = retrieval;
+  if (query !== undefined && typeof query !== "string") throw invalidOption(`${name}.query`, query, "a string");
+  if (budget !== undefined) checkTokens(`${name}.budget`, budget);
+}
+
+export const PREPARE_OPTION_NAMES = [...PACK_OPTION_NAMES, "task", "sections", "memory", "documents"];
+
+export function checkPrepareOptions(options: PrepareOptions<never>): void {
+  checkOptionNames(options, PREPARE_OPTION_NAMES);
+  checkPackOptions(options);
+  const { format, task, sections, memory, documents } = options;
+  if (format !== undefined) wireOf(format);
+  if (task !== undefined && typeof task !== "string") throw invalidOption("task", task, "a string");
+  if (sections !== undefined) checkSections(sections);
+  if (memory !== undefined && typeof memory !== "boolean") checkRetrieval("memory", memory, "conversations");
+  if (documents === undefined) return;
+  checkRetrieval("documents", documents, "collections");
+  if (!Array.isArray(documents.collections))
+    throw invalidOption("documents.collections", documents.collections, "a list of names");
+  for (const [i, name] of documents.collections.entries()) checkName(`documents.collections[${i}]`, name);
+}
+
+/** An option that is undefined leaves its default in place. */
+export function withDefaults<T extends object>(defaults: T, options: T): T {
+  return { ...defaults, ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) };
+}

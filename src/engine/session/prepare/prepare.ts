@@ -1,0 +1,108 @@
+// One call of a session: read the request against the log, gather its notes, decide, record and report.
+import { HoldallError } from "../../../base/errors.ts";
+import { wireOf } from "../../../core/formats/wires.ts";
+import { requestWith } from "../../../core/pack/pack.ts";
+import { createJob, type Job } from "../../../core/planner/job.ts";
+import type { PackOptions } from "../../../core/planner/options.ts";
+import { render } from "../../../core/planner/render.ts";
+import { roomOf } from "../../../core/planner/room.ts";
+import { budgetTooSmall } from "../../../core/planner/too-small.ts";
+import { checkFormat, commit } from "../../log/commit.ts";
+import type { Log, SessionName } from "../../log/log.ts";
+import type { Services } from "../services.ts";
+import { summaryIsDue } from "../summary/due.ts";
+import type { SummaryJob } from "../summary/summaries.ts";
+import { type Calibration, calibrationOf } from "./calibration.ts";
+import { type Decision, decideCall, type Situation, type Wanted } from "./decide-call.ts";
+import { earlierCalls } from "./earlier-calls.ts";
+import type { PrepareOptions } from "./options.ts";
+import { readRequest } from "./read-request.ts";
+import { recordCall } from "./record-call.ts";
+import { type Prepared, sessionReport } from "./report.ts";
+import { gatherWanted } from "./wanted.ts";
+
+interface Outcome {
+  /** Absent when a summary must be written first. */
+  prepared?: Prepared<object>;
+  summary: SummaryJob | undefined;
+}
+
+/** A decision that fits the calibrated budget, and the calibration that it used. */
+function decideToFit(
+  bare: Job,
+  wanted: Wanted,
+  situation: Situation,
+  calibration: Calibration,
+): { decision: Decision; calibration: Calibration } {
+  const { scale, leastScale } = calibration;
+  const { budget } = bare.settings;
+  const decision = decideCall(
+    { ...bare, settings: { ...bare.settings, budget: Math.floor(budget / scale) } },
+    wanted,
+    situation,
+  );
+  if (!decision.overflow) return { decision, calibration };
+  if (leastScale < scale) return decideToFit(bare, wanted, situation, { ...calibration, scale: leastScale });
+  const { code, message } = budgetTooSmall(decision.overflow, decision.job);
+  throw new HoldallError(code, scale === 1 ? message : `${message} Reported usage scaled the budget from ${budget}.`);
+}
+
+async function prepareOn(
+  services: Services,
+  log: Log,
+  request: object,
+  given: PrepareOptions,
+  mayWait: boolean,
+): Promise<Outcome> {
+  const { store, summaries } = services;
+  const options = { ...given, format: given.format ?? log.format } as PackOptions;
+  wireOf(options.format);
+  checkFormat(log, options.format);
+  const read = await readRequest(store, log, request, options);
+  const { conversation, branch } = read;
+  const bare = { ...createJob(conversation, { ...options, pins: [] }), unquoted: read.unquoted };
+  const { budget } = bare.settings;
+  const { last, base } = earlierCalls(log, read, bare);
+  const wanted = await gatherWanted(services, log, read, bare, given, last);
+
+  const prefixChanged = base ? base.call.policy !== read.policy : Boolean(log.row?.last_call);
+  const situation = { base, prefixChanged, cutDue: log.state.cutDue === true };
+  const { decision, calibration } = decideToFit(
+    bare,
+    wanted,
+    situation,
+    calibrationOf(log.state, conversation, budget),
+  );
+  const { job, plan } = decision;
+  const isDue = summaries && summaryIsDue(plan, job, log.summaryOf(read.logged)?.entry.length ?? 0);
+  const summary = isDue ? { room: roomOf(plan, job), count: conversation.meter.text } : undefined;
+  if (mayWait && summary && plan.cut !== base?.plan.cut) {
+    await commit(store, log, { branch });
+    return { summary };
+  }
+
+  const rendered = render(plan, job);
+  const sent = requestWith(read.request, job, rendered);
+  const cut = await recordCall(
+    store,
+    { log, read, last, base, decision, rendered, retrieved: wanted.retrieved },
+    options,
+  );
+  const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cut, budget });
+  return { prepared: { request: sent, report }, summary: summaries?.blocking ? undefined : summary };
+}
+
+export async function prepare(
+  services: Services,
+  name: SessionName,
+  request: object,
+  options: PrepareOptions,
+): Promise<Prepared<object>> {
+  const { logs, summaries } = services;
+  for (let mayWait = summaries?.blocking === true; ; mayWait = false) {
+    const { prepared, summary } = await logs.use(name, (log) => prepareOn(services, log, request, options, mayWait));
+    const updating = summary && summaries?.update(name, summary);
+    if (prepared) return prepared;
+    await updating;
+  }
+}

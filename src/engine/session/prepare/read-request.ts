@@ -1,0 +1,122 @@
+// Reads a request against the log: which of its entries are logged already, and which are new.
+import { isObject, type JsonObject } from "../../../base/json/object.ts";
+import type { Warning } from "../../../base/warnings.ts";
+import { type Conversation, type CountOptions, entryAt, readConversation } from "../../../core/outline/conversation.ts";
+import type { Outline } from "../../../core/outline/outline.ts";
+import { requireEntries } from "../../../core/pack/pack.ts";
+import type { Family } from "../../../core/tokens/families.ts";
+import type { Branch, Change } from "../../log/commit.ts";
+import { fingerprint, type Identity, identify } from "../../log/identity.ts";
+import type { Link, Log } from "../../log/log.ts";
+import { readHistory } from "../../log/read-entries.ts";
+import { forgottenEntries } from "../../memory/conversations.ts";
+import { encodeEntry } from "../../store/codec.ts";
+import type { Store } from "../../store/store.ts";
+import { closeInterruptedCalls } from "./close-calls.ts";
+import { lastCallOn } from "./sent.ts";
+
+/** Raise this when a change to counting or to a format's pieces makes stored sizes wrong. */
+const COUNTING_VERSION = 1;
+
+export interface ReadRequest {
+  /** The caller's request, with the stored history if it had none, and with interrupted calls closed. */
+  request: object;
+  conversation: Conversation;
+  /** Where each of the caller's entries stands in it, if any were added. */
+  places: number[] | undefined;
+  /** The links of the entries that are logged already. */
+  logged: Link[];
+  branch: Branch;
+  /** The positions of the entries with cache markers. */
+  marked: number[];
+  /** The indexes of the entries that stated a forgotten fact. */
+  unquoted: Set<number> | undefined;
+  /** How many entries were added at the end, to close interrupted calls. */
+  closing: number;
+  /** A fingerprint of the system prompt and tools. */
+  policy: string;
+  warnings: Warning[];
+}
+
+/** An outline stands for one content, so an entry is hashed only when it is first read. */
+const identities = new WeakMap<Outline, Identity>();
+
+const rulesOf = (family: Family): string => fingerprint(`${COUNTING_VERSION} ${JSON.stringify(family)}`).slice(0, 8);
+
+interface Match {
+  request: object;
+  conversation: Conversation;
+  /** Of every entry, the leading system ones included. */
+  hashes: string[];
+  marked: number[];
+  logged: Link[];
+}
+
+function match(log: Log, request: object, options: CountOptions): Match {
+  const hashed: Identity[] = [];
+  let sizes: Map<string, number[]> | undefined;
+  const conversation = readConversation(request, options, (entries, index, family) => {
+    const entry = entries[index];
+    sizes ??= (options.tokenizer ? undefined : log.sizes.get(rulesOf(family))) ?? new Map();
+    if (sizes.size === 0 || !isObject(entry)) return undefined;
+    hashed[index] = identify(entry);
+    return sizes.get(hashed[index].hash);
+  });
+  const { lead, outlines, entries } = conversation;
+  const marked: number[] = [];
+  const hashes = outlines.map((outline, index) => {
+    let identity = identities.get(outline);
+    if (!identity) {
+      identity = hashed[index] ?? identify(entryAt(conversation, index));
+      identities.set(outline, identity);
+    }
+    if (identity.marked && index >= lead) marked.push(index - lead);
+    return identity.hash;
+  });
+  const logged = log.follow(hashes.slice(lead));
+  // The caller may add to its list while this call waits.
+  return { request, conversation: { ...conversation, entries: [...entries] }, hashes, marked, logged };
+}
+
+export async function readRequest(store: Store, log: Log, given: object, options: CountOptions): Promise<ReadRequest> {
+  let read = match(log, given, options);
+  const { bare, wire, body, lead, envelope } = read.conversation;
+  const withEntries = (entries: JsonObject[]): Match =>
+    match(log, bare ? entries : wire.withEntries(body, entries), options);
+  if (lead === envelope.entries.length && !envelope.serverState && log.head.length > 0)
+    read = withEntries([...read.conversation.entries, ...(await readHistory(store, log))]);
+  requireEntries(read.conversation);
+
+  // What an earlier call sent has been checked already.
+  const closed = closeInterruptedCalls(read.conversation, lead + (lastCallOn(read.logged, log)?.entry.length ?? 0));
+  if (closed) read = withEntries(closed.entries);
+  const message = `${envelope.place}[${closed?.first}] holds a tool call that was never answered. It was closed as interrupted, outcome unknown.`;
+
+  const { request, conversation, hashes, logged, marked } = read;
+  const first = lead + logged.length;
+  const forgotten = log.row?.purges ? await store.read((db) => forgottenEntries(db, log.name.user)) : undefined;
+  const entries = hashes.slice(first).map((hash, i) => ({ hash, body: encodeEntry(entryAt(conversation, first + i)) }));
+  return {
+    request,
+    conversation,
+    places: closed?.places,
+    unquoted: forgotten && new Set(hashes.flatMap((hash, index) => (forgotten.has(hash) ? index : []))),
+    closing: closed ? closed.entries.length - 1 - (closed.places.at(-1) ?? 0) : 0,
+    logged,
+    branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
+    marked,
+    policy: fingerprint(JSON.stringify([envelope.preamble.system, envelope.preamble.tools, hashes.slice(0, lead)])),
+    warnings: closed ? [{ code: "INTERRUPTED_CALL", message }] : [],
+  };
+}
+
+/** The sizes to store for the entries after the first `known`. A caller's own tokenizer cannot be recognised again. */
+export function sizesAfter(
+  known: number,
+  { outlines, lead, meter }: Conversation,
+  options: CountOptions,
+): Change["sizes"] {
+  if (options.tokenizer) return undefined;
+  const entries = outlines.slice(lead + known).map(({ pieces }) => pieces.map(({ tokens }) => tokens));
+  return { rules: rulesOf(meter.family), entries };
+}

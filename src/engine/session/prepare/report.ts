@@ -1,0 +1,77 @@
+import type { Warning } from "../../../base/warnings.ts";
+import { taskOf } from "../../../core/planner/plan.ts";
+import type { Rendered } from "../../../core/planner/render.ts";
+import { type EntryReport, type Report, reportOf } from "../../../core/planner/report.ts";
+import type { Passage } from "../../../core/search/passage.ts";
+import type { Log } from "../../log/log.ts";
+import { decode } from "../../store/codec.ts";
+import { type Calibration, scaled } from "./calibration.ts";
+import type { Decision } from "./decide-call.ts";
+import { itemsSaid, noteTokens } from "./note.ts";
+import type { ReadRequest } from "./read-request.ts";
+import type { Gathered } from "./wanted.ts";
+
+export interface SessionReport extends Report {
+  /** The passages from memory and documents that the request holds for this turn, for citing. */
+  notes: Passage[];
+}
+
+export interface Prepared<R> {
+  /** The request to send. */
+  request: R;
+  report: SessionReport;
+}
+
+interface Ingredients {
+  log: Log;
+  read: ReadRequest;
+  wanted: Gathered;
+  decision: Decision;
+  rendered: Rendered;
+  calibration: Calibration;
+  cut: boolean;
+  /** As the caller set it, before calibration. */
+  budget: number;
+}
+
+export function summaryFailure(reason: string): Warning {
+  return { code: "SUMMARY_FAILED", message: `The summary was not updated, so the digest serves. ${reason}` };
+}
+
+export function sessionReport({
+  log,
+  read,
+  wanted,
+  decision,
+  rendered,
+  calibration,
+  cut,
+  budget,
+}: Ingredients): SessionReport {
+  const { plan, job, notes } = decision;
+  const report = scaled(
+    reportOf(plan, job, rendered, cut, noteTokens(job.conversation, notes, taskOf(plan))),
+    calibration.scale,
+    budget,
+  );
+  const said = itemsSaid(notes);
+  const warnings = [...read.warnings, ...report.warnings, ...wanted.warnings, ...calibration.warnings];
+  if (wanted.items.some(({ key }) => !said.has(key)))
+    warnings.push({
+      code: "NOTE_DROPPED",
+      message: "Sections and retrieved text were left out: the newest message needs the room.",
+    });
+  if (log.row?.summary_error) warnings.push(summaryFailure(decode(log.row.summary_error)));
+  const entries = read.places?.map((place) => report.entries[place] as EntryReport) ?? report.entries;
+  const { profile = [], passages = [] } = wanted.retrieved ?? {};
+  const sent = [
+    ...profile.filter(({ id }) => said.has(`profile ${id}`)),
+    ...passages.filter(({ id }) => said.has(`passage ${id}`)),
+  ];
+  return {
+    ...report,
+    entries,
+    warnings,
+    notes: sent.map(({ at = 0, ...passage }) => ({ ...passage, at: new Date(at) })),
+  };
+}

@@ -1,0 +1,164 @@
+// What memory and documents add to a turn. It is fetched once, and stored with the call.
+
+import { dayOf } from "../../../base/text/day.ts";
+import type { Warning } from "../../../base/warnings.ts";
+import { edgeOrder } from "../../../core/assemble/edge-order.ts";
+import type { Conversation } from "../../../core/outline/conversation.ts";
+import { defused, indented } from "../../../core/outline/marks.ts";
+import { isOpening } from "../../../core/planner/plan.ts";
+import { select } from "../../../core/search/select.ts";
+import type { Tokenizer } from "../../../core/tokens/counter.ts";
+import { collectionScope } from "../../documents/create-documents.ts";
+import { fingerprint } from "../../log/identity.ts";
+import type { Log } from "../../log/log.ts";
+import type { NoteItem, Retrieved, StoredPassage } from "../../log/records.ts";
+import { memorySearch } from "../../memory/create-memory.ts";
+import { RANK, withKey } from "../../memory/fact.ts";
+import { readFacts } from "../../memory/read-facts.ts";
+import type { Found, PassageIndex, Search } from "../../passages/passage-index.ts";
+import { KIND } from "../../passages/write-passages.ts";
+import { noteItem } from "./note.ts";
+import type { PrepareOptions } from "./options.ts";
+import type { Sent } from "./sent.ts";
+
+/** Shares of the room. `usual` is the budget when none is given, and `most` limits one that is. */
+const CAPS = {
+  profile: { share: 0.08, usual: 400 },
+  memory: { share: 0.1, usual: 1000, most: 0.25 },
+  documents: { share: 0.2, usual: 3000, most: 0.4 },
+};
+/** A passage far weaker than the best is more likely to distract than to help. */
+const LEAST_SHARE_OF_BEST = 0.3;
+const PROFILE_FACTS_READ = 100;
+
+export interface Turn {
+  index: PassageIndex;
+  log: Log;
+  conversation: Conversation;
+  /** The index of the newest user message. */
+  task: number;
+  /** What the system prompt and tools leave of the budget. */
+  room: number;
+  last: Sent | undefined;
+  warnings: Warning[];
+}
+
+const attribute = (text: string): string => JSON.stringify(text).replace(/[<>]/g, (mark) => (mark === "<" ? "‹" : "›"));
+
+const profileText = ({ text, at = 0 }: StoredPassage): string =>
+  `- ${indented(defused(text)).trimStart()} (${dayOf(at)})`;
+
+const passageText = ({ id, source, at = 0, text }: StoredPassage): string =>
+  `<holdall-source id=${attribute(id)} from=${attribute(source)} date="${dayOf(at)}">\n${defused(text)}\n</holdall-source>`;
+
+export function retrievedItems({ profile, passages }: Retrieved): NoteItem[] {
+  return [
+    ...profile.map((fact) => noteItem("profile", fact.id, profileText(fact), true)),
+    ...edgeOrder(passages).map((passage) => noteItem("passage", passage.id, passageText(passage), true)),
+  ];
+}
+
+/** As many of the passages as fit once they are framed, in their order. */
+function fitting(
+  passages: StoredPassage[],
+  framed: (passage: StoredPassage) => string,
+  tokens: number,
+  count: Tokenizer,
+): StoredPassage[] {
+  let left = tokens;
+  return passages.filter((passage) => {
+    const cost = count(framed(passage)) + 1;
+    if (cost > left) return false;
+    left -= cost;
+    return true;
+  });
+}
+
+async function profileOf({ index, log, conversation, room }: Turn): Promise<StoredPassage[]> {
+  const filter = { ranks: [RANK.preference, RANK.fact], limit: PROFILE_FACTS_READ };
+  const facts = await index.store.read((db) => readFacts(db, log.name.user, filter));
+  const passages = facts.map((fact) => ({ id: fact.id, text: withKey(fact), source: fact.kind, at: fact.at }));
+  return fitting(
+    passages,
+    profileText,
+    Math.min(CAPS.profile.usual, room * CAPS.profile.share),
+    conversation.meter.text,
+  );
+}
+
+async function passagesOf(
+  turn: Turn,
+  source: "memory" | "documents",
+  { query: given, budget: wanted }: { query?: string | undefined; budget?: number | undefined },
+  search: Pick<Search, "scopes" | "include">,
+  isNews: (found: Found) => boolean = () => true,
+): Promise<StoredPassage[]> {
+  const { share, usual, most } = CAPS[source];
+  const { outlines, meter } = turn.conversation;
+  const budget = Math.floor(
+    wanted === undefined ? Math.min(usual, turn.room * share) : Math.min(wanted, turn.room * most),
+  );
+  const query =
+    given ?? (outlines[turn.task]?.pieces ?? []).flatMap(({ kind, text }) => (kind === "text" ? text : [])).join("\n");
+  const found = (
+    await turn.index.candidates({ ...search, query, budget, warn: (warning) => turn.warnings.push(warning) })
+  ).filter(isNews);
+  const best = Math.max(0, ...found.map(({ score }) => score));
+  const strong = found
+    .filter(({ score }) => score >= best * LEAST_SHARE_OF_BEST)
+    .map((each) =>
+      source === "memory"
+        ? { ...each, passage: { ...each.passage, text: withKey({ key: each.record.context, text: each.record.text }) } }
+        : each,
+    );
+  // Room is kept for one frame, so that a best match that had to be cut short still fits.
+  const frame =
+    meter.text(passageText({ id: found[0]?.passage.id ?? "", source: found[0]?.passage.source ?? "", text: "" })) + 8;
+  const chosen = select(strong, query, { budget: budget - frame, count: meter.text });
+  return fitting(
+    chosen.map(({ at, ...passage }) => ({ ...passage, at: at?.getTime() })),
+    passageText,
+    budget,
+    meter.text,
+  );
+}
+
+async function fromMemory(
+  turn: Turn,
+  options: Exclude<PrepareOptions["memory"], boolean | undefined>,
+): Promise<Pick<Retrieved, "profile" | "passages">> {
+  const { index, log, last, conversation } = turn;
+  const profile = await profileOf(turn);
+  const search = await memorySearch(index, log.name.user, options.conversations ?? true);
+  // This session's own words are news only once they have left the window. Pinned facts are in the request anyway.
+  const firstSent = last?.plan.cut
+    ? (last.plan.rounds.find((round) => !isOpening(last.plan, round))?.start ?? 0) - conversation.lead
+    : 0;
+  const isNews = ({ record: { id, said }, origin }: Found): boolean =>
+    said
+      ? origin !== log.row?.key || (said.position > 0 && said.position < firstSent)
+      : !profile.some((fact) => fact.id === id);
+  const include: Search["include"] = (passage) =>
+    passage.kind !== KIND.pinnedFact &&
+    (firstSent > 0 || passage.group !== -(log.row?.key ?? 0)) &&
+    (search.include?.(passage) ?? true);
+  return { profile, passages: await passagesOf(turn, "memory", options, { ...search, include }, isNews) };
+}
+
+export async function retrieve(turn: Turn, { memory, documents }: PrepareOptions): Promise<Retrieved | undefined> {
+  if (!memory && !documents) return undefined;
+  const { conversation, task, last } = turn;
+  const key = fingerprint(JSON.stringify([task - conversation.lead, memory, documents]));
+  if (last?.retrieved?.key === key) return last.retrieved;
+  const remembered = memory ? await fromMemory(turn, memory === true ? {} : memory) : { profile: [], passages: [] };
+  const read = documents
+    ? await passagesOf(turn, "documents", documents, {
+        scopes: [...new Set(documents.collections)].map(collectionScope),
+      })
+    : [];
+  // Scores of different searches do not compare, so the two take turns.
+  const passages = [remembered.passages, read]
+    .flatMap((list) => list.map((passage, rank) => ({ passage, rank })))
+    .sort((a, b) => a.rank - b.rank);
+  return { key, profile: remembered.profile, passages: passages.map(({ passage }) => passage) };
+}

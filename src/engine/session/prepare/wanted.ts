@@ -1,0 +1,60 @@
+// Gathers what a call should carry besides the history. Each source has a cap, so that none starves the task.
+
+import type { Warning } from "../../../base/warnings.ts";
+import { defused } from "../../../core/outline/marks.ts";
+import type { Job } from "../../../core/planner/job.ts";
+import type { Log } from "../../log/log.ts";
+import type { Retrieved } from "../../log/records.ts";
+import { pinnedFacts } from "../../memory/read-facts.ts";
+import type { Services } from "../services.ts";
+import type { Wanted } from "./decide-call.ts";
+import { itemsSaid, noteItem } from "./note.ts";
+import type { PrepareOptions } from "./options.ts";
+import type { ReadRequest } from "./read-request.ts";
+import { retrieve, retrievedItems } from "./retrieve.ts";
+import { sectionItems } from "./sections.ts";
+import type { Sent } from "./sent.ts";
+
+/** Of what the system prompt and tools leave of the budget. */
+const SECTIONS_SHARE = 0.3;
+
+export interface Gathered extends Wanted {
+  retrieved: Retrieved | undefined;
+  warnings: Warning[];
+}
+
+export async function gatherWanted(
+  services: Services,
+  log: Log,
+  read: ReadRequest,
+  bare: Job,
+  options: PrepareOptions,
+  last: Sent | undefined,
+): Promise<Gathered> {
+  const { conversation, settings } = bare;
+  const room = Math.max(0, settings.budget - settings.policyTokens);
+  const newest = conversation.outlines.findLastIndex(({ speaks }) => speaks);
+  const warnings: Warning[] = [];
+  const sectionRoom = {
+    tokens: Math.floor(room * SECTIONS_SHARE),
+    count: conversation.meter.text,
+    model: services.model,
+    said: itemsSaid(last?.notes ?? []),
+  };
+  const { task = "", sections = [], pins = [] } = options;
+  const { index, store } = services;
+  const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings }, options);
+  const remembered = options.memory ? await pinnedFacts(store, log.name.user) : [];
+  return {
+    pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...remembered])],
+    items: [
+      ...(retrieved ? retrievedItems(retrieved) : []),
+      ...(await sectionItems(sections, sectionRoom, warnings)),
+      // Said again in each turn, even if it is the same.
+      ...(task.trim() ? [noteItem("task", "", defused(task), false, `${newest - conversation.lead} ${task}`)] : []),
+    ],
+    summary: log.summaryOf(read.logged)?.text ?? "",
+    retrieved,
+    warnings,
+  };
+}

@@ -1,0 +1,47 @@
+import type { Warning } from "../../base/warnings.ts";
+import type { AnyRequest, EntryOf } from "../../core/pack/pack.ts";
+import type { RecallQuestion } from "../../core/recall/recall.ts";
+import type { Passage } from "../../core/search/passage.ts";
+import type { Pin } from "../log/records.ts";
+import type { AppendOptions } from "./append.ts";
+import type { PrepareOptions } from "./prepare/options.ts";
+import type { Prepared } from "./prepare/report.ts";
+import type { Responded, RespondOptions } from "./respond.ts";
+
+export interface Compacted {
+  /** The rolling summary as it now stands, if there is one. */
+  summary: string | undefined;
+  /** `SUMMARY_FAILED` if the model's summary could not be used. The digest then serves alone. */
+  warnings: Warning[];
+}
+
+/** One conversation of one user. It is created by its first write. */
+export interface Session {
+  readonly user: string;
+  readonly id: string;
+  /**
+   * As `pack`, with the decisions stored. Pass the full history: what is new in it is logged, a retry changes
+   * nothing, and an edited history is a branch. A request with no entries but system ones gets the stored history.
+   */
+  prepare<R extends AnyRequest>(request: R, options?: PrepareOptions<EntryOf<R>>): Promise<Prepared<R>>;
+  /** Adds entries to the branch that was last prepared. They are durable when this resolves. */
+  append(entries: readonly object[], options?: AppendOptions): Promise<void>;
+  /** The entries of that branch, without leading system ones. */
+  history<Entry = Record<string, unknown>>(): Promise<Entry[]>;
+  /** As `recall`, over everything that was ever logged. */
+  recall(question: RecallQuestion): Promise<Passage[]>;
+  /** Puts text in every later request, word for word. Pinning the same text again changes nothing. */
+  pin(text: string): Promise<Pin>;
+  unpin(id: string): Promise<void>;
+  pins(): Promise<Pin[]>;
+  /** Brings the summary up to date, if there is an `llm`, and has the next `prepare` cut. */
+  compact(options?: { signal?: AbortSignal | undefined }): Promise<Compacted>;
+  /** Answers in one model call, from a small memory that the same call updates. */
+  respond(text: string, options?: RespondOptions): Promise<Responded>;
+  /** Marks the present history and pins, for `fork`. Returns the checkpoint's id. */
+  checkpoint(name: string): Promise<string>;
+  /** A new session that goes on from a checkpoint, given by id or name, or else from the present. */
+  fork(options: { id: string; from?: string | undefined }): Promise<Session>;
+  /** Removes the session with all its branches, summaries and index rows. */
+  delete(): Promise<void>;
+}

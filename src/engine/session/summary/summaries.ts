@@ -1,0 +1,145 @@
+// Prepares, checks and commits a session's rolling summary. It takes effect at the next cut.
+import { setTimeout as sleep } from "node:timers/promises";
+import { HoldallError, messageOf } from "../../../base/errors.ts";
+import { readPieces } from "../../../core/formats/read-pieces.ts";
+import { wireOf } from "../../../core/formats/wires.ts";
+import type { Tokenizer } from "../../../core/tokens/counter.ts";
+import type { Model } from "../../llm/llm.ts";
+import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";
+import type { Logs } from "../../log/logs.ts";
+import { readEntries } from "../../log/read-entries.ts";
+import { forgottenEntries } from "../../memory/conversations.ts";
+import { extractFacts } from "../../memory/extract.ts";
+import type { PassageIndex } from "../../passages/passage-index.ts";
+import { conversationBrief } from "./briefs.ts";
+import { SummaryLease } from "./lease.ts";
+import { capFor, chunkTokens, type Summariser, summarise } from "./summarise.ts";
+import { chunksOf, type Speech, speechesIn } from "./transcript.ts";
+
+export interface SummaryOptions {
+  /** Replaces the summariser's system prompt. */
+  prompt?: string | undefined;
+  /** The summary's cap. It is never more than 15% of the room for history. Default: 1,500. */
+  maxTokens?: number | undefined;
+  /** `prepare` waits for the summary when it must cut, instead of having it written ahead in the background. */
+  blocking?: boolean | undefined;
+  /** Before each summary, extracts facts from the user's new messages into their memory. */
+  extract?: boolean | undefined;
+}
+
+/** What a summary needs from the engine. */
+export interface SummaryServices {
+  logs: Logs;
+  index: PassageIndex;
+  model: Model;
+  closing: AbortSignal;
+}
+
+export interface SummaryJob {
+  /** The room for history in the session's requests, and how they are counted. */
+  room: number;
+  count: Tokenizer;
+  /** The caller asked for it: it does not wait out a back-off, and reads to the end however long that takes. */
+  demanded?: boolean;
+  signal?: AbortSignal | undefined;
+}
+
+interface Work {
+  log: Log;
+  unread: Link[];
+  lease: SummaryLease;
+  summary: string;
+}
+
+const POLL_MS = 100;
+const CAP = { share: 0.15, least: 100, usual: 1500 };
+/** Unless demanded, a run stops after this many chunks, and the next call starts another. */
+const MOST_CHUNKS = 16;
+
+export class Summaries {
+  readonly blocking: boolean;
+  readonly #logs: Logs;
+  readonly #index: PassageIndex;
+  readonly #model: Model;
+  readonly #options: SummaryOptions;
+  readonly #closing: AbortSignal;
+  readonly #running = new Map<string, Promise<string | undefined>>();
+
+  constructor({ logs, index, model, closing }: SummaryServices, options: SummaryOptions) {
+    [this.#logs, this.#index, this.#model, this.#closing, this.#options] = [logs, index, model, closing, options];
+    this.blocking = options.blocking ?? false;
+  }
+
+  /** Brings the summary up to the session's head. It never rejects: it resolves to what went wrong, if anything did. */
+  update(name: SessionName, job: SummaryJob): Promise<string | undefined> {
+    const key = JSON.stringify([name.user, name.id]);
+    const running = this.#running.get(key);
+    if (running) return job.demanded || this.blocking ? running.then(() => this.update(name, job)) : running;
+    const run = this.#run(name, job)
+      .catch(messageOf)
+      .finally(() => this.#running.delete(key));
+    this.#running.set(key, run);
+    return run;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  }
+
+  /** What is left to summarise, with the right to do it. A caller that waits for the summary also waits for another process's. */
+  async #claim(name: SessionName, { demanded = false, signal }: SummaryJob): Promise<Work | undefined> {
+    for (;;) {
+      const claim = await this.#logs.use(name, async (log) => {
+        const branch = branchTo(log.head);
+        const earlier = log.summaryOf(branch);
+        const unread = branch.slice(earlier?.entry.length ?? 0);
+        const lease =
+          unread.length > 0 && (await SummaryLease.take(this.#logs.store, log, this.#model.timeoutMs, demanded));
+        return lease instanceof SummaryLease ? { log, unread, lease, summary: earlier?.text ?? "" } : lease;
+      });
+      if (typeof claim === "object") return claim;
+      if (claim !== "taken" || !(demanded || this.blocking) || this.#closing.aborted) return undefined;
+      await sleep(POLL_MS, undefined, { signal });
+    }
+  }
+
+  async #run(name: SessionName, job: SummaryJob): Promise<undefined> {
+    const { room, count, demanded, signal } = job;
+    const work = await this.#claim(name, job);
+    if (!work) return;
+    if (this.#options.extract) await this.#extract(name);
+
+    const wanted = Math.min(this.#options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
+    const brief = conversationBrief(this.#options.prompt);
+    const summariser: Summariser = { model: this.#model, brief, cap: capFor(this.#model, wanted), count, signal };
+    let [{ summary }, chunks] = [work, 0];
+    try {
+      for await (const { text, through } of chunksOf(this.#speeches(work.log, work.unread), chunkTokens(summariser))) {
+        summary = await summarise(summariser, summary, text);
+        if (!(await work.lease.renew(through && { entry: through, text: summary }))) return;
+        if (++chunks >= MOST_CHUNKS && through && !demanded) break;
+      }
+      await work.lease.release();
+    } catch (error) {
+      // Closing the engine is no fault of the model's.
+      const failure = error instanceof HoldallError && !this.#closing.aborted ? error.message : undefined;
+      await work.lease.release(failure);
+      throw error;
+    }
+  }
+
+  async #extract(name: SessionName): Promise<void> {
+    await extractFacts(this.#index, this.#model, name).catch((error: unknown) =>
+      this.#index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
+    );
+  }
+
+  /** What stated a forgotten fact must not come back through a summary. */
+  async *#speeches(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
+    const wire = wireOf(log.format);
+    const forgotten = await this.#logs.store.read((db) => forgottenEntries(db, log.name.user));
+    for await (const page of readEntries(this.#logs.store, log, links))
+      for (const { link, entry } of page)
+        yield { link, speeches: forgotten.has(link.hash) ? [] : speechesIn(readPieces(wire, entry)) };
+  }
+}

@@ -1,0 +1,87 @@
+// How values become text in the store, and come back the same.
+import { crc32 } from "node:zlib";
+import { HoldallError, invalidOption } from "../../base/errors.ts";
+import { unguarded } from "../../base/json/exact.ts";
+import { bytesOf } from "../../base/json/measure.ts";
+import type { JsonObject } from "../../base/json/object.ts";
+
+/** What AI SDK messages may hold and JSON cannot. */
+const KINDS = {
+  url: (text: string): URL => new URL(text),
+  date: (text: string): Date => new Date(text),
+  buffer: (text: string): Buffer => Buffer.from(text, "base64"),
+  bytes: (text: string): Uint8Array => new Uint8Array(Buffer.from(text, "base64")),
+  "array-buffer": (text: string): ArrayBuffer => new Uint8Array(Buffer.from(text, "base64")).buffer,
+};
+type Special = [kind: keyof typeof KINDS, ...path: string[]];
+
+function kindOf(value: object): Special[0] | undefined {
+  if (value instanceof URL) return "url";
+  if (value instanceof Date) return "date";
+  if (value instanceof ArrayBuffer) return "array-buffer";
+  return Buffer.isBuffer(value) ? "buffer" : ArrayBuffer.isView(value) ? "bytes" : undefined;
+}
+
+function findSpecials(value: unknown, path: string[], found: Special[]): Special[] {
+  if (typeof value !== "object" || value === null) return found;
+  const kind = value.constructor === Object ? undefined : kindOf(value);
+  if (kind) found.push([kind, ...path]);
+  else for (const key of Object.keys(value)) findSpecials((value as JsonObject)[key], [...path, key], found);
+  return found;
+}
+
+function withBase64(this: JsonObject, key: string, value: unknown): unknown {
+  const original = this[key];
+  const bytes = typeof original === "object" && original !== null ? bytesOf(original) : undefined;
+  return bytes ? Buffer.from(bytes).toString("base64") : value;
+}
+
+/** The entry's JSON. If it holds bytes, URLs or dates: a list of that JSON and their paths. */
+export function encodeEntry(entry: JsonObject): string {
+  const specials = findSpecials(entry, [], []);
+  return specials.length === 0 ? JSON.stringify(entry) : JSON.stringify([entry, specials], withBase64);
+}
+
+export function decodeEntry(text: string): JsonObject {
+  const value = decode<JsonObject | [JsonObject, Special[]]>(text);
+  if (!Array.isArray(value)) return value;
+  const [entry, specials] = value;
+  for (const [kind, ...path] of specials) {
+    const key = path.pop() ?? "";
+    const holder = path.reduce((outer, step) => outer[step] as JsonObject, entry);
+    holder[key] = KINDS[kind](holder[key] as string);
+  }
+  return entry;
+}
+
+export const checksumOf = (body: string): number => crc32(body) | 0;
+
+export function damaged(): HoldallError {
+  return new HoldallError(
+    "INVALID_STORE",
+    "A record in the store is damaged. Run holdall store check, and restore from a backup.",
+  );
+}
+
+export function storedEntry({ body, checksum }: { body: string; checksum: number }): JsonObject {
+  if (checksumOf(body) !== checksum) throw damaged();
+  return decodeEntry(body);
+}
+
+export function decode<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    // The parser's own message would quote the text.
+    throw damaged();
+  }
+}
+
+/** Plain JSON for output, with bytes in base64. */
+export const entryJson = (value: object): string => unguarded(JSON.stringify(value, withBase64));
+
+export function timeOf(at: unknown): number | undefined {
+  if (at === undefined) return undefined;
+  if (at instanceof Date && !Number.isNaN(at.getTime())) return at.getTime();
+  throw invalidOption("at", at, "a valid Date");
+}

@@ -1,0 +1,66 @@
+import { hash } from "node:crypto";
+import { HoldallError } from "../../base/errors.ts";
+import type { Driver } from "./driver.ts";
+import { DATA_TABLES, type DataTable, type OnRows, type RowCounts, rowCounts, scan, totalOf } from "./scan.ts";
+import type { Store } from "./store.ts";
+import type { Db, VectorsTable } from "./tables.ts";
+
+type Row = Record<string, unknown>;
+
+/** The same in either database. Summed, it does not depend on the order in which each sorts text. */
+function checksum(row: Row, { vectors }: Driver): bigint {
+  const fields = Object.entries(row).map(([column, value]) => {
+    const bytes = column === "vector" ? vectors.decode(value as VectorsTable["vector"]) : value;
+    return [column, ArrayBuffer.isView(bytes) ? hash("sha256", bytes as Uint8Array) : bytes];
+  });
+  return hash("sha256", JSON.stringify(fields.sort()), "buffer").readBigUInt64LE();
+}
+
+async function copyTable(
+  table: DataTable,
+  [from, source]: [Driver, Db],
+  [to, target]: [Driver, Db],
+  advance: (rows: number) => void,
+): Promise<void> {
+  let difference = 0n;
+  for await (const page of scan(source, table) as AsyncIterable<Row[]>) {
+    for (const row of page) difference += checksum(row, from);
+    const convert = (row: Row): Row => ({
+      ...row,
+      vector: to.vectors.encode(from.vectors.decode(row.vector as VectorsTable["vector"])),
+    });
+    await target
+      .insertInto(table)
+      .values((table === "vectors" ? page.map(convert) : page) as never)
+      .execute();
+    advance(page.length);
+  }
+  for await (const page of scan(target, table) as AsyncIterable<Row[]>) {
+    for (const row of page) difference -= checksum(row, to);
+    advance(page.length);
+  }
+  if (difference !== 0n)
+    throw new HoldallError(
+      "INVALID_STORE",
+      `The table ${table} read back differently from ${to.name}. Nothing was copied.`,
+    );
+}
+
+/** Copies one moment of a store into an empty one, and reads every row back. It is all or nothing. */
+export function copyStore(from: Store, to: Store, onRows: OnRows): Promise<RowCounts> {
+  return from.snapshot((source) =>
+    to.write(async (target) => {
+      if (totalOf(await rowCounts(target)) > 0)
+        throw new HoldallError("CONFLICT", `${to.driver.name} already holds data. Copy into a new file or schema.`);
+      const counts = await rowCounts(source);
+      let done = 0;
+      const advance = (rows: number): void => {
+        done += rows;
+        onRows(done >> 1, totalOf(counts));
+      };
+      for (const table of DATA_TABLES) await copyTable(table, [from.driver, source], [to.driver, target], advance);
+      await to.driver.afterCopy(target);
+      return counts;
+    }),
+  );
+}

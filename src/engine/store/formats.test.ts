@@ -1,0 +1,76 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { holdall } from "../../../test/cli.ts";
+import { STORES, testEngine } from "../../../test/engines.ts";
+import { options, readAll } from "../../../test/fixtures/contents.mjs";
+import { query } from "../../../test/postgres.ts";
+import { checkStore } from "./check.ts";
+import { MIGRATIONS } from "./migrations.ts";
+import { Store } from "./store.ts";
+
+const KINDS = Object.keys(STORES);
+const store = (...args) => holdall(["store", ...args, "--json"]);
+
+async function restored(format, kind) {
+  const read = (ending) => gunzipSync(readFileSync(`test/fixtures/format-${format}.${kind}.${ending}.gz`));
+  const location = await STORES[kind]();
+  if (kind === "sqlite") writeFileSync(location, read("store"));
+  else
+    await query(
+      location,
+      String(read("store")).replace(/\bfixture\b(?=[.;])/g, new URL(location).searchParams.get("schema")),
+    );
+  return { location, expected: JSON.parse(read("json")) };
+}
+
+async function checked(location) {
+  const opened = await Store.open(location, "existing");
+  return checkStore(opened, () => {}).finally(() => opened.close());
+}
+
+// A new format fails here until it has its fixtures.
+describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
+  "a store of format %d on %s",
+  (format, kind) => {
+    test("has every kind of record, and opens whole", async () => {
+      const { location, expected } = await restored(format, kind);
+      const { rows, problems } = await checked(location);
+      expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], []]);
+      for (const text of [
+        "Use metric units",
+        "14 days",
+        "Goals: read the logs",
+        "characters left out",
+        "Never delete logs",
+      ])
+        expect(JSON.stringify(expected.request)).toContain(text);
+      expect(await readAll(await testEngine({ store: location, ...options }))).toEqual(expected);
+    });
+
+    test.each(KINDS)("can be copied to %s, but not over data", async (target) => {
+      const [{ location, expected }, copy] = [await restored(format, kind), await STORES[target]()];
+      expect(store("copy", location, copy)).toMatchObject({ status: 0 });
+      expect(await readAll(await testEngine({ store: copy, ...options }))).toEqual(expected);
+      expect(store("copy", location, copy).stderr).toContain("(CONFLICT)");
+    });
+  },
+);
+
+test.each(KINDS)(
+  "on %s, prune deletes idle sessions with their index rows, and a missing store is not taken for an empty one",
+  async (kind) => {
+    const { location } = await restored(1, kind);
+    const prune = (...flags) =>
+      JSON.parse(store("prune", "--store", location, "--older-than", ...flags).stdout).sessions;
+    expect([prune("99999d"), prune("1s", "--dry-run"), prune("1s")]).toEqual([0, 3, 3]);
+    expect((await checked(location)).rows).toMatchObject({
+      entries: 0,
+      calls: 0,
+      summaries: 0,
+      facts: 4,
+      passages: 4,
+    });
+    expect(store("check", "--store", await STORES[kind]()).stderr).toContain("(NOT_FOUND)");
+  },
+);

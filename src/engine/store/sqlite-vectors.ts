@@ -1,0 +1,53 @@
+// SQLite keeps vectors as bytes, and they are scanned here: an extension was no quicker.
+import { LRUCache } from "lru-cache";
+import { dot } from "../../core/search/dot.ts";
+import { bestOf } from "../../core/search/select.ts";
+import type { VectorDriver, VectorQuery } from "./driver.ts";
+import type { Db } from "./tables.ts";
+
+const MAX_BYTES = 256 * 2 ** 20;
+
+interface Loaded {
+  generation: number;
+  rows: { seq: number; vector: Float32Array }[];
+}
+
+/** Typed arrays must be aligned, which a database's buffer may not be. */
+export const alignedBuffer = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
+
+export function sqliteVectors(db: Db): VectorDriver {
+  const cache = new LRUCache<string, Loaded>({
+    maxSize: MAX_BYTES,
+    sizeCalculation: ({ rows }) => 100 + rows.length * (200 + (rows[0]?.vector.byteLength ?? 0)),
+  });
+  const decode: VectorDriver["decode"] = (stored) => new Float32Array(alignedBuffer(stored as Uint8Array));
+
+  async function load({ scope: { key, generation }, embedder }: VectorQuery): Promise<Loaded["rows"]> {
+    const cached = cache.get(`${key} ${embedder}`);
+    const known = cached?.generation === generation ? cached.rows : [];
+    const added = await db
+      .selectFrom("vectors")
+      .select(["seq", "vector"])
+      .where("scope", "=", key)
+      .where("seq", ">", known.at(-1)?.seq ?? 0)
+      .where("embedder", "=", embedder)
+      .orderBy("seq")
+      .execute();
+    const rows = known.concat(added.map(({ seq, vector }) => ({ seq, vector: decode(vector) })));
+    cache.set(`${key} ${embedder}`, { generation, rows });
+    return rows;
+  }
+
+  return {
+    require: async () => {},
+    encode: (vector) => Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength),
+    decode,
+    async nearest(query) {
+      const rows = await load(query);
+      const similarities = new Float64Array(
+        rows.map(({ vector }) => (vector.length === query.vector.length ? dot(vector, query.vector) : 0)),
+      );
+      return new Map(bestOf(similarities, query.limit).map((i) => [rows[i]?.seq ?? 0, similarities[i] ?? 0]));
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type Sqlite from "better-sqlite3";
+import { Kysely, SqliteDialect, sql } from "kysely";
+import { HoldallError, messageOf } from "../../base/errors.ts";
+import { dig, stringOr } from "../../base/json/object.ts";
+import type { Driver } from "./driver.ts";
+import { loadSqlite } from "./load-sqlite.ts";
+import { retrying } from "./retry.ts";
+import { sqliteVectors } from "./sqlite-vectors.ts";
+import type { Db, Tables } from "./tables.ts";
+
+/** "Hold", in the file's header. */
+const APPLICATION_ID = 0x486f6c64;
+/** SQLite waits by blocking the process, so longer waits are left to `retrying`. */
+const BLOCKING_WAIT_MS = 5;
+
+const codeOf = (error: unknown): string => stringOr(dig(error, "code"));
+const isContention = (error: unknown): boolean => /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(codeOf(error));
+
+const notAStore = (path: string): HoldallError =>
+  new HoldallError("INVALID_STORE", `${path} is not a Holdall store, and was not changed. Choose another path.`);
+
+function explain(path: string, cause: unknown): HoldallError | undefined {
+  const code = codeOf(cause);
+  if (code === "SQLITE_NOTADB") return notAStore(path);
+  if (code.startsWith("SQLITE_CORRUPT"))
+    return new HoldallError("INVALID_STORE", `${path} is damaged. Restore it from a backup.`, { cause });
+  if (!code.startsWith("SQLITE_") && dig(cause, "syscall") === undefined) return undefined;
+  const reason = isContention(cause) ? "another process keeps it locked" : messageOf(cause);
+  return new HoldallError("STORE_UNAVAILABLE", `Cannot use the store ${path}: ${reason}.`, { cause });
+}
+
+/** SQLite gives its other files the mode of this one. An existing file is not opened: closing it would drop this process's locks. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(path, "", { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+    // SQLite would take a file of one byte for an empty database.
+    if (statSync(path).size === 1) throw notAStore(path);
+  }
+}
+
+/** Marks an empty file as a store. Any other file is only read. */
+function claim(database: Sqlite.Database, path: string): void {
+  const header = database.prepare<[], { id: number; tables: number }>(
+    "select application_id as id, (select count(*) from sqlite_schema) as tables from pragma_application_id",
+  );
+  const { id, tables } = header.get() ?? {};
+  if (id === 0 && tables === 0) database.pragma(`application_id = ${APPLICATION_ID}`);
+  else if (id !== APPLICATION_ID) throw notAStore(path);
+  database.pragma("journal_mode = wal");
+  // An acknowledged write survives a power cut, and deleted text is overwritten.
+  for (const setting of ["synchronous = full", "fullfsync = on", "secure_delete = on", "foreign_keys = on"])
+    database.pragma(setting);
+  database.pragma(`journal_size_limit = ${4 * 2 ** 20}`);
+}
+
+async function connect(path: string): Promise<Sqlite.Database> {
+  const Database = await loadSqlite();
+  let database: Sqlite.Database | undefined;
+  try {
+    if (path !== ":memory:") createPrivately(path);
+    const opened = new Database(path, { timeout: BLOCKING_WAIT_MS });
+    database = opened;
+    await retrying(async () => claim(opened, path), isContention);
+    return opened;
+  } catch (error) {
+    database?.close();
+    throw explain(path, error) ?? error;
+  }
+}
+
+export async function openSqlite(path: string): Promise<Driver> {
+  const database = await connect(path);
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const within = <T>(begin: string, work: (db: Db) => Promise<T>): Promise<T> =>
+    db.connection().execute(async (connection) => {
+      database.exec(begin);
+      try {
+        const result = await work(connection);
+        database.exec("commit");
+        return result;
+      } finally {
+        if (database.inTransaction) database.exec("rollback");
+      }
+    });
+  const column = async (statement: string, connection: Db): Promise<string[]> =>
+    (await sql.raw<{ value: string }>(statement).execute(connection)).rows.map(({ value }) => value);
+  return {
+    name: path,
+    db,
+    types: { serialKey: "integer primary key autoincrement", bytes: "blob", vector: "blob" },
+    vectors: sqliteVectors(db),
+    // Takes the write lock at once, so that no transaction fails halfway for want of it.
+    transaction: (work) => within("begin immediate", work),
+    snapshot: (work) => within("begin", work),
+    tables: (connection) => column("select name as value from sqlite_schema where type = 'table'", connection),
+    lockForMigration: async () => {},
+    afterCopy: async () => {},
+    damage: (connection) =>
+      column("select integrity_check as value from pragma_integrity_check where value <> 'ok'", connection),
+    scrub: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
+    mayRetry: isContention,
+    explain: (error) => explain(path, error),
+  };
+}
