@@ -3,7 +3,7 @@ import { checkName, checkOptionNames } from "../base/option-checks.ts";
 import { createDocuments } from "./documents/create-documents.ts";
 import type { Documents } from "./documents/documents.ts";
 import { listSessions, type SessionInfo } from "./list-sessions.ts";
-import { guardedModel } from "./llm/llm.ts";
+import { guardedLlm } from "./llm/llm.ts";
 import { Logs } from "./log/logs.ts";
 import { createMemory } from "./memory/create-memory.ts";
 import type { Memory } from "./memory/memory.ts";
@@ -59,7 +59,7 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     embedder && new Vectors(store, embedder, observer, timeoutMs, closing.signal),
     observer,
   );
-  const model = llm && guardedModel(llm, timeoutMs, closing.signal);
+  const model = llm && guardedLlm(llm, timeoutMs, closing.signal);
   const summaries = model && new Summaries({ logs, index, model, closing: closing.signal }, summary);
   const services: Services = { store, logs, index, model, summaries };
   try {

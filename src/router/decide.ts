@@ -1,4 +1,4 @@
-import type { Model } from "./model.ts";
+import type { Classifier } from "./classifier.ts";
 import type { Candidate, RouteDecision } from "./types.ts";
 
 /** What the model makes of a text, before the threshold and the margin have their say. */
@@ -16,7 +16,7 @@ export interface Settings {
 const DEFAULT_MARGIN = 0.05;
 
 /** With more examples, more of any text is familiar, so stray texts score higher and the threshold must follow. */
-export function defaultSettings({ examples, meaning }: Model): Settings {
+export function defaultSettings({ examples, meaning }: Classifier): Settings {
   const threshold = meaning ? 0.07 + 0.075 * Math.log10(examples) : 0.06 + 0.06 * Math.log10(examples);
   return { threshold: Math.round(100 * threshold) / 100, margin: DEFAULT_MARGIN };
 }

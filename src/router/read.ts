@@ -1,7 +1,7 @@
 import type { Embedder } from "../core/search/embedder.ts";
+import { type Classifier, embed } from "./classifier.ts";
 import { defaultSettings, type Reading } from "./decide.ts";
 import { linearScores } from "./linear.ts";
-import { embed, type Model } from "./model.ts";
 import { best, type Scored, withMeaning } from "./score.ts";
 import { splitsOf } from "./splits.ts";
 import { BY_MEANING, BY_WORDING, evidence, type Pair, pairOf } from "./two-requests.ts";
@@ -18,7 +18,7 @@ const FEW_EXAMPLES = 30;
 /** Of the default threshold. Other signs back a part up, so it needs less than a whole text does. */
 const PART_THRESHOLD = 0.8;
 
-export function createReader(model: Model, embedder: Embedder | undefined): (text: string) => Promise<Reading> {
+export function createReader(model: Classifier, embedder: Embedder | undefined): (text: string) => Promise<Reading> {
   const { meaning, intents } = model;
   const vectorOf = createVectoriser(model.vocabulary, model.examples);
   const byWording = (text: string): number[] => linearScores(model.lexical, vectorOf(text));

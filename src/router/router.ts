@@ -1,14 +1,14 @@
 import { checkOptionNames } from "../base/option-checks.ts";
 import { calibrate, type Trial } from "./calibrate.ts";
 import { checkedExamples, checkedIntents, checkOptions, checkShare, checkText } from "./checks.ts";
+import { type Classifier, trainClassifier } from "./classifier.ts";
 import { decide, defaultSettings, type Settings } from "./decide.ts";
-import { type Model, trainModel } from "./model.ts";
 import { createPace } from "./pace.ts";
 import { createReader } from "./read.ts";
 import { readSaved, writeSaved } from "./saved.ts";
 import type { LoadRouterOptions, Router, RouterOptions } from "./types.ts";
 
-function routerOf(model: Model, initial: Settings, options: LoadRouterOptions): Router {
+function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptions): Router {
   const { embedder, threshold = initial.threshold, margin = initial.margin, onDecision, onProgress } = options;
   const read = createReader(model, embedder);
   let settings: Settings = { threshold, margin };
@@ -46,7 +46,7 @@ function routerOf(model: Model, initial: Settings, options: LoadRouterOptions): 
 /** Learns intents from examples. The same examples always give the same router. */
 export async function createRouter(options: RouterOptions): Promise<Router> {
   checkOptions(options, ["intents"]);
-  const model = await trainModel(checkedIntents(options.intents), options.embedder, options.onProgress);
+  const model = await trainClassifier(checkedIntents(options.intents), options.embedder, options.onProgress);
   return routerOf(model, defaultSettings(model), options);
 }
 

@@ -3,12 +3,12 @@ import { HoldallError } from "../base/errors.ts";
 import { isObject } from "../base/json/object.ts";
 import { hashText } from "../base/text/hash.ts";
 import type { Embedder } from "../core/search/embedder.ts";
+import type { Classifier } from "./classifier.ts";
 import type { Settings } from "./decide.ts";
-import type { Model } from "./model.ts";
 import type { SavedRouter } from "./types.ts";
 
 interface Contents {
-  model: Model;
+  model: Classifier;
   settings: Settings;
 }
 
@@ -26,7 +26,7 @@ export function writeSaved(contents: Contents): SavedRouter {
   return saved;
 }
 
-function checkSameEmbedder({ meaning }: Model, embedder: Embedder | undefined): void {
+function checkSameEmbedder({ meaning }: Classifier, embedder: Embedder | undefined): void {
   if (meaning?.embedder === embedder?.id) return;
   const named = (id: string | undefined): string => (id ? `the embedder ${JSON.stringify(id)}` : "no embedder");
   throw new HoldallError(

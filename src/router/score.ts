@@ -1,5 +1,5 @@
+import { type Classifier, denseVectors } from "./classifier.ts";
 import { linearScores, type Vector } from "./linear.ts";
-import { denseVectors, type Model } from "./model.ts";
 import { closeness } from "./neighbours.ts";
 
 /** An intent, by its position, and how well a text fits it. */
@@ -26,7 +26,7 @@ export function best(scores: readonly number[], count: number): Scored[] {
 /** Scores by wording and by meaning together, which are right more often than either. */
 export function withMeaning(
   lexical: readonly number[],
-  { linear, neighbours }: NonNullable<Model["meaning"]>,
+  { linear, neighbours }: NonNullable<Classifier["meaning"]>,
   embedding: Float32Array,
 ): number[] {
   const scores = linearScores(linear, denseVectors([embedding])[0] as Vector).map(

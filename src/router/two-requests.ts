@@ -1,6 +1,6 @@
 // Many a single request has halves that resemble two intents ("My card was declined. Is it blocked?").
 // Several signs together tell it from two requests.
-import type { Model } from "./model.ts";
+import type { Classifier } from "./classifier.ts";
 import { kinship, type Profile } from "./profile.ts";
 import { best, type Scored } from "./score.ts";
 import type { Split } from "./splits.ts";
@@ -69,7 +69,7 @@ export const BY_MEANING: Signs = {
 const lengthRatio = (length: number, { length: usual }: Profile): number => Math.min(1, Math.log(length / usual));
 
 export function pairOf(
-  model: Model,
+  model: Classifier,
   split: Split,
   whole: number[],
   [left, right]: [number[], number[]],

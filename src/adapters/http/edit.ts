@@ -39,7 +39,7 @@ export interface Edited {
 }
 
 /** `reason` is a code or an error's name. It never holds text from the request. */
-export type Edit =
+export type BodyEdit =
   Edited | { status: "passed" | "fault"; reason: string } | { status: "refused"; reason: string; message: string };
 
 function parsed(body: Uint8Array): ExactJson | undefined {
@@ -50,7 +50,7 @@ function parsed(body: Uint8Array): ExactJson | undefined {
   }
 }
 
-async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<Edit> {
+async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
   const { route, body, lessons, dropThinking } = job;
   const json = parsed(body);
   const original = json?.value;
@@ -94,7 +94,7 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
   };
 }
 
-export function failedEdit(error: unknown): Edit {
+export function failedEdit(error: unknown): BodyEdit {
   if (!(error instanceof HoldallError))
     return { status: "fault", reason: error instanceof Error ? error.name : "Error" };
   if (error.code === "BUDGET_TOO_SMALL") return { status: "refused", reason: error.code, message: error.message };
@@ -106,7 +106,7 @@ export function failedEdit(error: unknown): Edit {
 }
 
 /** It never rejects: whatever goes wrong, the original can still be sent. */
-export function edit(job: EditJob, options: AdapterOptions, onFault?: (error: unknown) => void): Promise<Edit> {
+export function edit(job: EditJob, options: AdapterOptions, onFault?: (error: unknown) => void): Promise<BodyEdit> {
   return packed(job, options).catch((error: unknown) => {
     const failed = failedEdit(error);
     if (failed.status === "fault") onFault?.(error);

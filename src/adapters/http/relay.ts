@@ -1,7 +1,7 @@
 // The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
-import type { Edit, EditJob, Lessons } from "./edit.ts";
+import type { BodyEdit, EditJob, Lessons } from "./edit.ts";
 import { budgetAfter, isThinkingError, overflowBody, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";
 
@@ -13,7 +13,7 @@ export interface Exchange<Reply> {
   body: Uint8Array;
   /** What is learned from one caller's errors applies to that caller alone. */
   caller: string;
-  edit(job: EditJob): Promise<Edit>;
+  edit(job: EditJob): Promise<BodyEdit>;
   /** Sends these bytes, or without them the original. */
   send(body: Uint8Array | undefined): Promise<Reply>;
   /** The start of the reply's body if it may be a refusal, and nothing if it cannot be. The reply stays whole. */
@@ -24,7 +24,7 @@ export interface Exchange<Reply> {
 export interface Relayed<Reply> {
   /** The provider's reply, or the body of a 400 for a request that cannot fit. */
   result: { reply: Reply; isAccepted: boolean } | { error: JsonObject };
-  edit: Edit;
+  edit: BodyEdit;
   retries: number;
 }
 

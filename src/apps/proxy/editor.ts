@@ -1,5 +1,5 @@
 // Edits requests in one thread, with that thread's own engine.
-import { type Edit, type EditJob, edit, failedEdit } from "../../adapters/http/edit.ts";
+import { type BodyEdit, type EditJob, edit, failedEdit } from "../../adapters/http/edit.ts";
 import { chosenEmbedder, type EmbedderChoice } from "../../adapters/models/chosen-embedder.ts";
 import type { OpenAiLlmOptions } from "../../adapters/models/openai.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
@@ -21,7 +21,7 @@ export interface EditorSettings {
 }
 
 export interface Editor {
-  edit(job: EditJob, session: SessionName | undefined): Promise<Edit>;
+  edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit>;
   recordUsage(session: SessionName, usage: unknown): Promise<void>;
   close(): Promise<void>;
 }

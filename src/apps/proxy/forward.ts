@@ -18,7 +18,7 @@ export interface Forwarder {
   maxBodyBytes: number;
 }
 
-export interface Call {
+export interface Incoming {
   request: IncomingMessage;
   response: ServerResponse;
   url: URL;
@@ -59,7 +59,7 @@ async function passOn(
 
 export async function forward(
   { upstream, editor, relay, hasStore, maxBodyBytes }: Forwarder,
-  { request, response, url, route }: Call,
+  { request, response, url, route }: Incoming,
 ): Promise<void> {
   const leaving = new AbortController();
   response.once("close", () => response.writableFinished || leaving.abort());

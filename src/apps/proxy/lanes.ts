@@ -1,6 +1,6 @@
 // Counting is synchronous. Requests are sorted by size into threads, so that a large one never holds up a much smaller one.
 import { Worker } from "node:worker_threads";
-import { type Edit, type EditJob, failedEdit } from "../../adapters/http/edit.ts";
+import { type BodyEdit, type EditJob, failedEdit } from "../../adapters/http/edit.ts";
 import type { SessionName } from "../../engine/log/log.ts";
 import { type Editor, type EditorSettings, openEditor } from "./editor.ts";
 import type { Order } from "./editor-thread.ts";
@@ -12,7 +12,7 @@ const LARGE_BYTES = 4 * 2 ** 20;
 /** One worker thread. It starts when first needed, and again after a crash. */
 class Lane {
   readonly #settings: EditorSettings;
-  readonly #waiting = new Map<number, (edit: Edit) => void>();
+  readonly #waiting = new Map<number, (edit: BodyEdit) => void>();
   #worker: Worker | undefined;
   #lastId = 0;
 
@@ -20,7 +20,7 @@ class Lane {
     this.#settings = settings;
   }
 
-  edit(job: EditJob, session: SessionName | undefined): Promise<Edit> {
+  edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit> {
     this.#worker ??= this.#start();
     const id = ++this.#lastId;
     this.#worker.postMessage({ id, job, session } satisfies Order);
@@ -36,7 +36,7 @@ class Lane {
   #start(): Worker {
     let failure: unknown;
     return new Worker(new URL("./editor-thread.js", import.meta.url), { workerData: this.#settings })
-      .on("message", ({ id, edit }: { id: number; edit: Edit }) => {
+      .on("message", ({ id, edit }: { id: number; edit: BodyEdit }) => {
         this.#waiting.get(id)?.(edit);
         this.#waiting.delete(id);
       })

@@ -3,7 +3,7 @@ import type { Job } from "../../core/planner/job.ts";
 import type { Slot } from "../../core/planner/plan.ts";
 import { layersOf } from "../../core/planner/report.ts";
 import { mentionsIn, type Recording } from "./recording.ts";
-import type { Call, Digest, Run, Stay } from "./run.ts";
+import type { Digest, ReplayedCall, Run, Stay } from "./run.ts";
 
 interface Shown<Record> {
   record: Record;
@@ -76,7 +76,7 @@ export class Ledger {
   }
 
   /** `addedTokens` is what a cut put in: the digest and the like. */
-  endCall(call: Pick<Call, "tokens" | "cached" | "cut">, addedTokens = 0): void {
+  endCall(call: Pick<ReplayedCall, "tokens" | "cached" | "cut">, addedTokens = 0): void {
     const { calls, conversation } = this.#recording;
     const n = this.run.calls.length;
     const [arrival, length] = [calls[n - 1]?.length ?? 0, calls[n]?.length ?? 0];

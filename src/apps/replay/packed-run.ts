@@ -7,9 +7,9 @@ import { emptyPlan, excessOf, isOpening, type Plan } from "../../core/planner/pl
 import { type Rendered, render, sharedEntries } from "../../core/planner/render.ts";
 import { Ledger } from "./ledger.ts";
 import type { Recording } from "./recording.ts";
-import type { Call, Run } from "./run.ts";
+import type { ReplayedCall, Run } from "./run.ts";
 
-function cacheUse(job: Job, now: Rendered, before: Plan, needed: number): Pick<Call, "cached" | "cut"> {
+function cacheUse(job: Job, now: Rendered, before: Plan, needed: number): Pick<ReplayedCall, "cached" | "cut"> {
   const earlier = render(before, job).entries;
   const shared = sharedEntries(now.entries, earlier);
   return {
@@ -50,7 +50,7 @@ export function packedRun(recording: Recording, job: Job): Run {
       sent.rounds.flatMap(({ slots }) => slots),
       text ? { text, after, tokens: addedTokens } : undefined,
     );
-    const use: Pick<Call, "cached" | "cut"> = !before
+    const use: Pick<ReplayedCall, "cached" | "cut"> = !before
       ? { cached: 0 }
       : before.start === start
         ? cacheUse(job, rendered, { ...before, rounds: before.rounds.slice(0, roundsBefore) }, needed)

@@ -1,9 +1,9 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import { vendorName } from "../../core/tokens/model-window.ts";
-import type { Call } from "./run.ts";
+import type { ReplayedCall } from "./run.ts";
 
 /** The US dollars that a call's input costs. */
-export type Price = (call: Pick<Call, "tokens" | "cached">) => number;
+export type Price = (call: Pick<ReplayedCall, "tokens" | "cached">) => number;
 
 /** The vendor's list prices, with its tiers for long requests. Tokens that miss the cache are written to it. */
 export function priceOf(model: string | undefined): Price | undefined {

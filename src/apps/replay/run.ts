@@ -14,7 +14,7 @@ export const POLICY_NAMES: Record<Policy, string> = {
 /** `needed` is the size that the request would have had without the cut. `compaction` is the provider's own. */
 export type CutCause = { by: "budget"; needed: number } | { by: "compaction" };
 
-export interface Call {
+export interface ReplayedCall {
   tokens: number;
   /** The tokens of the leading entries that it shares with the call before, with the system prompt and tools. */
   cached: number;
@@ -45,7 +45,7 @@ export interface Digest extends Span {
 }
 
 export interface Run {
-  calls: Call[];
+  calls: ReplayedCall[];
   stays: Stay[];
   digests: Digest[];
 }

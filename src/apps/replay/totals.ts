@@ -1,5 +1,5 @@
 import type { RecordedCall } from "./recording.ts";
-import type { Call, Policy } from "./run.ts";
+import type { Policy, ReplayedCall } from "./run.ts";
 
 /** One row of the table: a policy at a budget. `holdall replay --json` prints it, so its fields are public. */
 export interface Totals {
@@ -38,7 +38,7 @@ const withShares = (counts: Counts): Totals => ({
 
 export function totalsOf(
   { policy, budget }: Pick<Totals, "policy" | "budget">,
-  calls: readonly Call[],
+  calls: readonly ReplayedCall[],
   recorded: readonly RecordedCall[],
   costs: readonly number[] | undefined,
 ): Totals {

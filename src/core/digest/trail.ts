@@ -1,8 +1,8 @@
 // A brief trail of what was already done.
 import { firstWords } from "../../base/text/excerpt.ts";
 import { shellCommand, subjectOf, toolName } from "./action.ts";
+import type { Line } from "./digest-part.ts";
 import type { Gathered, Hidden } from "./gather.ts";
-import type { Line } from "./section.ts";
 
 /** A tool used more often than this gets one line with a count, before any of its uses gets its own. */
 const COLLAPSE_ABOVE = 2;

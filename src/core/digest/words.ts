@@ -4,8 +4,8 @@ import { headAndTail } from "../../base/text/excerpt.ts";
 import { indented } from "../outline/marks.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import { fitToTokens } from "../tokens/fit.ts";
+import type { Line } from "./digest-part.ts";
 import type { Gathered } from "./gather.ts";
-import type { Line } from "./section.ts";
 
 /** Messages that open alike this often come from a template, as command output does. */
 const REPETITIVE = 3;

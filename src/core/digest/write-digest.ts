@@ -1,8 +1,8 @@
 import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
 import type { Job } from "../planner/job.ts";
 import type { Plan } from "../planner/plan.ts";
+import { DigestPart } from "./digest-part.ts";
 import { gather } from "./gather.ts";
-import { Section } from "./section.ts";
 import { trailOf } from "./trail.ts";
 import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
 import { earlierWords } from "./words.ts";
@@ -46,8 +46,8 @@ export function writeDigest(plan: Plan, job: Job, length: number, tokens: number
 
   // Lines are counted one by one. In the rare case that their sum is too low, try again with less.
   while (room > 0) {
-    const words = new Section("Earlier user-role messages:", count);
-    const trail = new Section("Already done:", count);
+    const words = new DigestPart("Earlier user-role messages:", count);
+    const trail = new DigestPart("Already done:", count);
     const values = new ValueIndex(count, labelOf);
     let left = room - words.fill(said.distinct, partOf(room, WORDS));
     const outlined = trail.fill(done.outline, room * OUTLINE_SHARE);

@@ -7,7 +7,7 @@ import type { Job } from "../planner/job.ts";
 import { copyPlan, emptyPlan, type Plan } from "../planner/plan.ts";
 
 /** A plan from an earlier call. It only saves time: the replay would reach the same one. */
-interface Checkpoint {
+interface CachedPlan {
   plan: Plan;
   /** The entries that it was made for. A held entry's id is negative. */
   ids: Float64Array;
@@ -19,7 +19,7 @@ const MAX_BYTES = 32 * 2 ** 20;
 /** A caller may skip calls, for instance when another process served them. */
 const CALLS_SEARCHED = 16;
 
-function bytesOf({ plan, ids }: Checkpoint): number {
+function bytesOf({ plan, ids }: CachedPlan): number {
   let bytes =
     1000 + ids.byteLength + plan.turns.length * 8 + plan.openCalls.length * 200 + (plan.cut?.allowance ?? 0) * 12;
   for (const round of [...plan.opening, ...plan.rounds]) {
@@ -29,7 +29,7 @@ function bytesOf({ plan, ids }: Checkpoint): number {
   return bytes;
 }
 
-const checkpoints = new LRUCache<string, Checkpoint>({ maxSize: MAX_BYTES, sizeCalculation: bytesOf });
+const checkpoints = new LRUCache<string, CachedPlan>({ maxSize: MAX_BYTES, sizeCalculation: bytesOf });
 
 const idAt = (job: Job, index: number): number => (job.conversation.ids[index] ?? 0) * (job.held[index] ? -1 : 1);
 

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json/object.ts";
 import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
 import { RECALL_TOOL_NAME } from "../outline/marks.ts";
 import { budgetOf, type PackOptions, type Window } from "./options.ts";
-import { type Policy, placePins } from "./pins.ts";
+import { type Head, placePins } from "./pins.ts";
 
 /** Opens a history that would otherwise start with the model. */
 export const LEAD_IN = "[Earlier messages were left out to save space.]";
@@ -37,7 +37,7 @@ export interface PlacedNote {
 /** Everything that one call of the planner works from. */
 export interface Job {
   conversation: Conversation;
-  policy: Policy;
+  policy: Head;
   settings: Settings;
   /** Whether `keep` holds each entry. */
   held: readonly boolean[];

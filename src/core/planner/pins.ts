@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json/object.ts";
 import { type Conversation, entryAt, outlineAt, preambleCost, sizeOfEntry } from "../outline/conversation.ts";
 
 /** The part of a request that comes before the conversation, with the pins in it. */
-export interface Policy {
+export interface Head {
   /** The request with pins in its system field, if they went there. */
   body: JsonObject;
   /** The leading system entries. */
@@ -22,11 +22,11 @@ export function pinsText(pins: readonly string[]): string {
 }
 
 /** Puts pins at the end of the system prompt, wherever the request keeps it, so that there is still only one. */
-export function placePins(conversation: Conversation, pins: readonly string[]): Policy {
+export function placePins(conversation: Conversation, pins: readonly string[]): Head {
   const { wire, body, lead, outlines, preamble } = conversation;
   const entries = conversation.entries.slice(0, lead);
   const tokens = outlines.slice(0, lead).reduce((sum, outline) => sum + outline.tokens, preamble.tokens);
-  const policy = (added: number, changes: Partial<Policy>): Policy => ({
+  const policy = (added: number, changes: Partial<Head>): Head => ({
     body,
     entries,
     systemTokens: tokens + added,

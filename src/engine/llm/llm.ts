@@ -24,7 +24,7 @@ export interface Llm {
 }
 
 /** An `Llm` that ends in time, and fails only with `MODEL_FAILED`. */
-export interface Model {
+export interface GuardedLlm {
   window: number;
   timeoutMs: number;
   ask(call: Omit<LlmCall, "signal">, signal?: AbortSignal): Promise<LlmReply>;
@@ -56,7 +56,7 @@ export async function inTime<T>(
   }
 }
 
-export function guardedModel(llm: Llm, timeoutMs: number, closing: AbortSignal): Model {
+export function guardedLlm(llm: Llm, timeoutMs: number, closing: AbortSignal): GuardedLlm {
   return {
     window: llm.contextWindow ?? DEFAULT_WINDOW,
     timeoutMs,
@@ -73,7 +73,7 @@ export function guardedModel(llm: Llm, timeoutMs: number, closing: AbortSignal):
   };
 }
 
-export function requireModel(model: Model | undefined, feature: string): Model {
+export function requireLlm(model: GuardedLlm | undefined, feature: string): GuardedLlm {
   if (model) return model;
   throw new HoldallError("INVALID_OPTIONS", `${feature} needs a model. Pass llm to openEngine.`);
 }

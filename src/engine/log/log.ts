@@ -19,7 +19,7 @@ export interface Link {
   sibling: Link | undefined;
 }
 
-export interface Call extends CallRecord {
+export interface LoggedCall extends CallRecord {
   seq: number;
   epoch: number;
   entry: Link;
@@ -40,13 +40,13 @@ export class Log {
   state: SessionState = { pins: [], checkpoints: [] };
   readonly root: Link = { seq: 0, hash: "", length: 0, parent: undefined, child: undefined, sibling: undefined };
   /** Oldest first. */
-  readonly calls = new Map<number, Call>();
-  lastCall: Call | undefined;
+  readonly calls = new Map<number, LoggedCall>();
+  lastCall: LoggedCall | undefined;
   summaries: Summary[] = [];
   /** By counting rules, then by the entry's hash. */
   readonly sizes = new Map<string, Map<string, number[]>>();
   readonly #links: Link[] = [this.root];
-  readonly #callsByEntry = new Map<Link, Call>();
+  readonly #callsByEntry = new Map<Link, LoggedCall>();
   #callBytes = 0;
 
   constructor(name: SessionName) {
@@ -71,7 +71,7 @@ export class Log {
   }
 
   /** The latest call whose history ended at this entry. */
-  callAt(link: Link): Call | undefined {
+  callAt(link: Link): LoggedCall | undefined {
     return this.#callsByEntry.get(link);
   }
 

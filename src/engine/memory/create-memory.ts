@@ -2,7 +2,7 @@ import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
 import { dig } from "../../base/json/object.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
 import { select } from "../../core/search/select.ts";
-import { type Model, requireModel } from "../llm/llm.ts";
+import { type GuardedLlm, requireLlm } from "../llm/llm.ts";
 import type { PassageIndex, Search } from "../passages/passage-index.ts";
 import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
@@ -31,7 +31,7 @@ export async function memorySearch(
   return { scopes: [userScope(user)], include: conversations ? undefined : ({ kind }) => FACT_KINDS.includes(kind) };
 }
 
-export function createMemory(index: PassageIndex, model: Model | undefined, user: string): Memory {
+export function createMemory(index: PassageIndex, model: GuardedLlm | undefined, user: string): Memory {
   const { store } = index;
   const name = userScope(user);
 
@@ -93,7 +93,7 @@ export function createMemory(index: PassageIndex, model: Model | undefined, user
       const id = checkName("session", dig(session, "id") ?? session);
       if (typeof session !== "string" && session.user !== user)
         throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");
-      const facts = await extractFacts(index, requireModel(model, "extract"), { user, id });
+      const facts = await extractFacts(index, requireLlm(model, "extract"), { user, id });
       await index.embedNew(name);
       return facts.map(factOf);
     },

@@ -7,7 +7,7 @@ import { indented } from "../../core/outline/marks.ts";
 import { queryTerms } from "../../core/search/term-hashes.ts";
 import { inventedIdentifier } from "../llm/invented.ts";
 import { objectInReply } from "../llm/json-reply.ts";
-import type { Model } from "../llm/llm.ts";
+import type { GuardedLlm } from "../llm/llm.ts";
 import { partsOf, promptSize, quoted } from "../llm/prompt-text.ts";
 import type { SessionName } from "../log/log.ts";
 import { sessionRow } from "../log/logs.ts";
@@ -75,7 +75,12 @@ function traced(item: unknown, group: readonly Utterance[], session: string): St
   };
 }
 
-async function statementsIn(model: Model, group: Utterance[], keys: string, session: string): Promise<Statement[]> {
+async function statementsIn(
+  model: GuardedLlm,
+  group: Utterance[],
+  keys: string,
+  session: string,
+): Promise<Statement[]> {
   const lines = group.map(
     ({ text, at }, i) => `${i + 1}. (${WEEKDAY.format(at)} ${dayOf(at)}) ${indented(text).trimStart()}`,
   );
@@ -125,7 +130,7 @@ function commitStatements(
 }
 
 /** The facts that were found. Each message is read once. */
-export async function extractFacts(index: PassageIndex, model: Model, name: SessionName): Promise<FactRecord[]> {
+export async function extractFacts(index: PassageIndex, model: GuardedLlm, name: SessionName): Promise<FactRecord[]> {
   const { store } = index;
   const found = new Map<string, FactRecord>();
   let session = await store.read((db) => sessionRow(db, name));

@@ -7,7 +7,7 @@ import { readPieces } from "../../core/formats/read-pieces.ts";
 import { wireOf } from "../../core/formats/wires.ts";
 import { pinsText } from "../../core/planner/pins.ts";
 import { objectInReply } from "../llm/json-reply.ts";
-import { type LlmReply, requireModel } from "../llm/llm.ts";
+import { type LlmReply, requireLlm } from "../llm/llm.ts";
 import { promptSize, quoted } from "../llm/prompt-text.ts";
 import { commit } from "../log/commit.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
@@ -111,7 +111,7 @@ export async function respond(
     memory: usesMemory,
   }: RespondOptions & Pick<PrepareOptions, "format" | "pins" | "memory">,
 ): Promise<Responded> {
-  const model = requireModel(services.model, "respond");
+  const model = requireLlm(services.model, "respond");
   const { state, recent } = await services.logs.use(name, async (log) => ({
     state: log.state,
     recent: await lastExchange(services, log),

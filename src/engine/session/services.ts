@@ -1,4 +1,4 @@
-import type { Model } from "../llm/llm.ts";
+import type { GuardedLlm } from "../llm/llm.ts";
 import type { Logs } from "../log/logs.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import type { Store } from "../store/store.ts";
@@ -10,6 +10,6 @@ export interface Services {
   logs: Logs;
   index: PassageIndex;
   /** Both are absent without an `llm`. */
-  model: Model | undefined;
+  model: GuardedLlm | undefined;
   summaries: Summaries | undefined;
 }

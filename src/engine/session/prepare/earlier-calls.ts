@@ -2,7 +2,7 @@ import { startOf } from "../../../core/outline/conversation.ts";
 import { isCallPoint } from "../../../core/planner/arrive.ts";
 import type { Job } from "../../../core/planner/job.ts";
 import { fingerprint } from "../../log/identity.ts";
-import type { Call, Log } from "../../log/log.ts";
+import type { Log, LoggedCall } from "../../log/log.ts";
 import type { ReadRequest } from "./read-request.ts";
 import { lastCallOn, type Sent, sentBy } from "./sent.ts";
 
@@ -19,7 +19,7 @@ export const shapeOf = ({ settings: { window, digest, maxResultTokens } }: Job):
 
 export function earlierCalls(log: Log, { logged }: ReadRequest, job: Job): Earlier {
   const { conversation } = job;
-  const wasAnswered = ({ entry }: Call): boolean =>
+  const wasAnswered = ({ entry }: LoggedCall): boolean =>
     conversation.lead + entry.length === conversation.entries.length ||
     isCallPoint(conversation, conversation.lead + entry.length);
   const [lastCall, baseCall] = [lastCallOn(logged, log), lastCallOn(logged, log, wasAnswered)];

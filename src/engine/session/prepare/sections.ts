@@ -6,7 +6,7 @@ import { assembleParts } from "../../../core/assemble/assemble.ts";
 import type { Section } from "../../../core/assemble/section.ts";
 import { defused } from "../../../core/outline/marks.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
-import { type Model, requireModel } from "../../llm/llm.ts";
+import { type GuardedLlm, requireLlm } from "../../llm/llm.ts";
 import { partsOf } from "../../llm/prompt-text.ts";
 import type { NoteItem } from "../../log/records.ts";
 import { SECTION_BRIEF } from "../summary/briefs.ts";
@@ -22,7 +22,7 @@ export interface SectionRoom {
   /** For the sections that are not pinned. */
   tokens: number;
   count: Tokenizer;
-  model: Model | undefined;
+  model: GuardedLlm | undefined;
   /** What earlier notes said. A summary in one is used again. */
   said: ReadonlyMap<string, NoteItem>;
 }
@@ -31,7 +31,7 @@ const itemOf = ({ id, text, maxTokens, pinned }: Section, sent: string): NoteIte
   noteItem("section", id, defused(sent), !pinned, `${maxTokens} ${text}`);
 
 async function summaryOf(text: string, cap: number, { model: given, count }: SectionRoom): Promise<string> {
-  const model = requireModel(given, "summarize");
+  const model = requireLlm(given, "summarize");
   const summariser: Summariser = { model, brief: SECTION_BRIEF, cap: capFor(model, cap), count };
   let summary = "";
   for (const part of partsOf(text, chunkTokens(summariser))) summary = await summarise(summariser, summary, part);

@@ -3,12 +3,12 @@
 import { arrive, isCallPoint } from "../../../core/planner/arrive.ts";
 import type { Job } from "../../../core/planner/job.ts";
 import { type Plan, setRounds } from "../../../core/planner/plan.ts";
-import type { Call, Link, Log } from "../../log/log.ts";
+import type { Link, Log, LoggedCall } from "../../log/log.ts";
 import type { Retrieved, StoredNote } from "../../log/records.ts";
 import { restoredPlan, withStoredEdits } from "./stored-plan.ts";
 
 export interface Sent {
-  call: Call;
+  call: LoggedCall;
   plan: Plan;
   /** The pins in its system prompt. */
   pins: string[];
@@ -20,8 +20,8 @@ export interface Sent {
 export function lastCallOn(
   branch: readonly Link[],
   log: Log,
-  test: (call: Call) => boolean = () => true,
-): Call | undefined {
+  test: (call: LoggedCall) => boolean = () => true,
+): LoggedCall | undefined {
   for (let position = branch.length - 1; position >= 0; position--) {
     const call = log.callAt(branch[position] as Link);
     if (call && test(call)) return call;
@@ -35,9 +35,9 @@ export function* callPoints(plan: Plan, job: Job, length: number): Generator<num
     if (point === length || isCallPoint(job.conversation, point)) yield point;
 }
 
-export function sentBy(call: Call, log: Log, job: Job): Sent | undefined {
-  const epoch: Call[] = [];
-  for (let each: Call | undefined = call; each; each = log.calls.get(each.base ?? 0)) epoch.push(each);
+export function sentBy(call: LoggedCall, log: Log, job: Job): Sent | undefined {
+  const epoch: LoggedCall[] = [];
+  for (let each: LoggedCall | undefined = call; each; each = log.calls.get(each.base ?? 0)) epoch.push(each);
   const [first] = epoch.reverse();
   if (!first?.opens) return undefined;
 

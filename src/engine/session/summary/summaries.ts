@@ -4,7 +4,7 @@ import { HoldallError, messageOf } from "../../../base/errors.ts";
 import { readPieces } from "../../../core/formats/read-pieces.ts";
 import { wireOf } from "../../../core/formats/wires.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
-import type { Model } from "../../llm/llm.ts";
+import type { GuardedLlm } from "../../llm/llm.ts";
 import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";
 import type { Logs } from "../../log/logs.ts";
 import { readEntries } from "../../log/read-entries.ts";
@@ -31,7 +31,7 @@ export interface SummaryOptions {
 export interface SummaryServices {
   logs: Logs;
   index: PassageIndex;
-  model: Model;
+  model: GuardedLlm;
   closing: AbortSignal;
 }
 
@@ -60,7 +60,7 @@ export class Summaries {
   readonly blocking: boolean;
   readonly #logs: Logs;
   readonly #index: PassageIndex;
-  readonly #model: Model;
+  readonly #model: GuardedLlm;
   readonly #options: SummaryOptions;
   readonly #closing: AbortSignal;
   readonly #running = new Map<string, Promise<string | undefined>>();

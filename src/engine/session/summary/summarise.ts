@@ -2,12 +2,12 @@
 import { HoldallError } from "../../../base/errors.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import { inventedIdentifier } from "../../llm/invented.ts";
-import type { Model } from "../../llm/llm.ts";
+import type { GuardedLlm } from "../../llm/llm.ts";
 import { promptSize, quoted } from "../../llm/prompt-text.ts";
 import type { Brief } from "./briefs.ts";
 
 export interface Summariser {
-  model: Model;
+  model: GuardedLlm;
   brief: Brief;
   /** The most tokens that the summary may have, by `count`. */
   cap: number;
@@ -26,7 +26,7 @@ const WORDS_PER_TOKEN = 0.5;
 const replyTokens = (cap: number): number => Math.ceil(cap * 1.3) + 20;
 
 /** The cap that leaves the model's window room for the last summary, the next and new input. */
-export const capFor = (model: Model, wanted: number): number => Math.floor(Math.min(wanted, model.window / 7));
+export const capFor = (model: GuardedLlm, wanted: number): number => Math.floor(Math.min(wanted, model.window / 7));
 
 /** How much new input one call can read. */
 export function chunkTokens({ model, brief, cap }: Summariser): number {

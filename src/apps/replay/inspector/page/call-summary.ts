@@ -1,7 +1,7 @@
 // The picked call in words: its size, where it first differs from the call before, and what its action lacked.
 import { grouped } from "../../../../base/text/grouped.ts";
 import { dollars, percent } from "../../columns.ts";
-import type { Call } from "../../run.ts";
+import type { ReplayedCall } from "../../run.ts";
 import { button, element, paragraph } from "./dom.ts";
 import { digestAt, fateOf, lengthAt, staysAt, type View } from "./view.ts";
 
@@ -22,7 +22,7 @@ function firstChange(view: View): string {
   return "where the earlier history was left out";
 }
 
-function difference(view: View, { cut }: Call): HTMLElement {
+function difference(view: View, { cut }: ReplayedCall): HTMLElement {
   const { call, result } = view;
   const [from, to] = [lengthAt(view, call - 1), lengthAt(view, call) - 1];
   if (call === 0) return paragraph("This is the first call, so nothing is cached.");
@@ -38,7 +38,7 @@ function difference(view: View, { cut }: Call): HTMLElement {
   );
 }
 
-function nextAction(view: View, { missing }: Call): HTMLElement[] {
+function nextAction(view: View, { missing }: ReplayedCall): HTMLElement[] {
   const needs = view.conversation.calls[view.call]?.needs ?? [];
   if (needs.length === 0) return [];
   const values = missing.length > 0 ? missing : needs;
@@ -57,7 +57,7 @@ function nextAction(view: View, { missing }: Call): HTMLElement[] {
 
 export function callSummary(view: View): HTMLElement[] {
   const { calls, costs, totals } = view.result;
-  const call = calls[view.call] as Call;
+  const call = calls[view.call] as ReplayedCall;
   const cost = costs?.[view.call];
   const layers = Object.entries(call.layers).map(([layer, tokens]) => `${layer} ${grouped(tokens)}`);
   const refusal = totals.policy === "holdall" ? ", so pack refuses with BUDGET_TOO_SMALL" : "";

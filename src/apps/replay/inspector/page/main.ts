@@ -1,7 +1,7 @@
 // Wires the controls to the charts and panels.
 import { grouped } from "../../../../base/text/grouped.ts";
 import type { Result } from "../../compare.ts";
-import { type Call, POLICY_NAMES } from "../../run.ts";
+import { POLICY_NAMES, type ReplayedCall } from "../../run.ts";
 import type { PageConversation, PageIndex } from "../page-data.ts";
 import { CallChart } from "./call-chart.ts";
 import { callSummary } from "./call-summary.ts";
@@ -34,10 +34,10 @@ const resultsAtBudget = ({ results }: PageConversation): Result[] =>
 const pickedResult = (conversation: PageConversation): Result =>
   resultsAtBudget(conversation)[select("policy").selectedIndex] as Result;
 
-const nextCall = (test: (call: Call) => unknown): number =>
+const nextCall = (test: (call: ReplayedCall) => unknown): number =>
   view.result.calls.findIndex((call, n) => n > view.call && test(call));
 
-const isStarved = ({ missing }: Call): boolean => missing.length > 0;
+const isStarved = ({ missing }: ReplayedCall): boolean => missing.length > 0;
 
 /** The call that each button leads to, or -1. */
 const JUMPS: Record<string, () => number> = {

@@ -17,7 +17,7 @@ export interface Line {
 const MISSES = 24;
 
 /** Lines under a heading, chosen best first and printed in the order of the conversation. */
-export class Section {
+export class DigestPart {
   readonly #heading: string;
   readonly #count: Tokenizer;
   readonly #chosen = new Map<Line, string>();

@@ -9,7 +9,7 @@ import { type Profile, profileOf } from "./profile.ts";
 import { createVectoriser, learnVocabulary, type Vocabulary } from "./vocabulary.ts";
 
 /** All that a router has learnt. Elsewhere an intent is its position in `intents`. */
-export interface Model {
+export interface Classifier {
   intents: string[];
   examples: number;
   vocabulary: Vocabulary;
@@ -57,11 +57,11 @@ function mixed(given: ReadonlyMap<string, readonly string[]>, intents: string[])
     .sort((a, b) => a.rank - b.rank);
 }
 
-export async function trainModel(
+export async function trainClassifier(
   given: ReadonlyMap<string, readonly string[]>,
   embedder: Embedder | undefined,
   onProgress: OnProgress,
-): Promise<Model> {
+): Promise<Classifier> {
   const pace = createPace();
   const intents = [...given.keys()].sort();
   const examples = mixed(given, intents);
