@@ -4,7 +4,7 @@ import { dig } from "../base/json/object.ts";
 import { checkOptionNames } from "../base/option-checks.ts";
 import type { Format } from "../core/formats/wire.ts";
 import { pack } from "../core/pack/pack.ts";
-import { PACK_OPTION_NAMES } from "../core/planner/options.ts";
+import { PACK_OPTION_NAMES } from "../core/planner/index.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../engine/session/prepare/options.ts";
 import type { Prepared, SessionReport } from "../engine/session/prepare/report.ts";
 import type { Session } from "../engine/session/session.ts";

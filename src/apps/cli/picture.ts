@@ -1,5 +1,5 @@
 import { grouped } from "../../base/text/grouped.ts";
-import type { Report } from "../../core/planner/report.ts";
+import type { Report } from "../../core/planner/index.ts";
 
 const BAR_WIDTH = 40;
 

@@ -1,4 +1,4 @@
-import { createJob } from "../../core/planner/job.ts";
+import { createJob } from "../../core/planner/index.ts";
 import { packedRun } from "./packed-run.ts";
 import { priceOf } from "./price.ts";
 import type { Recording } from "./recording.ts";

@@ -1,7 +1,6 @@
 import { outlineAt } from "../../core/outline/conversation.ts";
-import type { Job } from "../../core/planner/job.ts";
-import type { Slot } from "../../core/planner/plan.ts";
-import { layersOf } from "../../core/planner/report.ts";
+import type { Job, Slot } from "../../core/planner/index.ts";
+import { layersOf } from "../../core/planner/index.ts";
 import { mentionsIn, type Recording } from "./recording.ts";
 import type { Digest, ReplayedCall, Run, Stay } from "./run.ts";
 

@@ -6,8 +6,8 @@ import { counted } from "../../base/text/grouped.ts";
 import { shellCommand } from "../../core/digest/action.ts";
 import { type Conversation, type CountOptions, readConversation } from "../../core/outline/conversation.ts";
 import type { SizedPiece } from "../../core/outline/outline.ts";
-import { isCallPoint } from "../../core/planner/arrive.ts";
-import type { Slot } from "../../core/planner/plan.ts";
+import { isCallPoint } from "../../core/outline/pairing.ts";
+import type { Slot } from "../../core/planner/index.ts";
 import { type ValueFinder, valueFinder, valuesIn } from "./values.ts";
 
 export interface RecordedCall {
@@ -29,7 +29,7 @@ export interface Recording {
 
 function callLengths(conversation: Conversation): number[] {
   const { outlines } = conversation;
-  const lengths = [...outlines.keys()].filter((index) => isCallPoint(conversation, index));
+  const lengths = [...outlines.keys()].filter((index) => isCallPoint(conversation.outlines, index));
   const lastRole = outlines.findLast(({ role }) => role !== "system")?.role;
   return lastRole && lastRole !== "model" ? [...lengths, outlines.length] : lengths;
 }

@@ -1,5 +1,5 @@
 // What one policy sent on every call of a recording. Plain data, which the inspector's page also reads.
-import type { Layer } from "../../core/planner/report.ts";
+import type { Layer } from "../../core/planner/index.ts";
 
 /** The union is open. */
 export type Policy = "send-everything" | "sliding-window" | "selective-preservation" | "holdall";

@@ -1,6 +1,5 @@
 import { totalTokens } from "../../core/outline/conversation.ts";
-import { budgetOf } from "../../core/planner/options.ts";
-import { placePins } from "../../core/planner/pins.ts";
+import { budgetOf, placePins } from "../../core/planner/index.ts";
 import { modelWindow } from "../../core/tokens/model-window.ts";
 import type { Recording } from "./recording.ts";
 

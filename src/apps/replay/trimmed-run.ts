@@ -1,7 +1,7 @@
 // The policies that people write by hand. They shorten nothing, and drop whole steps and messages, oldest first.
 import { outlineAt, startOf } from "../../core/outline/conversation.ts";
-import { isCallPoint } from "../../core/planner/arrive.ts";
-import type { Job } from "../../core/planner/job.ts";
+import { isCallPoint } from "../../core/outline/pairing.ts";
+import type { Job } from "../../core/planner/index.ts";
 import { Ledger } from "./ledger.ts";
 import type { Recording } from "./recording.ts";
 import type { CutCause, Policy, Run } from "./run.ts";
@@ -35,14 +35,14 @@ class Trimmer {
 
   constructor(job: Job, ledger: Ledger, selective: boolean) {
     [this.#job, this.#ledger, this.#selective] = [job, ledger, selective];
-    this.tokens = job.policy.tokens;
+    this.tokens = job.head.tokens;
   }
 
   add(index: number): void {
     const { conversation, held } = this.#job;
     const { role, tokens, speaks } = outlineAt(conversation, index);
     const kind = role === "system" || role === "user" ? role : "step";
-    const open = kind === "step" && !isCallPoint(conversation, index) ? this.#openStep : undefined;
+    const open = kind === "step" && !isCallPoint(conversation.outlines, index) ? this.#openStep : undefined;
     const unit = open ?? { indexes: [], tokens: 0, kind, speaks: false, tagged: false };
     if (!open) this.#units.push(unit);
     if (kind === "step") this.#openStep = unit;
@@ -58,8 +58,8 @@ class Trimmer {
   #preserves(unit: Unit): boolean {
     if (unit.kind === "system") return true;
     if (!this.#selective) return false;
-    const { budget, policyTokens } = this.#job.settings;
-    const hasRoom = this.#preserved + unit.tokens <= (budget - policyTokens) * PRESERVED_SHARE;
+    const { budget, fixedTokens } = this.#job.settings;
+    const hasRoom = this.#preserved + unit.tokens <= (budget - fixedTokens) * PRESERVED_SHARE;
     return unit.tagged || unit === this.#firstMessage || (unit.speaks && hasRoom);
   }
 
@@ -70,7 +70,7 @@ class Trimmer {
     const drop = ({ indexes, tokens }: Unit, ahead: number): void => {
       for (const index of indexes) this.#ledger.drop(index);
       this.tokens -= tokens;
-      intact = Math.min(intact, this.#job.policy.tokens + ahead);
+      intact = Math.min(intact, this.#job.head.tokens + ahead);
     };
     while (this.tokens > this.#job.settings.budget) {
       if (this.#spared && this.#spared.unit !== this.#task) {
@@ -98,7 +98,7 @@ export function trimmedRun(recording: Recording, job: Job, policy: Exclude<Polic
     let cached = ledger.run.calls.at(-1)?.tokens ?? 0;
     let cut: CutCause | undefined;
     if (since?.start !== start) {
-      if (since) [cached, cut] = [job.policy.systemTokens, { by: "compaction" }];
+      if (since) [cached, cut] = [job.head.systemTokens, { by: "compaction" }];
       ledger.replace([]);
       [since, added] = [{ start, trimmer: new Trimmer(job, ledger, policy === "selective-preservation") }, start];
     }

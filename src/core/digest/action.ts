@@ -2,7 +2,7 @@
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { parseJson } from "../../base/json/object.ts";
 import { firstWords } from "../../base/text/excerpt.ts";
-import type { SizedPiece } from "../outline/outline.ts";
+import type { Piece } from "../formats/piece.ts";
 
 /** Longer arguments are payloads, such as a file's contents, and say little in a few words. */
 const PAYLOAD_LENGTH = 200;
@@ -22,12 +22,12 @@ export function shortName(name: string, length: number): string {
   return name.length <= length && /^[\w.-]*$/.test(name) ? name : firstWords(name, length);
 }
 
-export function toolName(call: SizedPiece | undefined): string {
+export function toolName(call: Piece | undefined): string {
   return shortName(call?.name ?? "a tool", 64);
 }
 
 /** What a call was about: its first few short arguments in about `length` characters. A path or id is never cut. */
-export function subjectOf(call: SizedPiece, length: number): string {
+export function subjectOf(call: Piece, length: number): string {
   const parsed = call.json ? parseJson(call.text) : undefined;
   if (parsed === undefined) return firstWords(call.text, length);
   const short: string[] = [];

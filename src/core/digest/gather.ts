@@ -1,7 +1,6 @@
-import { type Conversation, outlineAt, refAt } from "../outline/conversation.ts";
+import type { Edit, Piece } from "../formats/piece.ts";
+import { type Conversation, outlineAt, pairingOf, refAt } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
-import { findCall } from "../planner/arrive.ts";
-import type { Plan, Slot } from "../planner/plan.ts";
 
 /** A piece that the model can no longer see in full. */
 export interface Hidden {
@@ -12,9 +11,9 @@ export interface Hidden {
   /** Nothing of it is sent, not even a stub. */
   dropped: boolean;
   /** For a result, its call. */
-  call?: SizedPiece | undefined;
+  call?: Piece | undefined;
   /** For a call, its result. */
-  result?: SizedPiece | undefined;
+  result?: Piece | undefined;
   resultIndex?: number | undefined;
 }
 
@@ -30,11 +29,17 @@ export interface Gathered {
   refOf(index: number): string;
 }
 
+/** What a cut left of the entries from `start` up to `length`. */
+export interface Remains {
+  start: number;
+  length: number;
+  /** The edits of each entry that is still sent, by its index. */
+  edits: ReadonlyMap<number, Readonly<Record<number, { to: Edit }>>>;
+  unquoted: ReadonlySet<number> | undefined;
+}
+
 /** Sorts the history as it stood at a cut into what is still sent and what is not. Reasoning is neither. */
-export function gather(plan: Plan, conversation: Conversation, length: number): Gathered {
-  const slots = new Map<number, Slot>(
-    plan.rounds.flatMap((round) => round.slots.map((slot) => [slot.index, slot] as const)),
-  );
+export function gather(conversation: Conversation, { start, length, edits, unquoted }: Remains): Gathered {
   const gathered: Gathered = {
     hidden: [],
     visible: [],
@@ -42,26 +47,23 @@ export function gather(plan: Plan, conversation: Conversation, length: number): 
     length,
     refOf: (index) => refAt(conversation, index),
   };
-  let calls: { id: string | undefined; name: string | undefined; round: number; item: Hidden }[] = [];
+  const { calls } = pairingOf(conversation);
 
   for (let index = 0; index < length; index++) {
-    if (index >= conversation.lead && index < plan.start) continue;
+    if (index >= conversation.lead && index < start) continue;
     const { role, speaks, pieces } = outlineAt(conversation, index);
-    const slot = slots.get(index);
     if (speaks) gathered.task = index;
-    if (role === "model" && conversation.outlines[index - 1]?.role !== "model")
-      calls = calls.filter(({ item }) => item.piece.staysOpen);
     pieces.forEach((piece, position) => {
       if (piece.kind === "reasoning" || piece.kind === "opaque") return;
-      const sent = slot || role === "system" ? slot?.edits?.[position]?.to : null;
+      const sent = edits.has(index) || role === "system" ? edits.get(index)?.[position]?.to : null;
       const by = piece.kind === "result" || piece.inResult ? "tool" : speaks && isProse(piece) ? "user" : "model";
-      const item: Hidden = { index, piece, by, dropped: sent === null };
-      if (piece.kind === "call") calls.push({ id: piece.id, name: piece.name, round: 0, item });
-      const found = piece.kind === "result" ? findCall(calls, piece) : -1;
-      const call = found < 0 ? undefined : calls.splice(found, 1)[0]?.item;
-      if (call) [item.call, call.result, call.resultIndex] = [call.piece, piece, index];
+      const call = calls[index]?.[position];
+      const result = piece.kind === "call" && call?.result && call.result.index < length ? call.result : undefined;
+      const pair =
+        piece.kind === "result" ? { call: call?.piece } : { result: result?.piece, resultIndex: result?.index };
       if (sent !== null) gathered.visible.push(sent ?? piece);
-      if (sent !== undefined) gathered.hidden.push(item);
+      if (sent !== undefined && !unquoted?.has(index))
+        gathered.hidden.push({ index, piece, by, dropped: sent === null, ...pair });
     });
   }
   return gathered;

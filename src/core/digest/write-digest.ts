@@ -1,8 +1,7 @@
 import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
-import type { Job } from "../planner/job.ts";
-import type { Plan } from "../planner/plan.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
 import { DigestPart } from "./digest-part.ts";
-import { gather } from "./gather.ts";
+import type { Gathered } from "./gather.ts";
 import { trailOf } from "./trail.ts";
 import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
 import { earlierWords } from "./words.ts";
@@ -24,19 +23,23 @@ const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
 /** The lines that a summary takes in a digest. */
 export const summaryBlock = (summary: string): string => `Summary, written by a model:\n${indented(summary)}`;
 
-/** The digest of the first `length` entries in at most `tokens`, or "" if there is nothing to say or no room to say it. */
-export function writeDigest(plan: Plan, job: Job, length: number, tokens: number): string {
-  const { canRecall } = job.settings;
-  const count = job.conversation.meter.text;
-  const fits = tokens - job.settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
-  const summary = job.summary && fits ? [summaryBlock(job.summary)] : [];
+interface DigestSettings {
+  canRecall: boolean;
+  summary: string;
+  summaryTokens: number;
+  count: Tokenizer;
+}
+
+/** The digest in at most `tokens`, or "" if there is nothing to say or no room to say it. */
+export function writeDigest(gathered: Gathered, settings: DigestSettings, tokens: number): string {
+  const { canRecall, count } = settings;
+  const fits = tokens - settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
+  const summary = settings.summary && fits ? [summaryBlock(settings.summary)] : [];
   const frame = (lines: string[]): string =>
     [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...[...summary, ...lines].map(defused), DIGEST_CLOSE]
       .join("\n")
       .toWellFormed();
   let room = tokens - count(frame([]));
-  const gathered = gather(plan, job.conversation, length);
-  if (job.unquoted) gathered.hidden = gathered.hidden.filter(({ index }) => !job.unquoted?.has(index));
   if (room <= 0 || gathered.hidden.length === 0) return "";
 
   const said = earlierWords(gathered, partOf(room, WORDS), count);

@@ -10,6 +10,7 @@ import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
 import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
 import { type Outline, readOutline } from "./outline.ts";
+import type { Pairing, ToolCall } from "./pairing.ts";
 import { type Survey, survey } from "./survey.ts";
 
 export interface CountOptions {
@@ -109,6 +110,21 @@ export function outlineAt({ outlines }: Conversation, index: number): Outline {
 
 export function entryAt({ entries }: Conversation, index: number): JsonObject {
   return entries[index] as JsonObject;
+}
+
+export function pairingOf({ pairing, outlines }: Conversation): Pairing {
+  return pairing.extend(outlines);
+}
+
+/** The calls in the entry at `index` that still waited for a result when the history had `length` entries. */
+export function openCallsAt(conversation: Conversation, index: number, length: number): ToolCall[] {
+  const calls = pairingOf(conversation).calls[index] ?? [];
+  return calls.filter((call): call is ToolCall => call?.index === index && call.closedAt >= length);
+}
+
+export function requireEntries({ entries, envelope }: Conversation): void {
+  if (entries.length === 0 && !envelope.serverState)
+    throw invalidRequest(envelope.place, entries, "a list of at least one entry");
 }
 
 export function refAt(conversation: Conversation, index: number): string {

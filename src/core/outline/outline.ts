@@ -30,6 +30,10 @@ export function isProse(piece: Piece): boolean {
   return piece.kind === "text" || (piece.kind === "media" && !piece.inResult);
 }
 
+export function speaksIn({ role, pieces }: { role: Role; pieces: readonly Piece[] }): boolean {
+  return role === "user" || (role === "tool" && pieces.some(isProse));
+}
+
 /** `sizes` are the pieces' tokens from an earlier reading with the same rules. They spare counting the text. */
 export function readOutline(
   value: unknown,
@@ -56,7 +60,7 @@ export function readOutline(
     role,
     pieces,
     tokens,
-    speaks: role === "user" || (role === "tool" && pieces.some(isProse)),
+    speaks: speaksIn({ role, pieces }),
     unknown,
     packed: pieces.some((piece) => holdsMark(piece.text)),
     restarts: pieces.some((piece) => piece.restarts),

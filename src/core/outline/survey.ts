@@ -1,4 +1,5 @@
 import type { Outline } from "./outline.ts";
+import { Pairing } from "./pairing.ts";
 
 /** All that is asked of a whole history on every call. */
 export interface Survey {
@@ -13,6 +14,8 @@ export interface Survey {
   marked: Record<"restarts" | "packed" | "unknown", number[]>;
   /** Filled in by `refAt`. */
   refs: (string | undefined)[];
+  /** Filled in by `pairingOf`. */
+  pairing: Pairing;
 }
 
 const latest = new WeakMap<object, Survey>();
@@ -30,8 +33,9 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     before?.marked[mark].filter((index) => index < same) ?? [];
   const marked = { restarts: carried("restarts"), packed: carried("packed"), unknown: carried("unknown") };
   let entryTokens = before?.outlines.slice(same).reduce((sum, { tokens }) => sum - tokens, before.entryTokens) ?? 0;
-  // An earlier call may still be using its refs, so they are shared only where all of them hold.
-  const refs = (same === before?.refs.length ? before.refs : before?.refs.slice(0, same)) ?? [];
+  // An earlier call may still be using its refs and pairs, so they are shared only where all of them hold.
+  const extended = same === before?.ids.length ? before : undefined;
+  const refs = extended?.refs ?? before?.refs.slice(0, same) ?? [];
   for (let index = same; index < outlines.length; index++) {
     const outline = outlines[index] as Outline;
     entryTokens += outline.tokens;
@@ -40,7 +44,7 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     if (outline.packed) marked.packed.push(index);
     if (outline.unknown) marked.unknown.push(index);
   }
-  const result = { outlines, ids, lead, entryTokens, marked, refs };
+  const result = { outlines, ids, lead, entryTokens, marked, refs, pairing: extended?.pairing ?? new Pairing() };
   if (history) latest.set(history, result);
   return result;
 }

@@ -1,12 +1,19 @@
-import { HoldallError, invalidRequest } from "../../base/errors.ts";
 import { checkOptionNames } from "../../base/option-checks.ts";
-import { type Conversation, readConversation } from "../outline/conversation.ts";
-import { createJob, type Job } from "../planner/job.ts";
-import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../planner/options.ts";
-import { extendsEntries, type Rendered, render } from "../planner/render.ts";
-import { type Report, reportOf } from "../planner/report.ts";
-import { budgetTooSmall } from "../planner/too-small.ts";
-import { replay } from "./past-plans.ts";
+import { readConversation, requireEntries } from "../outline/conversation.ts";
+import {
+  budgetTooSmall,
+  checkPackOptions,
+  createJob,
+  cutBetween,
+  extendsEntries,
+  PACK_OPTION_NAMES,
+  type PackOptions,
+  type Report,
+  render,
+  reportOf,
+  requestWith,
+} from "../planner/index.ts";
+import { planCall } from "./past-plans.ts";
 
 type ElementOf<List> = List extends readonly (infer Element)[] ? Exclude<Element, string> : never;
 type ListOf<R> = R extends readonly unknown[] ? R : R[Extract<keyof R, "messages" | "input" | "contents" | "prompt">];
@@ -25,26 +32,6 @@ export interface Packed<R> {
   report: Report;
 }
 
-export function requireEntries({ entries, envelope }: Conversation): void {
-  if (entries.length === 0 && !envelope.serverState)
-    throw invalidRequest(envelope.place, entries, "a list of at least one entry");
-}
-
-/** The caller's request with the rendered entries in it. */
-export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rendered): R {
-  const { conversation, policy, settings } = job;
-  if (tokens > settings.budget) {
-    throw new HoldallError(
-      "INVALID_OPTIONS",
-      "tokenizer counts joined text as much more than its parts, so the budget cannot be met. It must be roughly additive.",
-    );
-  }
-  const unchanged =
-    entries.length === conversation.entries.length && entries.every((entry, i) => entry === conversation.entries[i]);
-  if (conversation.bare) return (unchanged ? original : entries) as R;
-  return (unchanged ? policy.body : conversation.wire.withEntries(policy.body, entries)) as R;
-}
-
 /**
  * Returns a request that fits the budget, with a report of what became of each entry. Pass the full history
  * on every call and keep it yourself: the result is only for sending. The input is never changed.
@@ -55,10 +42,12 @@ export function pack<R extends AnyRequest>(request: R, options: PackOptions<Entr
   const conversation = readConversation(request, options);
   requireEntries(conversation);
   const job = createJob(conversation, options as PackOptions);
-  const { plan, previous, overflow } = replay(job);
+  const { plan, previous, overflow } = planCall(job);
   if (overflow) throw budgetTooSmall(overflow, job);
   const rendered = render(plan, job);
-  const mayDiffer = previous !== undefined && (previous.cut !== plan.cut || previous.start !== plan.start);
-  const cut = mayDiffer && !extendsEntries(rendered.entries, render(previous, job).entries);
-  return { request: requestWith(request, job, rendered), report: reportOf(plan, job, rendered, cut) };
+  const reason = previous && cutBetween(previous, plan);
+  // A cut that only touched the new entries leaves the cache whole.
+  const isCut = previous && reason && !extendsEntries(rendered.entries, render(previous, job).entries);
+  const report = reportOf(plan, job, rendered, isCut ? reason : undefined);
+  return { request: requestWith(request, job, rendered), report };
 }

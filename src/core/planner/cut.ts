@@ -1,6 +1,6 @@
 import { capPieces, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { isOpening, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
+import { type CutReason, type Draft, isOpening, nextCut, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
 import { allowanceOf, extraAllowanceOf, leastAllowanceOf, roomOf } from "./room.ts";
 import {
   dropped,
@@ -31,7 +31,7 @@ const LEAST_REPEAT_TOKENS = 48;
 function restoreOpening(plan: Plan, job: Job): Round[] {
   const groups = new Map(plan.rounds.slice(0, plan.opening.length).map((round) => [round.start, round.group]));
   const opening = plan.opening.map((round) => ({ ...round, group: groups.get(round.start) ?? round.group }));
-  const most = (job.settings.budget - job.settings.policyTokens) * STARVING_SHARE;
+  const most = (job.settings.budget - job.settings.fixedTokens) * STARVING_SHARE;
   const size = opening.reduce((sum, round) => sum + tokensOf(round), 0);
   if (size <= most) return opening;
   return shrinkRounds(
@@ -110,26 +110,26 @@ function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): R
 
 /**
  * Does everything at once, and frees more than half the room. Stopping as soon as the request fits would cut
- * on every call. With `scale`, it cuts as if the room were no larger than that.
+ * on every call. It cuts as if the room were at most `roomTokens`.
  */
-export function cut(plan: Plan, job: Job, scale = Number.POSITIVE_INFINITY): void {
+export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Number.POSITIVE_INFINITY): void {
   const rounds = [...restoreOpening(plan, job), ...plan.rounds.filter((round) => !isOpening(plan, round))];
   setRounds(
     plan,
     rounds.map((round) => unbound(job, round)),
   );
   const room = roomOf(plan, job);
-  const used = Math.min(room, scale);
+  const used = Math.min(room, roomTokens);
   const allowance = allowanceOf(job, room, room, used);
-  const { budget, policyTokens } = job.settings;
+  const { budget, fixedTokens } = job.settings;
   const freed = Math.max(used * FREED.share, Math.min(used * FREED.smallShare, FREED.smallMost));
   const least = leastForms(plan, job, used);
-  const limit = budget - policyTokens - (room - used) - freed - allowance;
+  const limit = budget - fixedTokens - (room - used) - freed - allowance;
   const spare = Math.max(
     0,
     [...least.values()].reduce((left, round) => left - tokensOf(round), limit),
   );
   const lent = Math.max(0, Math.floor(Math.min(used * RECENT_SHARE - spare, allowance - leastAllowanceOf(job, used))));
   setRounds(plan, thin(plan, job, least, spare + lent));
-  plan.cut = { at: plan.length, allowance: allowance - lent + extraAllowanceOf(plan, job, used) };
+  plan.cut = nextCut(plan, reason, allowance - lent + extraAllowanceOf(plan, job, used));
 }

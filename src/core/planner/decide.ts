@@ -1,7 +1,7 @@
 import { cut } from "./cut.ts";
 import { capPieces, type Selector, shrinkRounds, sizesOf } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { copyPlan, excessOf, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
+import { type CutReason, type Draft, draftOf, excessOf, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
 import { roomOf } from "./room.ts";
 import { heldTest, isHeld, isResult, stepIsHeld } from "./round.ts";
 import { squeeze } from "./squeeze.ts";
@@ -11,7 +11,7 @@ import { slideWindow } from "./window.ts";
 const NEW_RESULTS_SHARE = 0.35;
 const LEAST_NEW_RESULTS_SHARE = 0.125;
 
-function editArrival(plan: Plan, edit: (arrived: Round[]) => Round[]): void {
+function editArrival(plan: Draft, edit: (arrived: Round[]) => Round[]): void {
   const first = plan.rounds.findLastIndex((round) => round.start < plan.arrival) + 1;
   const arrived = plan.rounds.slice(first);
   edit(arrived).forEach((round, i) => {
@@ -22,7 +22,7 @@ function editArrival(plan: Plan, edit: (arrived: Round[]) => Round[]): void {
   if (plan.arrival === plan.start) plan.opening = plan.rounds.slice(0, plan.opening.length);
 }
 
-function capEachResult(plan: Plan, job: Job, tokens: number): void {
+function capEachResult(plan: Draft, job: Job, tokens: number): void {
   const { meter } = job.conversation;
   editArrival(plan, (arrived) =>
     arrived.map((round) => {
@@ -36,7 +36,7 @@ function capEachResult(plan: Plan, job: Job, tokens: number): void {
   );
 }
 
-function capNewResults(plan: Plan, job: Job): void {
+function capNewResults(plan: Draft, job: Job): void {
   const room = roomOf(plan, job);
   const kept = plan.rounds.reduce((sum, round) => (isHeld(job, round) ? sum + tokensOf(round) : sum), 0);
   const most = Math.max((room - kept) * NEW_RESULTS_SHARE, room * LEAST_NEW_RESULTS_SHARE);
@@ -52,7 +52,7 @@ function capNewResults(plan: Plan, job: Job): void {
  * Decides what to send now that entries have arrived. If they cannot fit, it returns the least that could be
  * sent, and leaves the plan as an ordinary cut made it, so that a later call can go on from there.
  */
-export function decide(plan: Plan, job: Job): Plan | undefined {
+export function decide(plan: Draft, job: Job): Plan | undefined {
   const { maxResultTokens, window } = job.settings;
   if (maxResultTokens !== undefined) capEachResult(plan, job, maxResultTokens);
   if (window) slideWindow(plan, job, window);
@@ -62,13 +62,13 @@ export function decide(plan: Plan, job: Job): Plan | undefined {
   capNewResults(plan, job);
   if (excessOf(plan, job) <= 0) return undefined;
 
-  return cutToFit(plan, job);
+  return cutToFit(plan, job, "budget");
 }
 
-/** Cuts, whether or not the plan is over budget. It takes `scale` as `cut` does, and returns what `decide` does. */
-export function cutToFit(plan: Plan, job: Job, scale?: number): Plan | undefined {
-  cut(plan, job, scale);
-  const squeezed = copyPlan(plan);
+/** Cuts, and then squeezes until the plan fits. If it cannot, this returns the least that could be sent. */
+export function cutToFit(plan: Draft, job: Job, reason: CutReason, roomTokens?: number): Plan | undefined {
+  cut(plan, job, reason, roomTokens);
+  const squeezed = draftOf(plan);
   if (!squeeze(squeezed, job)) return squeezed;
   setRounds(plan, squeezed.rounds);
   plan.cut = squeezed.cut;

@@ -13,7 +13,7 @@ export const JSON_REMINDER = "Answer in JSON.";
 export interface Settings {
   budget: number;
   /** What no decision can free: the system prompt, tools and pins, and a session's notes. */
-  policyTokens: number;
+  fixedTokens: number;
   /** The size of a session's summary, which a cut makes room for. */
   summaryTokens: number;
   window: Window | undefined;
@@ -37,7 +37,7 @@ export interface PlacedNote {
 /** Everything that one call of the planner works from. */
 export interface Job {
   conversation: Conversation;
-  policy: Head;
+  head: Head;
   settings: Settings;
   /** Whether `keep` holds each entry. */
   held: readonly boolean[];
@@ -53,20 +53,20 @@ const isImportant = (entry: JsonObject): boolean => entry.important === true;
 export function createJob(conversation: Conversation, options: Omit<PackOptions, "format">): Job {
   const { envelope, wire } = conversation;
   const budget = budgetOf(options, conversation.model);
-  const policy = placePins(conversation, options.pins ?? []);
+  const head = placePins(conversation, options.pins ?? []);
   const keep = options.keep ?? isImportant;
   const sizeOf = (text: string): number => sizeOfEntry(conversation, wire.say("user", text));
-  const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(policy.entries));
+  const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(head.entries));
   return {
     conversation,
-    policy,
+    head,
     held: conversation.entries.map((entry, index) => Boolean(keep(entry, index))),
     notes: [],
     summary: "",
     settings: {
       budget,
       summaryTokens: 0,
-      policyTokens: policy.tokens,
+      fixedTokens: head.tokens,
       window: options.window,
       digest: options.digest ?? "message",
       maxResultTokens: options.maxResultTokens,

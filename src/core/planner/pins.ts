@@ -26,14 +26,14 @@ export function placePins(conversation: Conversation, pins: readonly string[]): 
   const { wire, body, lead, outlines, preamble } = conversation;
   const entries = conversation.entries.slice(0, lead);
   const tokens = outlines.slice(0, lead).reduce((sum, outline) => sum + outline.tokens, preamble.tokens);
-  const policy = (added: number, changes: Partial<Head>): Head => ({
+  const head = (added: number, changes: Partial<Head>): Head => ({
     body,
     entries,
     systemTokens: tokens + added,
     tokens: tokens + added,
     ...changes,
   });
-  if (pins.length === 0) return policy(0, {});
+  if (pins.length === 0) return head(0, {});
 
   const text = pinsText(pins);
   const last = outlines
@@ -42,20 +42,20 @@ export function placePins(conversation: Conversation, pins: readonly string[]): 
   if (last >= 0) {
     const entry = entryAt(conversation, last);
     const joined = { ...wire.join(entry, wire.say("system", text)), role: entry.role };
-    return policy(sizeOfEntry(conversation, joined) - outlineAt(conversation, last).tokens, {
+    return head(sizeOfEntry(conversation, joined) - outlineAt(conversation, last).tokens, {
       entries: entries.with(last, joined),
     });
   }
   const withPins = conversation.bare ? undefined : wire.withSystemText(body, text);
   if (withPins) {
-    return policy(
+    return head(
       preambleCost(wire.open(withPins).preamble, conversation.scope, conversation.meter).tokens - preamble.tokens,
       { body: withPins },
     );
   }
   const entry = wire.say(wire.acceptsSystemEntry ? "system" : "user", text);
   const added = sizeOfEntry(conversation, entry);
-  return policy(
+  return head(
     added,
     wire.acceptsSystemEntry ? { entries: [...entries, entry] } : { userEntry: entry, systemTokens: tokens },
   );

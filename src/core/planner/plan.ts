@@ -26,63 +26,62 @@ export interface Round {
   readonly lasting?: boolean;
 }
 
-export interface OpenCall {
-  readonly id: string | undefined;
-  readonly name: string | undefined;
-  readonly entry: number;
-  /** The start of its round. */
-  readonly round: number;
-  readonly staysOpen: boolean;
-}
+/** Why a plan stopped extending the one before. `compaction` is the provider's own. */
+export type CutReason = "budget" | "window" | "requested" | "compaction";
 
 export interface Cut {
+  /** One more than that of the cut before. Two plans of a conversation share an epoch exactly when they share this. */
+  readonly serial: number;
+  readonly reason: CutReason;
   /** The length of the history when it was made. */
   readonly at: number;
   /** The tokens set aside for the digest. Decisions use this figure, so past digests need not be written. */
   readonly allowance: number;
-  /** Written when first sent. Empty if there is nothing to record. */
-  digest?: string;
+  /** The digest of a stored cut, as it was sent. Any other is written when it is first rendered. */
+  readonly digest?: string;
 }
 
-/** What is sent for the first `length` entries. Plain data; a copy may share everything but the arrays. */
+/** What is sent for the first `length` entries. It is plain data, and only the planner makes or changes one. */
 export interface Plan {
   /** Where the conversation starts, after the system entries and anything the provider ignores. */
   readonly start: number;
-  length: number;
+  readonly length: number;
   /** The length at the call before this one. Later entries have not been sent yet. */
-  arrival: number;
-  rounds: Round[];
+  readonly arrival: number;
+  readonly rounds: readonly Round[];
   /** The sum over all slots. */
-  tokens: number;
+  readonly tokens: number;
   /** The first user message as it arrived. Each cut starts from this, so pressure on one call does no lasting harm. */
-  opening: Round[];
+  readonly opening: readonly Round[];
   /** The indexes of the latest user messages, as many as the window needs. */
-  turns: number[];
-  openCalls: OpenCall[];
-  /** The first entry with a call or result that lacks its other half. */
-  unpaired?: number;
-  cut?: Cut;
+  readonly turns: readonly number[];
+  readonly cut?: Cut | undefined;
 }
 
-export function emptyPlan(start: number): Plan {
-  return { start, length: start, arrival: start, rounds: [], tokens: 0, opening: [], turns: [], openCalls: [] };
+/** A plan that the planner is working on. New rounds are pushed on its list; any other change makes a new list. */
+export type Draft = { -readonly [Field in keyof Plan]: Field extends "rounds" ? Round[] : Plan[Field] };
+
+export function emptyPlan(start: number): Draft {
+  return { start, length: start, arrival: start, rounds: [], tokens: 0, opening: [], turns: [] };
 }
 
-export function copyPlan(plan: Plan): Plan {
-  return {
-    ...plan,
-    rounds: [...plan.rounds],
-    opening: [...plan.opening],
-    turns: [...plan.turns],
-    openCalls: [...plan.openCalls],
-  };
+export const draftOf = (plan: Plan): Draft => ({ ...plan, rounds: [...plan.rounds] });
+
+export function nextCut(plan: Plan, reason: CutReason, allowance: number): Cut {
+  return { serial: (plan.cut?.serial ?? 0) + 1, reason, at: plan.length, allowance };
+}
+
+/** Why the later plan of a conversation may not extend the earlier one, or nothing if they share an epoch. */
+export function cutBetween(earlier: Pick<Plan, "start" | "cut">, later: Plan): CutReason | undefined {
+  if (earlier.start !== later.start) return "compaction";
+  return earlier.cut?.serial === later.cut?.serial ? undefined : later.cut?.reason;
 }
 
 export function tokensOf(round: Round): number {
   return round.slots.reduce((sum, slot) => sum + slot.tokens, 0);
 }
 
-export function setRounds(plan: Plan, rounds: Round[]): void {
+export function setRounds(plan: Draft, rounds: readonly Round[]): void {
   plan.rounds = rounds.filter((round) => round.slots.length > 0);
   plan.tokens = rounds.reduce((sum, round) => sum + tokensOf(round), 0);
 }
@@ -111,7 +110,7 @@ export function needsLeadIn(plan: Plan, job: Job): boolean {
 
 /** How far the plan is over budget, counting the digest at its full allowance. Negative when there is room. */
 export function excessOf(plan: Plan, job: Job): number {
-  const { budget, policyTokens, leadInTokens, reminderTokens } = job.settings;
+  const { budget, fixedTokens, leadInTokens, reminderTokens } = job.settings;
   const added = plan.cut ? Math.max(plan.cut.allowance, needsLeadIn(plan, job) ? leadInTokens : 0) + reminderTokens : 0;
-  return policyTokens + plan.tokens + added - budget;
+  return fixedTokens + plan.tokens + added - budget;
 }

@@ -1,4 +1,6 @@
+import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, withoutField } from "../../base/json/object.ts";
+import { gather } from "../digest/gather.ts";
 import { writeDigest } from "../digest/write-digest.ts";
 import type { Role } from "../formats/piece.ts";
 import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
@@ -43,10 +45,28 @@ export function digestTokens(job: Job, digest: string): number {
   return sizeOf(job, wrapDigest(job, digest));
 }
 
+/** Every request of an epoch holds the same digest, so it is written once. */
+const digests = new WeakMap<Cut, string>();
+
+/** The digest of the plan's cut. It is empty if there is no cut, no room for a digest, or nothing to record. */
+export function digestOf(plan: Plan, job: Job): string {
+  const { cut } = plan;
+  if (!cut || cut.allowance === 0) return "";
+  let digest = cut.digest ?? digests.get(cut);
+  if (digest === undefined) {
+    const { conversation, settings, summary, unquoted } = job;
+    const edits = new Map(plan.rounds.flatMap(({ slots }) => slots.map(({ index, edits = {} }) => [index, edits])));
+    const gathered = gather(conversation, { start: plan.start, length: cut.at, edits, unquoted });
+    const room = cut.allowance - digestTokens(job, "");
+    digest = writeDigest(gathered, { ...settings, summary, count: conversation.meter.text }, room);
+    digests.set(cut, digest);
+  }
+  return digest;
+}
+
 /** What a cut puts after the opening. `next` is the role of the entry that follows. */
-function additions(plan: Plan, job: Job, cut: Cut, next: Role | undefined): Outgoing[] {
-  cut.digest ??= cut.allowance > 0 ? writeDigest(plan, job, cut.at, cut.allowance - digestTokens(job, "")) : "";
-  const added = cut.digest ? wrapDigest(job, cut.digest) : needsLeadIn(plan, job) ? [say(job, "user", LEAD_IN)] : [];
+function additions(plan: Plan, job: Job, digest: string, next: Role | undefined): Outgoing[] {
+  const added = digest ? wrapDigest(job, digest) : needsLeadIn(plan, job) ? [say(job, "user", LEAD_IN)] : [];
   if (added.length > 1 && next === "user") added.pop();
   return job.settings.reminderTokens > 0 ? [...added, say(job, "user", JSON_REMINDER)] : added;
 }
@@ -90,7 +110,7 @@ const untagged = (entry: JsonObject): JsonObject =>
   entry.important === undefined ? entry : withoutField(entry, "important");
 
 export function render(plan: Plan, job: Job): Rendered {
-  const { conversation, policy } = job;
+  const { conversation, head } = job;
   const list: Outgoing[] = [];
   const notesAt = (index: number, side: PlacedNote["side"]): Outgoing[] =>
     job.notes.filter((note) => note.index === index && note.side === side).map(({ text }) => say(job, "user", text));
@@ -105,22 +125,37 @@ export function render(plan: Plan, job: Job): Rendered {
       if (opening && item.role !== "system") afterOpening = list.length;
     }
   }
-  const added = plan.cut ? additions(plan, job, plan.cut, list[afterOpening]?.role) : [];
+  const added = plan.cut ? additions(plan, job, digestOf(plan, job), list[afterOpening]?.role) : [];
   list.splice(afterOpening, 0, ...added);
   // Nothing may come before the provider's own compaction.
-  if (policy.userEntry)
+  if (head.userEntry)
     list.splice(conversation.outlines[plan.start]?.restarts ? afterOpening : 0, 0, {
-      entry: policy.userEntry,
+      entry: head.userEntry,
       role: "user",
     });
 
   const sent = closeSeams(job, list);
   const ignored = conversation.entries.slice(conversation.lead, plan.start);
   return {
-    entries: [...policy.entries, ...ignored, ...sent.map(({ entry }) => entry)].map(untagged),
-    tokens: policy.systemTokens + sizeOf(job, sent),
+    entries: [...head.entries, ...ignored, ...sent.map(({ entry }) => entry)].map(untagged),
+    tokens: head.systemTokens + sizeOf(job, sent),
     addedTokens: sizeOf(job, added),
   };
+}
+
+/** The caller's request with the rendered entries in it. */
+export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rendered): R {
+  const { conversation, head, settings } = job;
+  if (tokens > settings.budget) {
+    throw new HoldallError(
+      "INVALID_OPTIONS",
+      "tokenizer counts joined text as much more than its parts, so the budget cannot be met. It must be roughly additive.",
+    );
+  }
+  const unchanged =
+    entries.length === conversation.entries.length && entries.every((entry, i) => entry === conversation.entries[i]);
+  if (conversation.bare) return (unchanged ? original : entries) as R;
+  return (unchanged ? head.body : conversation.wire.withEntries(head.body, entries)) as R;
 }
 
 /** How many leading entries a request shares with an earlier one. */

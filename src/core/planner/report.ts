@@ -29,6 +29,8 @@ export interface Report {
   layers: Record<Layer, number>;
   /** This request does not extend the one before, so the provider's prompt cache starts again. */
   cut: boolean;
+  /** Why, exactly when `cut` is true. The union is open; docs/reference.md lists the reasons. */
+  cutReason?: string;
   /** One for each entry of the input, in order. */
   entries: EntryReport[];
   warnings: Warning[];
@@ -51,7 +53,7 @@ export function layersOf(
   notes: NoteTokens,
 ): Record<Layer, number> {
   const claims = { task: 0, facts: 0, policy: 0, ...notes, memory: rendered.addedTokens };
-  claims.policy += job.policy.tokens;
+  claims.policy += job.head.tokens;
   const { entry: framing } = job.conversation.meter;
   for (const round of plan.rounds) {
     for (const slot of round.slots) {
@@ -91,7 +93,13 @@ function entriesOf(plan: Plan, job: Job): EntryReport[] {
   return entries;
 }
 
-export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean, notes: NoteTokens = {}): Report {
+export function reportOf(
+  plan: Plan,
+  job: Job,
+  rendered: Rendered,
+  cutReason: string | undefined,
+  notes: NoteTokens = {},
+): Report {
   const { conversation, settings } = job;
   const entries = entriesOf(plan, job);
   return {
@@ -102,7 +110,8 @@ export function reportOf(plan: Plan, job: Job, rendered: Rendered, cut: boolean,
       estimated: isEstimated(conversation),
     },
     layers: layersOf(plan, job, rendered, notes),
-    cut,
+    cut: cutReason !== undefined,
+    ...(cutReason !== undefined && { cutReason }),
     entries,
     warnings: warningsOf(plan, job, entries),
   };

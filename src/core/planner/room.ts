@@ -1,5 +1,5 @@
 import type { Job } from "./job.ts";
-import { isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
+import { type Draft, excessOf, isOpening, outlineOf, type Plan, taskOf } from "./plan.ts";
 
 /** The digest's allowance is a share of the room, within bounds. */
 const DIGEST = { share: 0.25, least: 350, mostShare: 0.35, most: 12_000 };
@@ -14,7 +14,7 @@ const LEAST_USEFUL_DIGEST = 90;
 
 /** The tokens that history and the digest share: the budget less what every later request also holds. */
 export function roomOf(plan: Plan, job: Job): number {
-  let room = job.settings.budget - job.settings.policyTokens;
+  let room = job.settings.budget - job.settings.fixedTokens;
   for (const round of plan.rounds) {
     const opening = isOpening(plan, round);
     for (const slot of round.slots) {
@@ -34,6 +34,13 @@ export function allowanceOf(job: Job, room: number, available = room, scale = ro
   if (wanted < LEAST_USEFUL_DIGEST) return 0;
   const withSummary = wanted * BESIDE_SUMMARY.kept + job.settings.summaryTokens;
   return Math.floor(Math.max(wanted, Math.min(withSummary, room * BESIDE_SUMMARY.mostShare, available)));
+}
+
+/** Gives the digest of the plan's cut whatever is left of the budget, up to its usual allowance. */
+export function fitDigest(plan: Draft, job: Job, scale?: number): void {
+  if (!plan.cut) return;
+  const available = -excessOf({ ...plan, cut: { ...plan.cut, allowance: 0 } }, job);
+  plan.cut = { ...plan.cut, allowance: allowanceOf(job, roomOf(plan, job), available, scale) };
 }
 
 /** What a cut adds to the digest's allowance, out of the room that it would have freed. */

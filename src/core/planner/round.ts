@@ -1,4 +1,5 @@
 // What a round holds, and the smaller forms that it can take.
+import { openCallsAt } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
 import { capPieces, editRound } from "./edit.ts";
 import type { Job } from "./job.ts";
@@ -47,19 +48,21 @@ export function heldTest(job: Job, round: Round): (slot: Slot) => boolean {
   return (slot) => job.held[slot.index] === true || (wholeStep && inStep(job, slot));
 }
 
+const awaitsResult = (plan: Plan, job: Job, { index }: Slot): boolean =>
+  openCallsAt(job.conversation, index, plan.length).length > 0;
+
 /** Whether a piece must stay as it is: the task, or the arguments of a call that may yet be run. */
 export function isUntouchable(plan: Plan, job: Job, piece: SizedPiece, slot: Slot): boolean {
-  if (piece.kind === "call") return plan.openCalls.some((call) => call.entry === slot.index);
+  if (piece.kind === "call") return awaitsResult(plan, job, slot);
   return slot.index === taskOf(plan) && isMessage(job, piece, slot);
 }
 
 /** The groups whose steps no cut may remove: the newest, those awaiting a result, and the provider's own state. */
 export function neededGroups(plan: Plan, job: Job): Set<number> {
-  const awaiting = new Set(plan.openCalls.map((call) => call.round));
   const last = plan.rounds.at(-1);
   const needed = (round: Round): boolean =>
     round.lasting === true ||
-    awaiting.has(round.start) ||
+    round.slots.some((slot) => awaitsResult(plan, job, slot)) ||
     holdsNewResults(plan, job, round) ||
     (round === last && !messageSlot(job, round));
   return new Set(plan.rounds.filter(needed).map((round) => round.group));

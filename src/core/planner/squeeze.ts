@@ -1,8 +1,8 @@
 // When a cut is not enough: what gives way, in order, until the request fits.
 import { type Selector, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { excessOf, isOpening, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, roomOf } from "./room.ts";
+import { type Draft, excessOf, isOpening, type Round, setRounds, tokensOf } from "./plan.ts";
+import { allowanceOf, fitDigest, roomOf } from "./room.ts";
 import {
   dropped,
   heldTest,
@@ -19,7 +19,7 @@ import {
 const FREED_FROM_KEPT = 0.25;
 
 /** Shrinks pieces of the chosen rounds by what the plan is over, and says whether it now fits. */
-function shrink(plan: Plan, job: Job, inRound: (round: Round) => boolean, select: Selector): boolean {
+function shrink(plan: Draft, job: Job, inRound: (round: Round) => boolean, select: Selector): boolean {
   const chosen = plan.rounds.filter(inRound);
   const touchable: Selector = (piece, slot) => select(piece, slot) && !isUntouchable(plan, job, piece, slot);
   const shrunk = new Map(
@@ -33,13 +33,12 @@ function shrink(plan: Plan, job: Job, inRound: (round: Round) => boolean, select
 }
 
 /** Gives the digest whatever is left, up to its usual allowance. */
-function resizeDigest(plan: Plan, job: Job): boolean {
-  plan.cut = { at: plan.length, allowance: 0 };
-  plan.cut = { at: plan.length, allowance: allowanceOf(job, roomOf(plan, job), -excessOf(plan, job)) };
+function resizeDigest(plan: Draft, job: Job): boolean {
+  fitDigest(plan, job);
   return excessOf(plan, job) <= 0;
 }
 
-function shrinkHistory(plan: Plan, job: Job, sparingHeld: boolean): boolean {
+function shrinkHistory(plan: Draft, job: Job, sparingHeld: boolean): boolean {
   const held = new Set(sparingHeld ? plan.rounds.flatMap((round) => round.slots.filter(heldTest(job, round))) : []);
   const opening = new Set(plan.rounds.filter((round) => isOpening(plan, round)).flatMap((round) => round.slots));
   const isHistory = (round: Round): boolean => !holdsNewResults(plan, job, round);
@@ -51,7 +50,7 @@ function shrinkHistory(plan: Plan, job: Job, sparingHeld: boolean): boolean {
   );
 }
 
-function dropOldestKept(plan: Plan, job: Job): boolean {
+function dropOldestKept(plan: Draft, job: Job): boolean {
   const staying = neededGroups(plan, job);
   for (const round of plan.rounds) if (isOpening(plan, round) || holdsTask(plan, round)) staying.add(round.group);
   const room = roomOf(plan, job);
@@ -68,7 +67,7 @@ function dropOldestKept(plan: Plan, job: Job): boolean {
 }
 
 /** Leaves only user messages of the rounds whose steps are not needed, and of those only the task unless `sparingOpening`. */
-function dropToMessages(plan: Plan, job: Job, sparingOpening: boolean): boolean {
+function dropToMessages(plan: Draft, job: Job, sparingOpening: boolean): boolean {
   const needed = neededGroups(plan, job);
   const tied = new Set(plan.rounds.filter((round) => round.group !== round.start).map((round) => round.group));
   const rounds: Round[] = [];
@@ -82,7 +81,7 @@ function dropToMessages(plan: Plan, job: Job, sparingOpening: boolean): boolean 
 }
 
 /** Shortens the newest results, and with them the newest arguments and prose if results alone are not enough. */
-function shrinkNewest(plan: Plan, job: Job): boolean {
+function shrinkNewest(plan: Draft, job: Job): boolean {
   const isNewest = (round: Round): boolean => holdsNewResults(plan, job, round);
   const whole = plan.rounds;
   if (shrink(plan, job, isNewest, isResult)) return true;
@@ -91,7 +90,7 @@ function shrinkNewest(plan: Plan, job: Job): boolean {
 }
 
 /** Follows a cut. Returns false if the request cannot fit; the plan is then the least that could be sent. */
-export function squeeze(plan: Plan, job: Job): boolean {
+export function squeeze(plan: Draft, job: Job): boolean {
   return (
     excessOf(plan, job) <= 0 ||
     shrinkHistory(plan, job, true) ||
@@ -105,7 +104,7 @@ export function squeeze(plan: Plan, job: Job): boolean {
 }
 
 /** The first message gives way after the newest results: it often holds the rules of the whole job. */
-function shrinkBesideOpening(plan: Plan, job: Job): boolean {
+function shrinkBesideOpening(plan: Draft, job: Job): boolean {
   const whole = plan.rounds;
   if (shrinkNewest(plan, job)) return true;
   setRounds(plan, whole);

@@ -4,13 +4,13 @@ import { excessOf, outlineOf, type Plan, taskOf } from "./plan.ts";
 
 /** Says what cannot give way, largest first. `least` is the smallest plan that could be made. */
 export function budgetTooSmall(least: Plan, job: Job): HoldallError {
-  const { conversation, policy, settings } = job;
+  const { conversation, head, settings } = job;
   const { preamble, outlines, lead } = conversation;
   const withoutPins = outlines.slice(0, lead).reduce((sum, outline) => sum + outline.tokens, preamble.tokens);
   const parts = {
     "the system prompt": withoutPins - preamble.tools - conversation.meter.family.request,
     "tool definitions and output schema": preamble.tools,
-    pins: policy.tokens - withoutPins,
+    pins: head.tokens - withoutPins,
     "the newest user message": 0,
     "signed or open steps and stubs of the newest results": 0,
   };

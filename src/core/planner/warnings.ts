@@ -1,4 +1,5 @@
 import type { Warning } from "../../base/warnings.ts";
+import { pairingOf } from "../outline/conversation.ts";
 import type { Job } from "./job.ts";
 import { outlineOf, type Plan, type Slot } from "./plan.ts";
 import { heldTest } from "./round.ts";
@@ -36,6 +37,13 @@ function lastLostThinking(plan: Plan, job: Job): number {
   return Math.max(beforeCut, removed ? edited.index : -1);
 }
 
+/** The first entry with a call or result that lacks its other half, or -1. The server may hold a result's call. */
+function firstUnpaired(plan: Plan, { conversation, settings }: Job): number {
+  const { expired, orphans } = pairingOf(conversation);
+  const indexes = [...expired.map(({ index }) => index), ...(settings.hasServerState ? [] : orphans)];
+  return indexes.sort((a, b) => a - b).find((index) => index >= plan.start && index < plan.length) ?? -1;
+}
+
 export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
   const { envelope, preamble, meter, marked } = job.conversation;
   const warnings: Warning[] = [];
@@ -53,7 +61,7 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
     "holds a stub or digest from an earlier packing. Keep your full history, and pack that on every call.",
   );
   warnAt(
-    plan.unpaired ?? -1,
+    firstUnpaired(plan, job),
     "UNPAIRED_CALL",
     "holds a tool call without its result, or a result without its call. The provider may refuse it; add the missing half.",
   );

@@ -1,8 +1,8 @@
 import { outlineAt } from "../outline/conversation.ts";
 import type { Job } from "./job.ts";
 import type { Window } from "./options.ts";
-import { excessOf, isOpening, outlineOf, type Plan, type Round, setRounds } from "./plan.ts";
-import { allowanceOf, roomOf } from "./room.ts";
+import { type Draft, isOpening, nextCut, outlineOf, type Plan, type Round, setRounds } from "./plan.ts";
+import { fitDigest } from "./room.ts";
 import {
   dropped,
   holdsTask,
@@ -52,7 +52,7 @@ function roundsInside(plan: Plan, job: Job, start: number): Round[] {
 }
 
 /** Drops what has left the window. A move is a cut, though a shallow one. */
-export function slideWindow(plan: Plan, job: Job, window: Window): void {
+export function slideWindow(plan: Draft, job: Job, window: Window): void {
   const start = windowStart(plan, job, window);
   if (start <= plan.start) return;
   if (!job.settings.digest) plan.opening = plan.opening.filter((round) => round.start >= start);
@@ -62,7 +62,7 @@ export function slideWindow(plan: Plan, job: Job, window: Window): void {
     plan,
     rounds.map((round) => unbound(job, round)),
   );
-  plan.cut = { at: plan.length, allowance: 0 };
+  plan.cut = nextCut(plan, "window", 0);
   // Sized for the window, so that a large budget does not undo it.
-  plan.cut = { at: plan.length, allowance: allowanceOf(job, roomOf(plan, job), -excessOf(plan, job), 2 * plan.tokens) };
+  fitDigest(plan, job, 2 * plan.tokens);
 }

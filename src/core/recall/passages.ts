@@ -1,7 +1,8 @@
 // Pages and searches the texts of entries, wherever they are kept.
 import { HoldallError, invalidOption } from "../../base/errors.ts";
 import { codePointStart, tidyBoundary } from "../../base/text/boundary.ts";
-import type { Piece } from "../formats/piece.ts";
+import type { Piece, Role } from "../formats/piece.ts";
+import { Pairing } from "../outline/pairing.ts";
 import { postingsOf, scoreTexts } from "../search/bm25.ts";
 import type { Passage } from "../search/passage.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../search/select.ts";
@@ -47,6 +48,7 @@ function chunksOf(whole: Passage, length: number): Passage[] {
 /** An entry's whole text, and the pieces that it was made from. */
 export interface Whole {
   passage: Passage;
+  role: Role;
   pieces: readonly Piece[];
 }
 
@@ -54,12 +56,11 @@ export interface Whole {
 export function candidatesIn(wholes: readonly Whole[], query: string, budget: number): Candidate[] {
   const chunkLength = Math.max(40, Math.min(CHUNK_TOKENS, Math.floor(budget / 2)) * CHARS_PER_TOKEN);
   const termsOf = createTermHasher();
-  const calls = new Map<string | undefined, string>();
-  const rows = wholes.flatMap(({ passage: whole, pieces }) => {
-    for (const { kind, id, name, text } of pieces)
-      if (kind === "call") calls.set(id, `${name} ${text.slice(0, CALL_LENGTH)}`);
+  const { calls } = new Pairing().extend(wholes);
+  const rows = wholes.flatMap(({ passage: whole }, index) => {
     // Whoever asks about a call usually wants what it returned, which seldom repeats the tool's name or its path.
-    const asked = pieces.flatMap(({ kind, id }) => (kind === "result" ? (calls.get(id) ?? []) : [])).join("\n");
+    const answered = calls[index]?.flatMap((call) => (call && call.index !== index ? call.piece : [])) ?? [];
+    const asked = answered.map(({ name, text }) => `${name} ${text.slice(0, CALL_LENGTH)}`).join("\n");
     return chunksOf(whole, chunkLength).map((passage, i) => ({
       passage,
       terms: termsOf(i === 0 ? `${asked}\n${passage.text}` : passage.text),

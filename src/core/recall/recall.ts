@@ -58,7 +58,7 @@ export function recall(request: object, options: RecallOptions): Passage[] {
   if (!ref) {
     const wholes = conversation.outlines
       .slice(lead)
-      .map(({ pieces }, position) => ({ pieces, passage: passageAt(conversation, lead + position) }));
+      .map(({ role, pieces }, position) => ({ role, pieces, passage: passageAt(conversation, lead + position) }));
     const fill = { budget: budget ?? DEFAULT_QUERY_BUDGET, count: meter.text };
     return select(candidatesIn(wholes, query ?? "", fill.budget), query ?? "", fill);
   }

@@ -1,6 +1,6 @@
 // The JSON that a session keeps in the store. It is part of the store's format: fields may be added, never changed.
 // A position is an entry's index after the leading system entries.
-import type { Edit } from "../../core/formats/piece.ts";
+import type { StoredPlan, StoredSlot } from "../../core/planner/index.ts";
 
 export interface Pin {
   id: string;
@@ -32,29 +32,6 @@ export interface SessionState {
   usage?: { model: string; counted: number; reported: number } | undefined;
   /** `compact` asked for a cut. */
   cutDue?: boolean | undefined;
-}
-
-/** By the number of the piece, in the order in which the format's `walk` visits them. */
-export type StoredEdits = Record<number, Edit>;
-export type StoredSlot = [position: number, edits?: StoredEdits];
-
-export interface StoredRound {
-  start: number;
-  slots: StoredSlot[];
-  group?: number | undefined;
-  lasting?: boolean | undefined;
-}
-
-/** A plan without its token counts, which are taken afresh, so that it suits any model. */
-export interface StoredPlan {
-  start: number;
-  arrival: number;
-  rounds: StoredRound[];
-  opening: StoredRound[];
-  turns: number[];
-  openCalls: { id: string | undefined; name: string | undefined; entry: number; round: number; staysOpen: boolean }[];
-  unpaired?: number | undefined;
-  cut?: { at: number; allowance: number; digest: string } | undefined;
 }
 
 /** One thing that a note says. It is said again only when its version changes, or after a cut. */
@@ -107,6 +84,8 @@ export interface CallRecord {
   counted: number;
   room: number;
   cut: boolean;
+  /** Records of format 1 may lack it. */
+  cutReason?: string | undefined;
   /** How many of its last entries closed interrupted calls. A result that is appended next takes their place. */
   closing?: number | undefined;
   /** The positions of the entries that carried cache markers. */

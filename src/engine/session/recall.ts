@@ -24,7 +24,11 @@ async function wholesAt({ store }: Services, log: Log, links: Link[]): Promise<W
     for (const { link, entry, at } of page) {
       const { role, pieces } = readPieces(wireOf(log.format), entry);
       const id = refOf(link.length - 1, checkLetters(role, pieces));
-      wholes.push({ pieces, passage: { id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) } });
+      wholes.push({
+        role,
+        pieces,
+        passage: { id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) },
+      });
     }
   }
   return wholes;

@@ -5,7 +5,7 @@ import { headAndTail } from "../../base/text/excerpt.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { readPieces } from "../../core/formats/read-pieces.ts";
 import { wireOf } from "../../core/formats/wires.ts";
-import { pinsText } from "../../core/planner/pins.ts";
+import { pinsText } from "../../core/planner/index.ts";
 import { objectInReply } from "../llm/json-reply.ts";
 import { type LlmReply, requireLlm } from "../llm/llm.ts";
 import { promptSize, quoted } from "../llm/prompt-text.ts";

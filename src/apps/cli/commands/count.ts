@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { dig, stringOr } from "../../../base/json/object.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { pack } from "../../../core/pack/pack.ts";
-import { budgetOf } from "../../../core/planner/options.ts";
+import { budgetOf } from "../../../core/planner/index.ts";
 import { modelWindow } from "../../../core/tokens/model-window.ts";
 import { budgetFlag, formatFlag } from "../flags.ts";
 import { conversationsIn, type InputFlags, naming, type SavedConversation } from "../input/conversations.ts";

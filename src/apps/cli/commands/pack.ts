@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { pack } from "../../../core/pack/pack.ts";
-import type { PackOptions } from "../../../core/planner/options.ts";
+import type { PackOptions } from "../../../core/planner/index.ts";
 import { budgetFlag, formatFlag, repeatable, share, wholeNumber } from "../flags.ts";
 import { conversationsIn, type InputFlags, naming } from "../input/conversations.ts";
 import { readText } from "../input/read-text.ts";

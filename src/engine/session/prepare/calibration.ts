@@ -2,7 +2,7 @@
 
 import type { Warning } from "../../../base/warnings.ts";
 import type { Conversation } from "../../../core/outline/conversation.ts";
-import type { Report } from "../../../core/planner/report.ts";
+import type { Report } from "../../../core/planner/index.ts";
 import type { SessionState } from "../../log/records.ts";
 
 /** Outside these ratios a report is not believed: the server cut the prompt short, or the usage is a sum over calls. */

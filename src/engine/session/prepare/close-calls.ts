@@ -1,19 +1,10 @@
 // A crash between a call and its result leaves a history that every provider refuses.
 
 import type { JsonObject } from "../../../base/json/object.ts";
-import type { Piece } from "../../../core/formats/piece.ts";
-import { type Conversation, entryAt, outlineAt } from "../../../core/outline/conversation.ts";
-import { findCall } from "../../../core/planner/arrive.ts";
+import { type Conversation, entryAt, outlineAt, pairingOf } from "../../../core/outline/conversation.ts";
+import type { ToolCall } from "../../../core/outline/pairing.ts";
 
 const INTERRUPTED = "This call was interrupted, outcome unknown. Check whether it took effect before you repeat it.";
-
-interface Open {
-  id: string | undefined;
-  name: string | undefined;
-  round: 0;
-  piece: Piece;
-  index: number;
-}
 
 export interface Closed {
   entries: JsonObject[];
@@ -23,45 +14,33 @@ export interface Closed {
   first: number;
 }
 
-/** A result that comes late still shows that its call was not interrupted. */
-function answerLate(steps: Map<number, Open[]>, result: Piece): void {
-  const [end, calls] = [...steps].findLast(([, step]) => findCall(step, result) >= 0) ?? [];
-  calls?.splice(findCall(calls, result), 1);
-  if (end !== undefined && calls?.length === 0) steps.delete(end);
+/** The index of the last entry in the step that holds a call: its last parallel call, or its last result. */
+function endOfStep({ outlines, wire }: Conversation, call: ToolCall): number {
+  let last = call.index;
+  for (let index = last + 1; index < outlines.length; index++) {
+    const { role, pieces } = outlines[index] as Conversation["outlines"][number];
+    const isParallelCall = wire.splitsCalls && outlines[last]?.role === "model" && pieces[0]?.kind === "call";
+    if (role === "tool" || isParallelCall) last = index;
+    else if (role !== "system") break;
+  }
+  return last;
 }
 
-/** The unanswered calls of each step that has any, by the index of the step's last entry. */
-function unanswered({ outlines, wire }: Conversation, from: number): Map<number, Open[]> {
-  const steps = new Map<number, Open[]>();
-  let open: Open[] = [];
-  let last = from;
-  for (let index = from; index < outlines.length; index++) {
-    const { role, pieces } = outlines[index] as Conversation["outlines"][number];
-    if (role === "system") continue;
-    const isParallelCall = wire.splitsCalls && outlines[last]?.role === "model" && pieces[0]?.kind === "call";
-    if (open.length > 0 && role !== "tool" && !isParallelCall) {
-      steps.set(last, open);
-      open = [];
-    }
-    last = index;
-    for (const piece of pieces) {
-      if (piece.kind === "call" && !piece.staysOpen)
-        open.push({ id: piece.id, name: piece.name, round: 0, piece, index });
-      if (piece.kind !== "result") continue;
-      const found = findCall(open, piece);
-      if (found >= 0) open.splice(found, 1);
-      else answerLate(steps, piece);
-    }
+/** The unanswered calls, by the end of their step. A result that comes late still shows that a call was not interrupted. */
+function unanswered(conversation: Conversation, from: number): Map<number, ToolCall[]> {
+  const steps = new Map<number, ToolCall[]>();
+  for (const call of pairingOf(conversation).calls.slice(from, conversation.entries.length).flat()) {
+    if (!call || call.result || call.piece.staysOpen) continue;
+    const end = endOfStep(conversation, call);
+    steps.set(end, [...(steps.get(end) ?? []), call]);
   }
-  return open.length > 0 ? steps.set(last, open) : steps;
+  return steps;
 }
 
 function withAnswers(conversation: Conversation, index: number, answers: JsonObject[]): JsonObject[] {
-  const [{ wire }, entry, { role, speaks }] = [
-    conversation,
-    entryAt(conversation, index),
-    outlineAt(conversation, index),
-  ];
+  const { wire } = conversation;
+  const entry = entryAt(conversation, index);
+  const { role, speaks } = outlineAt(conversation, index);
   if (answers.length === 0 || !wire.batchesResults) return [entry, ...answers];
   const batch = answers.reduce(wire.join);
   if (role !== "tool") return [entry, batch];

@@ -1,16 +1,21 @@
 // Extends what the last call sent if it can. Otherwise it opens an epoch, in which pins, notes and summary are placed anew.
 
 import { summaryBlock } from "../../../core/digest/write-digest.ts";
-import { startOf } from "../../../core/outline/conversation.ts";
-import { arrive } from "../../../core/planner/arrive.ts";
-import { cutToFit, decide } from "../../../core/planner/decide.ts";
-import type { Job } from "../../../core/planner/job.ts";
-import { placePins } from "../../../core/planner/pins.ts";
-import { copyPlan, emptyPlan, excessOf, type Plan, setRounds } from "../../../core/planner/plan.ts";
-import { unbound } from "../../../core/planner/round.ts";
+import { openCallsAt, startOf } from "../../../core/outline/conversation.ts";
+import type { Job } from "../../../core/planner/index.ts";
+import {
+  advance,
+  cutBetween,
+  emptyPlan,
+  excessOf,
+  forceCut,
+  type Plan,
+  placePins,
+  withoutStaleThinking,
+} from "../../../core/planner/index.ts";
 import type { NoteItem, StoredNote } from "../../log/records.ts";
 import { itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
-import { callPoints, type Sent } from "./sent.ts";
+import type { Sent } from "./sent.ts";
 
 /** What this call should carry besides the history. */
 export interface Wanted {
@@ -44,33 +49,35 @@ export interface Decision {
 
 export function jobWith(bare: Job, pins: readonly string[], notes: readonly StoredNote[], summary = ""): Job {
   const { conversation } = bare;
-  const policy = placePins(conversation, pins);
+  const head = placePins(conversation, pins);
   return {
     ...bare,
-    policy,
+    head,
     summary,
     notes: notes.map(({ position, side, text }) => ({ index: conversation.lead + position, side, text })),
     settings: {
       ...bare.settings,
-      policyTokens: notes.reduce((sum, note) => sum + noteSize(conversation, note), policy.tokens),
+      fixedTokens: notes.reduce((sum, note) => sum + noteSize(conversation, note), head.tokens),
       summaryTokens: summary ? conversation.meter.text(`${summaryBlock(summary)}\n`) : 0,
     },
   };
 }
 
 /** Decides every call since `from`, as `pack` would have. */
-function advance(from: Plan, job: Job): Pick<Decision, "plan" | "overflow" | "unseen"> {
+function catchUp(from: Plan, job: Job): Pick<Decision, "plan" | "overflow" | "unseen"> {
   const { length } = job.conversation.entries;
-  const plan = copyPlan(from);
-  // A retry needs no decision, unless there is less room now.
-  let overflow = plan.length === length && excessOf(plan, job) > 0 ? decide(plan, job) : undefined;
   let unseen: Plan | undefined;
-  for (const point of callPoints(plan, job, length)) {
-    if (point === length && plan.length > from.length) unseen = copyPlan(plan);
-    arrive(plan, job, point);
-    overflow = decide(plan, job);
-  }
-  return { plan, overflow, unseen };
+  const outcome = advance(from, job, length, ({ plan, previous }) => {
+    if (plan.length === length && plan.arrival > from.length) unseen = previous();
+  });
+  return { ...outcome, unseen };
+}
+
+/** Nothing may follow a prefill, or a call that waits for approval. */
+function mustStayLast(index: number, plan: Plan, { conversation }: Job): boolean {
+  const arrived = Array.from({ length: plan.length - plan.arrival }, (_, i) => plan.arrival + i);
+  const open = arrived.flatMap((each) => openCallsAt(conversation, each, plan.length));
+  return conversation.outlines[index]?.role === "model" || open.some(({ piece }) => !piece.staysOpen);
 }
 
 /** Whether what precedes the newest entries is anything but the caller's own history. `added` counts pins and notes. */
@@ -98,16 +105,10 @@ function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reop
   const note = noteAt(newest, news, conversation);
   const notes = note ? [...base.notes, note] : base.notes;
   const job = jobWith(bare, base.pins, notes);
-  const advanced = advance(base.plan, job);
+  const advanced = catchUp(base.plan, job);
   const { plan, overflow, unseen } = advanced;
-  if (overflow || plan.cut !== base.plan.cut) return "cut";
-  // Nothing may follow a prefill, or a call that waits for approval.
-  if (
-    note &&
-    (conversation.outlines[newest]?.role === "model" ||
-      plan.openCalls.some((call) => call.entry >= plan.arrival && !call.staysOpen))
-  )
-    return "reopen";
+  if (overflow || cutBetween(base.plan, plan)) return "cut";
+  if (note && mustStayLast(newest, plan, job)) return "reopen";
   // Thinking from a call that went out some other way was signed against another prefix.
   if (
     unseen &&
@@ -128,23 +129,17 @@ function open(bare: Job, wanted: Wanted, { base, prefixChanged, cutDue }: Situat
   const notes = note ? [note] : [];
   const job = jobWith(bare, wanted.pins, notes, wanted.summary);
   const from = base?.plan ?? emptyPlan(startOf(conversation));
-  let { plan, overflow, unseen } = advance(from, job);
+  let { plan, overflow, unseen } = catchUp(from, job);
 
   // Dropping old notes may have freed just enough, and then the next call would have to cut again.
-  if (mustCut && plan.cut === from.cut) overflow = cutToFit(plan, job);
+  if (mustCut && !cutBetween(from, plan)) ({ plan, overflow } = forceCut(plan, job, "budget"));
   else if (cutDue && !overflow) {
-    const compacted = copyPlan(plan);
-    const isSmaller =
-      !cutToFit(compacted, job, plan.tokens + (plan.cut?.allowance ?? 0)) &&
-      excessOf(compacted, job) < excessOf(plan, job);
-    if (isSmaller) plan = compacted;
+    const compacted = forceCut(plan, job, "requested", plan.tokens + (plan.cut?.allowance ?? 0));
+    if (!compacted.overflow && excessOf(compacted.plan, job) < excessOf(plan, job)) plan = compacted.plan;
   }
   const isUnseenStale = unseen && differsFromHistory(plan, wanted.pins.length + notes.length);
   if (conversation.meter.family.bindsThinking && (prefixChanged || base || isUnseenStale))
-    setRounds(
-      plan,
-      plan.rounds.map((round) => unbound(job, round)),
-    );
+    plan = withoutStaleThinking(plan, job);
   return { job, plan, overflow, unseen, opensEpoch: true, pins: wanted.pins, notes, note };
 }
 

@@ -1,6 +1,6 @@
 import { startOf } from "../../../core/outline/conversation.ts";
-import { isCallPoint } from "../../../core/planner/arrive.ts";
-import type { Job } from "../../../core/planner/job.ts";
+import { isCallPoint } from "../../../core/outline/pairing.ts";
+import type { Job } from "../../../core/planner/index.ts";
 import { fingerprint } from "../../log/identity.ts";
 import type { Log, LoggedCall } from "../../log/log.ts";
 import type { ReadRequest } from "./read-request.ts";
@@ -21,7 +21,7 @@ export function earlierCalls(log: Log, { logged }: ReadRequest, job: Job): Earli
   const { conversation } = job;
   const wasAnswered = ({ entry }: LoggedCall): boolean =>
     conversation.lead + entry.length === conversation.entries.length ||
-    isCallPoint(conversation, conversation.lead + entry.length);
+    isCallPoint(conversation.outlines, conversation.lead + entry.length);
   const [lastCall, baseCall] = [lastCallOn(logged, log), lastCallOn(logged, log, wasAnswered)];
   const last = lastCall && sentBy(lastCall, log, job);
   const base = baseCall === lastCall ? last : baseCall && sentBy(baseCall, log, job);

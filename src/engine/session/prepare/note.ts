@@ -3,8 +3,8 @@
 import { firstWords } from "../../../base/text/excerpt.ts";
 import { type Conversation, sizeOfEntry } from "../../../core/outline/conversation.ts";
 import { defused, NOTE_CLOSE, NOTE_OPEN } from "../../../core/outline/marks.ts";
-import { PINS_HEADING } from "../../../core/planner/pins.ts";
-import type { Layer, NoteTokens } from "../../../core/planner/report.ts";
+import type { Layer, NoteTokens } from "../../../core/planner/index.ts";
+import { PINS_HEADING } from "../../../core/planner/index.ts";
 import { fingerprint } from "../../log/identity.ts";
 import type { NoteItem, StoredNote } from "../../log/records.ts";
 

@@ -4,7 +4,7 @@ import { checkName, checkOptionNames, checkTokens } from "../../../base/option-c
 import { checkSections } from "../../../core/assemble/section.ts";
 import type { Format } from "../../../core/formats/wire.ts";
 import { wireOf } from "../../../core/formats/wires.ts";
-import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/planner/options.ts";
+import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/planner/index.ts";
 import type { SessionSection } from "./sections.ts";
 
 export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {

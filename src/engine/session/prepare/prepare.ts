@@ -1,12 +1,16 @@
 // One call of a session: read the request against the log, gather its notes, decide, record and report.
 import { HoldallError } from "../../../base/errors.ts";
 import { wireOf } from "../../../core/formats/wires.ts";
-import { requestWith } from "../../../core/pack/pack.ts";
-import { createJob, type Job } from "../../../core/planner/job.ts";
-import type { PackOptions } from "../../../core/planner/options.ts";
-import { render } from "../../../core/planner/render.ts";
-import { roomOf } from "../../../core/planner/room.ts";
-import { budgetTooSmall } from "../../../core/planner/too-small.ts";
+import type { PackOptions } from "../../../core/planner/index.ts";
+import {
+  budgetTooSmall,
+  createJob,
+  cutBetween,
+  type Job,
+  render,
+  requestWith,
+  roomOf,
+} from "../../../core/planner/index.ts";
 import { checkFormat, commit } from "../../log/commit.ts";
 import type { Log, SessionName } from "../../log/log.ts";
 import type { Services } from "../services.ts";
@@ -76,19 +80,19 @@ async function prepareOn(
   const { job, plan } = decision;
   const isDue = summaries && summaryIsDue(plan, job, log.summaryOf(read.logged)?.entry.length ?? 0);
   const summary = isDue ? { room: roomOf(plan, job), count: conversation.meter.text } : undefined;
-  if (mayWait && summary && plan.cut !== base?.plan.cut) {
+  if (mayWait && summary && (base ? cutBetween(base.plan, plan) : plan.cut)) {
     await commit(store, log, { branch });
     return { summary };
   }
 
   const rendered = render(plan, job);
   const sent = requestWith(read.request, job, rendered);
-  const cut = await recordCall(
+  const cutReason = await recordCall(
     store,
     { log, read, last, base, decision, rendered, retrieved: wanted.retrieved },
     options,
   );
-  const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cut, budget });
+  const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cutReason, budget });
   return { prepared: { request: sent, report }, summary: summaries?.blocking ? undefined : summary };
 }
 

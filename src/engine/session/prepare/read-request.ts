@@ -1,9 +1,14 @@
 // Reads a request against the log: which of its entries are logged already, and which are new.
 import { isObject, type JsonObject } from "../../../base/json/object.ts";
 import type { Warning } from "../../../base/warnings.ts";
-import { type Conversation, type CountOptions, entryAt, readConversation } from "../../../core/outline/conversation.ts";
+import {
+  type Conversation,
+  type CountOptions,
+  entryAt,
+  readConversation,
+  requireEntries,
+} from "../../../core/outline/conversation.ts";
 import type { Outline } from "../../../core/outline/outline.ts";
-import { requireEntries } from "../../../core/pack/pack.ts";
 import type { Family } from "../../../core/tokens/families.ts";
 import type { Branch, Change } from "../../log/commit.ts";
 import { fingerprint, type Identity, identify } from "../../log/identity.ts";

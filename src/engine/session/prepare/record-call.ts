@@ -1,8 +1,15 @@
 // Stores what a call decided.
 
 import type { CountOptions } from "../../../core/outline/conversation.ts";
-import { extendsEntries, type Rendered, render } from "../../../core/planner/render.ts";
-import { roomOf } from "../../../core/planner/room.ts";
+import {
+  cutBetween,
+  extendsEntries,
+  type Rendered,
+  render,
+  roomOf,
+  shortenedSince,
+  storedPlan,
+} from "../../../core/planner/index.ts";
 import { commit } from "../../log/commit.ts";
 import type { Log } from "../../log/log.ts";
 import type { CallRecord, Retrieved } from "../../log/records.ts";
@@ -10,7 +17,6 @@ import type { Store } from "../../store/store.ts";
 import { type Decision, jobWith } from "./decide-call.ts";
 import { type Earlier, shapeOf } from "./earlier-calls.ts";
 import { type ReadRequest, sizesAfter } from "./read-request.ts";
-import { shortenedSince, storedPlan } from "./stored-plan.ts";
 
 export interface MadeCall extends Earlier {
   log: Log;
@@ -20,26 +26,31 @@ export interface MadeCall extends Earlier {
   retrieved: Retrieved | undefined;
 }
 
-/** Whether this request fails to extend the one before it. */
-function isCut({ log, read, last, decision, rendered: { entries } }: MadeCall): boolean {
-  const { job, unseen } = decision;
-  if (!last)
-    return (
-      Boolean(log.row?.last_call) || (unseen !== undefined && !extendsEntries(entries, render(unseen, job).entries))
-    );
-  const { call, pins, notes, plan } = last;
-  if (call !== log.lastCall || call.policy !== read.policy || JSON.stringify(pins) !== JSON.stringify(decision.pins))
-    return true;
-  return !extendsEntries(entries, render(plan, jobWith(job, pins, notes)).entries);
+/** Why this request does not extend the one before it, or nothing if it does. docs/reference.md lists the reasons. */
+function cutReasonOf({ log, read, last, base, decision, rendered: { entries } }: MadeCall): string | undefined {
+  const { job, plan, unseen } = decision;
+  if (last?.call !== log.lastCall || (!last && log.row?.last_call)) return "history";
+  if (!last) {
+    const isCut = unseen && !extendsEntries(entries, render(unseen, job).entries);
+    return isCut ? (cutBetween(unseen, plan) ?? "thinking") : undefined;
+  }
+  if (last.call.policy !== read.policy) return "system";
+  const samePins = JSON.stringify(last.pins) === JSON.stringify(decision.pins);
+  if (samePins && extendsEntries(entries, render(last.plan, jobWith(job, last.pins, last.notes)).entries))
+    return undefined;
+  if (last.call.shape !== shapeOf(job)) return "options";
+  if (base !== last) return last.plan.start === plan.start ? "history" : "compaction";
+  return cutBetween(last.plan, plan) ?? (!samePins ? "pins" : last.notes.length > 0 ? "notes" : "thinking");
 }
 
 function recordOf(call: MadeCall): CallRecord {
   const { read, base, decision, rendered, retrieved } = call;
   const { plan, job, opensEpoch, pins, note } = decision;
   const { lead, model = "" } = job.conversation;
+  const cutReason = cutReasonOf(call);
   const shortened = base && !opensEpoch ? shortenedSince(Math.min(base.plan.length, plan.arrival), plan, lead) : [];
   return {
-    ...(opensEpoch ? { opens: { plan: storedPlan(plan, lead), pins } } : { base: base?.call.seq }),
+    ...(opensEpoch ? { opens: { plan: storedPlan(plan, job), pins } } : { base: base?.call.seq }),
     shortened: shortened.length > 0 ? shortened : undefined,
     note,
     retrieved: opensEpoch || retrieved !== base?.retrieved ? retrieved : undefined,
@@ -48,21 +59,22 @@ function recordOf(call: MadeCall): CallRecord {
     model,
     counted: rendered.tokens,
     room: Math.floor(roomOf(plan, job)),
-    cut: isCut(call),
+    cut: cutReason !== undefined,
+    cutReason,
     closing: read.closing || undefined,
     marked: read.marked.length > 0 ? read.marked : undefined,
   };
 }
 
-/** Returns whether the call is a cut. A retry adds no record, and is a cut if the call that it repeats was. */
-export async function recordCall(store: Store, call: MadeCall, options: CountOptions): Promise<boolean> {
+/** Returns why the call is a cut, if it is one. A retry adds no record, and is a cut if the call that it repeats was. */
+export async function recordCall(store: Store, call: MadeCall, options: CountOptions): Promise<string | undefined> {
   const { log, read, last, base, decision } = call;
   const { branch, conversation } = read;
   const record = recordOf(call);
   const isSamePlan = base?.plan.length === decision.plan.length && base.plan.tokens === decision.plan.tokens;
   if (isSamePlan && base.call === log.lastCall && !record.opens && !record.note && !record.retrieved) {
     if (branch.logged !== log.head) await commit(store, log, { branch });
-    return base.call.cut;
+    return base.call.cut ? (base.call.cutReason ?? "unknown") : undefined;
   }
   await commit(store, log, {
     branch,
@@ -70,5 +82,5 @@ export async function recordCall(store: Store, call: MadeCall, options: CountOpt
     sizes: sizesAfter(last?.call.model === record.model ? last.call.entry.length : 0, conversation, options),
     state: { ...log.state, cutDue: undefined },
   });
-  return record.cut;
+  return record.cutReason;
 }

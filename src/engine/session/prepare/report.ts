@@ -1,7 +1,6 @@
 import type { Warning } from "../../../base/warnings.ts";
-import { taskOf } from "../../../core/planner/plan.ts";
-import type { Rendered } from "../../../core/planner/render.ts";
-import { type EntryReport, type Report, reportOf } from "../../../core/planner/report.ts";
+import type { Rendered } from "../../../core/planner/index.ts";
+import { type EntryReport, type Report, reportOf, taskOf } from "../../../core/planner/index.ts";
 import type { Passage } from "../../../core/search/passage.ts";
 import type { Log } from "../../log/log.ts";
 import { decode } from "../../store/codec.ts";
@@ -29,7 +28,7 @@ interface Ingredients {
   decision: Decision;
   rendered: Rendered;
   calibration: Calibration;
-  cut: boolean;
+  cutReason: string | undefined;
   /** As the caller set it, before calibration. */
   budget: number;
 }
@@ -45,12 +44,12 @@ export function sessionReport({
   decision,
   rendered,
   calibration,
-  cut,
+  cutReason,
   budget,
 }: Ingredients): SessionReport {
   const { plan, job, notes } = decision;
   const report = scaled(
-    reportOf(plan, job, rendered, cut, noteTokens(job.conversation, notes, taskOf(plan))),
+    reportOf(plan, job, rendered, cutReason, noteTokens(job.conversation, notes, taskOf(plan))),
     calibration.scale,
     budget,
   );

@@ -5,7 +5,7 @@ import type { Warning } from "../../../base/warnings.ts";
 import { edgeOrder } from "../../../core/assemble/edge-order.ts";
 import type { Conversation } from "../../../core/outline/conversation.ts";
 import { defused, indented } from "../../../core/outline/marks.ts";
-import { isOpening } from "../../../core/planner/plan.ts";
+import { isOpening } from "../../../core/planner/index.ts";
 import { select } from "../../../core/search/select.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import { collectionScope } from "../../documents/create-documents.ts";

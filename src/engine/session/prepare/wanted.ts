@@ -2,7 +2,7 @@
 
 import type { Warning } from "../../../base/warnings.ts";
 import { defused } from "../../../core/outline/marks.ts";
-import type { Job } from "../../../core/planner/job.ts";
+import type { Job } from "../../../core/planner/index.ts";
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
 import { pinnedFacts } from "../../memory/read-facts.ts";
@@ -32,7 +32,7 @@ export async function gatherWanted(
   last: Sent | undefined,
 ): Promise<Gathered> {
   const { conversation, settings } = bare;
-  const room = Math.max(0, settings.budget - settings.policyTokens);
+  const room = Math.max(0, settings.budget - settings.fixedTokens);
   const newest = conversation.outlines.findLastIndex(({ speaks }) => speaks);
   const warnings: Warning[] = [];
   const sectionRoom = {

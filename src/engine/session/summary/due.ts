@@ -1,6 +1,5 @@
-import type { Job } from "../../../core/planner/job.ts";
-import { excessOf, isOpening, type Plan } from "../../../core/planner/plan.ts";
-import { roomOf } from "../../../core/planner/room.ts";
+import type { Job } from "../../../core/planner/index.ts";
+import { excessOf, isOpening, type Plan, roomOf } from "../../../core/planner/index.ts";
 
 /** Less than this cannot be made smaller. */
 const LEAST_UNREAD_TOKENS = 100;

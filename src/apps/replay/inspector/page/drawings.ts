@@ -1,5 +1,5 @@
 import { grouped } from "../../../../base/text/grouped.ts";
-import type { Layer } from "../../../../core/planner/report.ts";
+import type { Layer } from "../../../../core/planner/index.ts";
 import { dollars } from "../../columns.ts";
 import type { Result } from "../../compare.ts";
 import { POLICY_NAMES, type Policy } from "../../run.ts";

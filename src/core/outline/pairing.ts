@@ -1,0 +1,99 @@
+// Which result answers which call. Logs reuse ids, so the answer depends on the order of the entries.
+import type { Piece, Role } from "../formats/piece.ts";
+import { speaksIn } from "./outline.ts";
+
+interface Read {
+  role: Role;
+  pieces: readonly Piece[];
+}
+
+export interface ToolCall {
+  piece: Piece;
+  /** The index of its entry. */
+  index: number;
+  /** The index at which the model's output that holds it starts. */
+  step: number;
+  /** The index of the entry that answered it, or after which an answer was no longer valid. */
+  closedAt: number;
+  result?: { piece: Piece; index: number };
+}
+
+/** Whether the model was called with the first `length` entries: a run of its output starts there. */
+export function isCallPoint(entries: readonly Read[], length: number): boolean {
+  if (entries[length]?.role !== "model") return false;
+  for (let index = length - 1; index >= 0; index--) {
+    const { role, pieces } = entries[index] as Read;
+    if (role !== "system") return role !== "model";
+    // Items that only carry state also turn up inside a model's output, and the system prompt alone is no call.
+    if (pieces.some((piece) => piece.kind === "text"))
+      return entries.some((entry, i) => i < index && entry.role !== "system");
+  }
+  return false;
+}
+
+/** The first match in the latest step, or else the latest match. Gemini's ids are optional, on either side. */
+function answeredBy(result: Piece, open: readonly ToolCall[]): ToolCall | undefined {
+  const latestStep = open.at(-1)?.step;
+  const isNamedOnly = (piece: Piece): boolean => piece.id === piece.name;
+  return (
+    open.find(({ piece, step }) => piece.id === result.id && step === latestStep) ??
+    open.findLast(({ piece }) => piece.id === result.id) ??
+    open.find(({ piece }) => piece.name === result.name && (isNamedOnly(piece) || isNamedOnly(result)))
+  );
+}
+
+/** The pairs of one conversation. It only looks back, so it can be extended when the conversation grows. */
+export class Pairing {
+  /** By an entry's index and a piece's position: the call that the piece makes or answers. */
+  readonly calls: (readonly (ToolCall | undefined)[])[] = [];
+  /** The calls that were not answered in time, oldest first. */
+  readonly expired: ToolCall[] = [];
+  /** The indexes of the entries with a result that no open call waited for. */
+  readonly orphans: number[] = [];
+  readonly #expiredById = new Map<string | undefined, ToolCall>();
+  #open: ToolCall[] = [];
+  #step = 0;
+
+  /** Reads the entries that it has not seen yet. */
+  extend(entries: readonly Read[]): this {
+    for (let index = this.calls.length; index < entries.length; index++) {
+      const entry = entries[index] as Read;
+      // A result may come one step late, but not after the user has spoken.
+      if (isCallPoint(entries, index)) {
+        this.#expireBefore(this.#step, index);
+        this.#step = index;
+      }
+      this.calls.push(entry.pieces.map((piece) => this.#pair(piece, index)));
+      if (this.#open.length > 0 && speaksIn(entry)) this.#expireBefore(index, index);
+    }
+    return this;
+  }
+
+  #pair(piece: Piece, index: number): ToolCall | undefined {
+    if (piece.kind === "call") {
+      this.#open.push({ piece, index, step: this.#step, closedAt: Number.POSITIVE_INFINITY });
+      return this.#open.at(-1);
+    }
+    if (piece.kind !== "result") return undefined;
+    const inTime = answeredBy(piece, this.#open);
+    if (!inTime) this.orphans.push(index);
+    else if (!piece.staysOpen) {
+      inTime.closedAt = index;
+      this.#open.splice(this.#open.indexOf(inTime), 1);
+    }
+    const call = inTime ?? this.#expiredById.get(piece.id);
+    if (call) call.result = { piece, index };
+    return call;
+  }
+
+  #expireBefore(step: number, index: number): void {
+    const mayWait = (call: ToolCall): boolean => call.step >= step || Boolean(call.piece.staysOpen || call.result);
+    for (const call of this.#open) {
+      if (mayWait(call)) continue;
+      call.closedAt = index;
+      this.expired.push(call);
+      this.#expiredById.set(call.piece.id, call);
+    }
+    this.#open = this.#open.filter(mayWait);
+  }
+}

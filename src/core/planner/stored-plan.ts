@@ -1,0 +1,98 @@
+// A plan's stored form. It is part of the store's format, so a field may be added but never changed.
+// A position is an entry's index after the leading system entries.
+import type { Edit } from "../formats/piece.ts";
+import { outlineAt } from "../outline/conversation.ts";
+import { arriveEach } from "./advance.ts";
+import { editRound } from "./edit.ts";
+import type { Job } from "./job.ts";
+import { type CutReason, emptyPlan, type Plan, type Round, type Slot, setRounds } from "./plan.ts";
+import { digestOf, digestTokens } from "./render.ts";
+
+/** By the number of the piece, in the order in which the format's `walk` visits them. */
+type StoredEdits = Record<number, Edit>;
+export type StoredSlot = [position: number, edits?: StoredEdits];
+
+interface StoredRound {
+  start: number;
+  slots: StoredSlot[];
+  group?: number | undefined;
+  lasting?: boolean | undefined;
+}
+
+/** A plan without its token counts, which are taken afresh, so that it suits any model. */
+export interface StoredPlan {
+  start: number;
+  arrival: number;
+  rounds: StoredRound[];
+  opening: StoredRound[];
+  turns: number[];
+  cut?: { at: number; allowance: number; digest: string; reason?: CutReason } | undefined;
+}
+
+function storedSlot({ index, edits }: Slot, lead: number): StoredSlot {
+  if (!edits) return [index - lead];
+  return [index - lead, Object.fromEntries(Object.entries(edits).map(([piece, { to }]) => [piece, to]))];
+}
+
+/** The edited slots from `index` on. */
+export function shortenedSince(index: number, plan: Plan, lead: number): StoredSlot[] {
+  const rounds = plan.rounds.slice(plan.rounds.findLastIndex(({ start }) => start < index) + 1);
+  return rounds.flatMap(({ slots }) => slots.filter(({ edits }) => edits).map((slot) => storedSlot(slot, lead)));
+}
+
+function withStoredEdits(job: Job, round: Round, edited: ReadonlyMap<number, StoredSlot[1]>): Round {
+  const editsOf = ({ index }: Slot): StoredSlot[1] => edited.get(index - job.conversation.lead);
+  return round.slots.some(editsOf) ? editRound(job, round, (_, slot, piece) => editsOf(slot)?.[piece]) : round;
+}
+
+export function storedPlan(plan: Plan, job: Job): StoredPlan {
+  const { lead } = job.conversation;
+  const { cut } = plan;
+  const store = ({ start, slots, group, lasting }: Round): StoredRound => ({
+    start: start - lead,
+    slots: slots.map((slot) => storedSlot(slot, lead)),
+    group: group === start ? undefined : group - lead,
+    lasting,
+  });
+  return {
+    start: plan.start - lead,
+    arrival: plan.arrival - lead,
+    turns: plan.turns.map((index) => index - lead),
+    cut: cut && { at: cut.at - lead, allowance: cut.allowance, digest: digestOf(plan, job), reason: cut.reason },
+    rounds: plan.rounds.map(store),
+    opening: plan.opening.map(store),
+  };
+}
+
+export function restoredPlan(stored: StoredPlan, length: number, job: Job): Plan {
+  const { conversation } = job;
+  const { lead } = conversation;
+  const restore = ({ start, slots, group = start, lasting }: StoredRound): Round => {
+    const whole = slots.map(([position]) => ({
+      index: lead + position,
+      tokens: outlineAt(conversation, lead + position).tokens,
+    }));
+    const round = { start: lead + start, group: lead + group, lasting, slots: whole };
+    return withStoredEdits(job, round, new Map(slots.map(([position, edits]) => [position, edits])));
+  };
+  const plan = emptyPlan(lead + stored.start);
+  plan.arrival = lead + stored.arrival;
+  plan.length = lead + length;
+  plan.turns = stored.turns.map((position) => lead + position);
+  plan.opening = stored.opening.map(restore);
+  setRounds(plan, stored.rounds.map(restore));
+  if (!stored.cut) return plan;
+  const { at, digest, reason = "budget" } = stored.cut;
+  // Another model may count the same digest as more.
+  const allowance = Math.max(stored.cut.allowance, digest ? digestTokens(job, digest) : 0);
+  return { ...plan, cut: { serial: 1, reason, at: lead + at, allowance, digest } };
+}
+
+/** Carries a plan on to the call with `length` stored entries as it was decided then, without deciding again. */
+export function resumedPlan(from: Plan, job: Job, length: number, shortened: readonly StoredSlot[]): Plan {
+  const plan = arriveEach(from, job, job.conversation.lead + length);
+  const edited = new Map(shortened.map(([position, edits]) => [position, edits]));
+  const rounds = edited.size > 0 && plan.rounds.map((round) => withStoredEdits(job, round, edited));
+  if (rounds) setRounds(plan, rounds);
+  return plan;
+}
