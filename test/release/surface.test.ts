@@ -78,7 +78,7 @@ test("commands", async () => {
 test("the proxy's routes and headers", async () => {
   const { routeOf } = await import(resolve("dist/adapters/http/route.js"));
   const { origin } = await serve(await listen((_, response) => response.end("Relayed.")), ["--budget", "3k"]);
-  const own = inBuilt(/(?<=")\/holdall\/[^"]*/g, ["proxy"]);
+  const own = inBuilt(/(?<=")\/holdall\/[^"]*/g, ["apps/proxy"]);
   const samples = ["chat/completions", "responses", "messages", "messages/count_tokens", "embeddings"]
     .concat(["generateContent", "streamGenerateContent", "countTokens"].map((verb) => `models/m:${verb}`))
     .map((path) => `/v1/${path}`);
@@ -98,7 +98,7 @@ test("the proxy's routes and headers", async () => {
       "Answers",
       ...answers,
       "Headers",
-      ...indented(inBuilt(/(?<=")holdall-[a-z-]+(?=")/g, ["proxy", "adapters/http"])),
+      ...indented(inBuilt(/(?<=")holdall-[a-z-]+(?=")/g, ["apps/proxy", "adapters/http"])),
     ]),
     "proxy.txt",
   );
