@@ -14,6 +14,8 @@ const NODES = nodes.split(",").map((node) => [String(execFileSync(node, ["--vers
 /** An install from git may compile SQLite twice: for `prepare`, and for the project. */
 const INSTALL_MS = 1_200_000;
 
+const MOST_PACKAGES = 100;
+
 const { peerDependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const PEERS = [...Object.keys(peerDependencies), "@ai-sdk/openai", "@langchain/openai", "zod"]
   .filter((name) => has("model") || name !== "@huggingface/transformers")
@@ -45,6 +47,12 @@ describe.runIf(has("install")).each(sources.split(","))("installed from %s", (so
       project = consumer(join(folder, version), node);
       await project.install(spec);
     }, INSTALL_MS);
+
+    test(`it brings at most ${MOST_PACKAGES} packages`, () => {
+      // npm lists there what it really installed, nested copies included.
+      const { packages } = JSON.parse(readFileSync(join(project.cwd, "node_modules/.package-lock.json"), "utf8"));
+      expect(Object.keys(packages).length).toBeLessThanOrEqual(MOST_PACKAGES);
+    });
 
     test("every command and entry point has a check", async () => {
       expect((await commandsIn(project)).sort()).toEqual(Object.keys(COMMANDS).sort());

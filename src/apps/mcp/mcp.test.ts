@@ -1,7 +1,8 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
-import { MAIN } from "../../../test/cli.ts";
+import { listen } from "../../../test/chat-server.ts";
+import { holdallAsync, MAIN } from "../../../test/cli.ts";
 import { STORES, testEngine, textsOf } from "../../../test/engines.ts";
 
 test("the official client drives every tool, and no argument reaches another user or collection", async ({
@@ -42,4 +43,17 @@ test("the official client drives every tool, and no argument reaches another use
   expect(await call("search_documents", { query: "refund" })).toMatchObject([{ id: "default#L1-L1" }]);
   expect(await call("search_documents", { query: "refund", collection: "private" })).toMatch(/^Error: collection is/);
   expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([...used].sort());
+});
+
+test("a call that is still running when the input ends is answered", async () => {
+  const origin = await listen((_, response) => setTimeout(() => response.writeHead(400).end(), 100));
+  const clientInfo = { name: "test", version: "1" };
+  const input = [
+    { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+    { id: 2, method: "tools/call", params: { name: "holdall_remember", arguments: { text: "Keeps bees." } } },
+  ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const args = ["mcp", "--store", ":memory:", "--embedder", "slow", "--embedder-url", origin];
+  const { status, stdout } = await holdallAsync(args, input.join(""));
+  expect(status).toBe(0);
+  expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ id: 2, result: { isError: false } });
 });

@@ -1,6 +1,6 @@
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { PassThrough } from "node:stream";
+import { ProtocolError, ProtocolErrorCode, Server, type Tool } from "@modelcontextprotocol/server";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { runTool, type ToolSpec } from "../../adapters/tools.ts";
 
 const READS_ONLY = /search|recall/;
@@ -10,11 +10,11 @@ export async function serveMcp(tools: readonly ToolSpec[], version: string): Pro
   // The low-level server takes JSON Schema, which these tools share with the framework adapters.
   const server = new Server({ name: "holdall", version }, { capabilities: { tools: {} } });
   const running = new Set<Promise<unknown>>();
-  server.setRequestHandler(ListToolsRequestSchema, () => ({
+  server.setRequestHandler("tools/list", () => ({
     tools: tools.map(({ name, description, schema }) => ({
       name,
       description,
-      inputSchema: schema,
+      inputSchema: schema as Tool["inputSchema"],
       annotations: {
         readOnlyHint: READS_ONLY.test(name),
         destructiveHint: name === "holdall_forget",
@@ -22,16 +22,17 @@ export async function serveMcp(tools: readonly ToolSpec[], version: string): Pro
       },
     })),
   }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+  server.setRequestHandler("tools/call", async ({ params }) => {
     const tool = tools.find(({ name }) => name === params.name);
-    if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool ${params.name}.`);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${params.name}.`);
     const call = runTool(tool, params.arguments, undefined);
     running.add(call);
     const { text, failed } = await call.finally(() => running.delete(call));
     return { content: [{ type: "text", text }], isError: failed };
   });
   const left = new Promise((resolve) => process.stdin.once("end", () => setImmediate(resolve)));
-  await server.connect(new StdioServerTransport());
+  // The transport drops the answers still to come once its input ends, so it is given an input that stays open.
+  await server.connect(new StdioServerTransport(process.stdin.pipe(new PassThrough(), { end: false })));
   await left;
   await Promise.allSettled(running);
 }

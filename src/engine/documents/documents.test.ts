@@ -114,6 +114,24 @@ test("chunks hold all of any text, are bounded, and split no character", () => {
   );
 });
 
+test("a nested .gitignore rules its own folder, and outranks those above it", async () => {
+  const root = scratchFolder();
+  const rules = {
+    ".gitignore": "# notes.md\n*.log\nout/\n/\n",
+    "a/.gitignore": "\ufeff!kept.log\r\n!out/\r\n/top.md\r\ndraft.md \r\n",
+    "[id]/.gitignore": "secret.md",
+  };
+  const wanted = ["a/b/top.md", "a/kept.log", "a/out/x.md", "draft.md", "i/secret.md", "notes.md"];
+  const unwanted = ["[id]/secret.md", "a/b/draft.md", "a/top.md", "a/x.log", "kept.log", "out/x.md"];
+  for (const name of [...Object.keys(rules), ...wanted, ...unwanted]) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), rules[name] ?? "Text.");
+  }
+  const documents = (await testEngine()).documents({ collection: "c" });
+  await documents.add({ path: root, id: "kb" });
+  expect(idsOf(await documents.list())).toEqual(wanted.map((name) => `kb/${name}`));
+});
+
 test("a subfolder obeys its repository's .gitignore, and does not take over another folder's ids", async () => {
   const [first, second] = [scratchFolder(), scratchFolder()];
   for (const root of [first, second]) {

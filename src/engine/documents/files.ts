@@ -16,27 +16,21 @@ const cannotRead = (path: string, cause: NodeJS.ErrnoException): HoldallError =>
     cause,
   });
 
-/** Leaves out hidden files, links, node_modules and what .gitignore names: they hold secrets and generated text. */
 export async function listFiles(given: string, id: string | undefined): Promise<Listing> {
   try {
     const root = await realpath(given);
     const fromHere = relative(await realpath("."), root);
     const prefix = id ?? (fromHere.startsWith("..") || isAbsolute(fromHere) ? root : fromHere).replaceAll(sep, "/");
     if (!(await stat(root)).isDirectory()) return { root, isFolder: false, files: [{ id: prefix, path: root }] };
-    const { globby } = await import("globby");
-    const names = await globby("**", {
-      cwd: root,
-      gitignore: true,
-      followSymbolicLinks: false,
-      ignore: ["**/node_modules/**"],
-    });
+    const names = await (await import("./wanted-files.ts")).wantedFiles(root);
     return {
       root,
       isFolder: true,
       files: names.sort().map((name) => ({ id: posix.join(prefix, name), path: join(root, name) })),
     };
   } catch (cause) {
-    throw cannotRead(given, cause as NodeJS.ErrnoException);
+    const fault = cause as NodeJS.ErrnoException;
+    throw cannotRead(fault.path ?? given, fault);
   }
 }
 

@@ -1,5 +1,6 @@
 import { realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { fdir } from "fdir";
 import { HoldallError } from "../../../base/errors.ts";
 import { systemFault } from "../system-fault.ts";
 
@@ -24,15 +25,13 @@ export async function savedFiles(paths: readonly string[]): Promise<SavedFile[]>
       await add(path, false);
       continue;
     }
-    const { globby } = await import("globby");
-    const names = await globby("**/*.{json,jsonl,ndjson}", {
-      cwd: path,
-      caseSensitiveMatch: false,
-      followSymbolicLinks: false,
-      // Links to files are wanted, and only links to folders could loop.
-      onlyFiles: false,
-      ignore: ["**/node_modules/**"],
-    }).catch((cause: NodeJS.ErrnoException) => systemFault(`read ${cause.path ?? path}`)(cause));
+    // Links to files are listed, and links to folders, which could loop, are not followed.
+    const names = await new fdir({ relativePaths: true, suppressErrors: false })
+      .exclude((folder) => folder.startsWith(".") || folder === "node_modules")
+      .filter((name) => /^[^.].*\.(json|jsonl|ndjson)$/i.test(basename(name)))
+      .crawl(path)
+      .withPromise()
+      .catch((cause: NodeJS.ErrnoException) => systemFault(`read ${cause.path ?? path}`)(cause));
     if (names.length === 0)
       throw new HoldallError("NOT_FOUND", `There is no .json or .jsonl file under ${path}, outside hidden folders.`);
     for (const file of names.sort().map((name) => join(path, name))) await add(file, true);
