@@ -4,6 +4,7 @@ import untildify from "untildify";
 import { HoldallError } from "../../base/errors.ts";
 import type { Engine, EngineOptions } from "../../engine/index.ts";
 import { looksLikeAddress } from "../../engine/store/location.ts";
+import type { Store } from "../../engine/store/store.ts";
 import { progress, remark } from "./terminal.ts";
 
 export interface StoreFlags {
@@ -40,6 +41,20 @@ export async function withEngine<T>(options: EngineOptions, work: (engine: Engin
     return await work(engine);
   } finally {
     await engine.close();
+  }
+}
+
+/** Opens the store alone, which is quicker: the engine also loads the tokenizer's vocabulary. */
+export async function withStore<T>(
+  location: string,
+  mode: "existing" | "create",
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await (await import("../../engine/store/store.ts")).Store.open(location, mode);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
   }
 }
 

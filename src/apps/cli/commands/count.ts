@@ -1,43 +1,6 @@
 import { Command } from "commander";
-import { dig, stringOr } from "../../../base/json/object.ts";
-import { grouped } from "../../../base/text/grouped.ts";
-import { pack } from "../../../core/pack/pack.ts";
-import { budgetOf } from "../../../core/planner/index.ts";
-import { modelWindow } from "../../../core/tokens/model-window.ts";
 import { budgetFlag, formatFlag } from "../flags.ts";
-import { conversationsIn, type InputFlags, naming, type SavedConversation } from "../input/conversations.ts";
-import { readText } from "../input/read-text.ts";
-import { layerBars, warningLines } from "../picture.ts";
-import { print, remark } from "../terminal.ts";
-
-interface CountFlags extends InputFlags {
-  budget?: number;
-}
-
-function count({ name, request, format, model: given, pins }: SavedConversation, flags: CountFlags): [string, string] {
-  const model = given ?? (stringOr(dig(request, "model")) || undefined);
-  // With no limit nothing is cut, and the report is of the request as it is, with any pins.
-  const { report } = pack(request, { format, model, pins, budget: Number.MAX_SAFE_INTEGER });
-  const { before, after, estimated } = report.tokens;
-  const tokens = pins.length > 0 ? after : before;
-  const budget = flags.budget ?? (model && modelWindow(model) ? budgetOf({}, model) : undefined);
-  const use = budget ? `, ${Math.round((100 * tokens) / budget)}% of the budget of ${grouped(budget)}` : "";
-  const lines = [
-    `${name} (${format})`,
-    `${grouped(tokens)} tokens${estimated ? " (estimated)" : ""}${use}`,
-    ...layerBars(report.layers, Math.max(tokens, budget ?? 0)),
-    ...warningLines(report),
-  ];
-  return [JSON.stringify({ tokens, estimated, budget, format, model, layers: report.layers }), lines.join("\n")];
-}
-
-async function run(file: string | undefined, flags: CountFlags): Promise<void> {
-  const conversations = conversationsIn(await readText(file), flags).map(({ read }) => read());
-  for (const [json, picture] of conversations.map((saved) => naming(saved, () => count(saved, flags)))) {
-    print(json);
-    remark(picture);
-  }
-}
+import type { CountFlags } from "../run-count.ts";
 
 export function countCommand(): Command {
   return new Command("count")
@@ -46,5 +9,8 @@ export function countCommand(): Command {
     .addOption(budgetFlag())
     .addOption(formatFlag())
     .option("--model <name>", "the model to count for (default: the request's own)")
-    .action(run);
+    .action(async (file: string | undefined, flags: CountFlags) => {
+      const { runCount } = await import("../run-count.ts");
+      await runCount(file, flags);
+    });
 }

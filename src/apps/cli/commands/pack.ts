@@ -1,8 +1,7 @@
 import { Command, Option } from "commander";
-import { pack } from "../../../core/pack/pack.ts";
 import type { PackOptions } from "../../../core/planner/index.ts";
 import { budgetFlag, formatFlag, repeatable, share, wholeNumber } from "../flags.ts";
-import { conversationsIn, type InputFlags, naming } from "../input/conversations.ts";
+import type { InputFlags } from "../input/conversations.ts";
 import { readText } from "../input/read-text.ts";
 import { picture } from "../picture.ts";
 import { print, remark } from "../terminal.ts";
@@ -24,6 +23,8 @@ function optionsOf({ budget, headroom, turns, entries, digest, maxResultTokens }
 }
 
 async function run(file: string | undefined, flags: PackFlags): Promise<void> {
+  const { pack } = await import("../../../core/pack/pack.ts");
+  const { conversationsIn, naming } = await import("../input/conversations.ts");
   const conversations = conversationsIn(await readText(file), flags).map(({ read }) => read());
   // All are packed before any is printed, so that a failure leaves no partial output.
   const results = conversations.map((saved) => {

@@ -1,13 +1,15 @@
 import { Command } from "commander";
 import { describe, HoldallError } from "../../../base/errors.ts";
+import { checkName } from "../../../base/option-checks.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { readPieces } from "../../../core/formats/read-pieces.ts";
 import { wireOf } from "../../../core/formats/wires.ts";
 import type { Session, SessionInfo } from "../../../engine/index.ts";
-import { speechesIn, speechLine } from "../../../engine/session/summary/transcript.ts";
+import { listSessions } from "../../../engine/list-sessions.ts";
+import { defaultStore } from "../../../engine/options.ts";
 import { entryJson } from "../../../engine/store/codec.ts";
 import { print, printResult, table } from "../terminal.ts";
-import { existingStore, type StoreFlags, storeCommand, withEngine } from "../with-engine.ts";
+import { existingStore, type StoreFlags, storeCommand, withEngine, withStore } from "../with-engine.ts";
 
 const minuteOf = (date: Date): string => `${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
 
@@ -28,7 +30,8 @@ export function withSession<T>(
 }
 
 async function list(flags: StoreFlags): Promise<void> {
-  const sessions = await withEngine(existingStore(flags), (engine) => engine.sessions({ user: flags.user }));
+  const location = existingStore(flags).store ?? defaultStore();
+  const sessions = await withStore(location, "create", (store) => listSessions(store, checkName("user", flags.user)));
   const rows = sessions.map(({ id, entries, format, usedAt }) => [
     id,
     grouped(entries),
@@ -46,6 +49,7 @@ function show(id: string, flags: StoreFlags): Promise<void> {
   return withSession(id, flags, async (session, info) => {
     const [pins, history] = [await session.pins(), await session.history()];
     if (flags.json) return print(entryJson({ ...info, pins, history }));
+    const { speechesIn, speechLine } = await import("../../../engine/session/summary/transcript.ts");
     const lines = [
       ...pins.map((pin) => speechLine({ speaker: pin.id, text: pin.text })),
       ...info.checkpoints.map(({ id, name, at }) => speechLine({ speaker: id, text: `${name} (${minuteOf(at)})` })),

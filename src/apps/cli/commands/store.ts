@@ -2,27 +2,13 @@ import { Command } from "commander";
 import { grouped } from "../../../base/text/grouped.ts";
 import { defaultStore } from "../../../engine/options.ts";
 import type { RowCounts } from "../../../engine/store/scan.ts";
-import type { Store } from "../../../engine/store/store.ts";
 import { duration } from "../flags.ts";
 import { printResult, progress } from "../terminal.ts";
-import { withStoreFlag } from "../with-engine.ts";
+import { withStore, withStoreFlag } from "../with-engine.ts";
 
 interface Flags {
   store?: string;
   json?: boolean;
-}
-
-async function withStore<T>(
-  location: string,
-  mode: "existing" | "create",
-  work: (store: Store) => Promise<T>,
-): Promise<T> {
-  const store = await (await import("../../../engine/store/store.ts")).Store.open(location, mode);
-  try {
-    return await work(store);
-  } finally {
-    await store.close();
-  }
 }
 
 /** The other tables are private, and may change. */
