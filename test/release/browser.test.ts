@@ -5,6 +5,7 @@ import { listen } from "../chat-server.ts";
 import { launchChromium } from "../chromium.ts";
 import { DIALECTS, FORMATS } from "../dialects.ts";
 import { prose, toolLoop } from "../histories.ts";
+import { loadedBy } from "../loaded.ts";
 import { pdf, png } from "../media.ts";
 import { has } from "../needs.ts";
 
@@ -12,14 +13,15 @@ import { has } from "../needs.ts";
 const PACKAGES = ["@pydantic/genai-prices", "fflate", "gpt-tokenizer", "image-meta", "lru-cache", "stemmer"];
 
 /** A Node built-in, having no polyfill, fails the build. */
-const bundle = async () =>
+const bundle = async (entry = "holdall") =>
   (
     await build({
-      stdin: { contents: 'export * from "holdall";', resolveDir: "." },
+      stdin: { contents: `export * from "${entry}";`, resolveDir: "." },
       bundle: true,
       minify: true,
       platform: "browser",
       format: "esm",
+      external: ["ai"],
       write: false,
     })
   ).outputFiles[0].text;
@@ -55,18 +57,15 @@ const inNode = (source, input) =>
   String(execFileSync(process.execPath, ["--input-type=module", "--eval", source], { input }));
 
 test("the root entry loads only these packages, and no Node built-in", () => {
-  const hook = `import { writeSync } from "node:fs";
-    export const load = (url, context, next) => (writeSync(1, url + "\\n"), next(url, context));`;
-  const source = `import { register } from "node:module";
-    register("data:text/javascript," + encodeURIComponent(${JSON.stringify(hook)}));
-    await import("holdall");`;
-  const loaded = inNode(source).match(/^node:.*|(?<=node_modules\/)(@[^/]+\/)?[^/]+/gm);
-  expect([...new Set(loaded)].sort()).toEqual(PACKAGES);
+  expect(loadedBy(["--input-type=module", "--eval", 'await import("holdall");'])).toEqual(PACKAGES);
 });
 
-test("it bundles for a browser", async () => {
-  expect(await bundle()).toContain("holdall_recall");
-});
+test.for(["holdall", "holdall/fetch", "holdall/ai-sdk"])(
+  "%s bundles for a browser or an edge runtime",
+  async (entry) => {
+    expect(await bundle(entry)).toContain("holdall_recall");
+  },
+);
 
 test.runIf(has("browser"))("in Chromium it gives the same results as in Node", async () => {
   const script = await bundle();
