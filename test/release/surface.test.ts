@@ -77,6 +77,7 @@ test("commands", async () => {
 
 test("the proxy's routes and headers", async () => {
   const { routeOf } = await import(resolve("dist/adapters/http/route.js"));
+  const { FORMATS, wireOf } = await import(resolve("dist/core/formats/wires.js"));
   const { origin } = await serve(await listen((_, response) => response.end("Relayed.")), ["--budget", "3k"]);
   const own = inBuilt(/(?<=")\/holdall\/[^"]*/g, ["apps/proxy"]);
   const samples = ["chat/completions", "responses", "messages", "messages/count_tokens", "embeddings"]
@@ -94,7 +95,7 @@ test("the proxy's routes and headers", async () => {
     lines([
       "Paths that are packed",
       // No list of samples would notice a new one.
-      ...indented(String(routeOf).match(/\/\\\/.*?\/(?=\.(test|exec))/g)),
+      ...indented(FORMATS.flatMap((format) => wireOf(format).endpoint?.path ?? []).sort()),
       "Answers",
       ...answers,
       "Headers",

@@ -1,19 +1,18 @@
 // From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another thread.
 import { HoldallError } from "../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../base/json/exact.ts";
-import { isObject, stringOr } from "../../base/json/object.ts";
+import { isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
-import { wireOf } from "../../core/formats/wires.ts";
+import { endpointOf, wireOf } from "../../core/formats/wires.ts";
 import { type AdapterOptions, packFor } from "../packer.ts";
-import { withoutInvalidThinking } from "./invalid-thinking.ts";
 import type { Route } from "./route.ts";
 
 /** What a provider's errors have shown. */
 export interface Lessons {
   /** By model and output limit. */
   budgets: Map<string, number>;
-  /** Hashes of the signatures that it refused. */
+  /** Hashes of the signatures that it refused, which the caller will go on sending. */
   invalidThinking: Set<number>;
 }
 
@@ -50,6 +49,21 @@ function parsed(body: Uint8Array): ExactJson | undefined {
   }
 }
 
+/** Removes refused thinking, and returns the hashes of the signatures that `dropThinking` newly removed. */
+function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThinking }: EditJob) {
+  const droppedThinking: number[] = [];
+  if (!dropThinking && lessons.invalidThinking.size === 0) return { sent: request, droppedThinking };
+  const wire = wireOf(route.format);
+  const entries = objectsIn(wire.open(request).entries);
+  const left = endpointOf(route.format).withoutThinking(entries, (signature) => {
+    if (typeof signature !== "string") return false;
+    if (dropThinking) droppedThinking.push(hashText(signature));
+    return dropThinking || lessons.invalidThinking.has(hashText(signature));
+  });
+  const isWhole = left.length === entries.length && left.every((entry, i) => entry === entries[i]);
+  return { sent: isWhole ? request : wire.withEntries(request, left), droppedThinking };
+}
+
 async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
   const { route, body, lessons, dropThinking } = job;
   const json = parsed(body);
@@ -77,11 +91,7 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
   warnings.push(...report.warnings);
   onReport?.({ ...report, warnings });
 
-  const droppedThinking: number[] = [];
-  const isInvalid = (signature: string): boolean =>
-    dropThinking ? droppedThinking.push(hashText(signature)) > 0 : lessons.invalidThinking.has(hashText(signature));
-  const sent =
-    dropThinking || lessons.invalidThinking.size > 0 ? withoutInvalidThinking(request, format, isInvalid) : request;
+  const { sent, droppedThinking } = withoutInvalidThinking(request, job);
   return {
     status: sent === original ? "unchanged" : "packed",
     body: sent === original ? undefined : new TextEncoder().encode(json.stringify(sent)),

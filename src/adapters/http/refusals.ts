@@ -1,7 +1,4 @@
-// Reads providers' errors, and writes errors as they would.
-
-import type { JsonObject } from "../../base/json/object.ts";
-import type { Format } from "../../core/formats/wire.ts";
+// Reads providers' errors. A gateway passes on any provider's words, so no wording is tied to a format.
 
 /** What an overflow error reveals, in the provider's tokens. */
 export interface Overflow {
@@ -12,7 +9,7 @@ export interface Overflow {
   output?: number | undefined;
 }
 
-/** With numbers first. A rate limit and a body that is too many bytes match none of them. */
+/** Wordings that give figures come first, since the first match counts. None matches a rate or byte limit. */
 const OVERFLOWS = [
   /configured limit of (?<limit>\d+) tokens.{0,40}resulted in (?<used>\d+)/,
   /prompt is too long: (?<used>\d+) tokens > (?<limit>\d+)/,
@@ -53,37 +50,4 @@ export function budgetAfter({ limit, used, output = 0 }: Overflow, counted: numb
   const room = limit === undefined ? Number.POSITIVE_INFINITY : Math.min(limit * INPUT_SHARE, (limit - output) * 0.95);
   const budget = used ? (counted * room) / used : Math.min(room, counted * BLIND_SHARE);
   return Math.max(1, Math.floor(Math.min(budget, counted * INPUT_SHARE)));
-}
-
-const STATUS_NAMES: Record<number, [anthropic: string, google: string]> = {
-  401: ["authentication_error", "UNAUTHENTICATED"],
-  403: ["permission_error", "PERMISSION_DENIED"],
-  413: ["request_too_large", "INVALID_ARGUMENT"],
-  500: ["api_error", "INTERNAL"],
-  502: ["api_error", "UNAVAILABLE"],
-};
-
-export function errorBody(
-  format: Format | undefined,
-  status: number,
-  message: string,
-  code: string | null = null,
-): JsonObject {
-  const [type, googleStatus] = STATUS_NAMES[status] ?? ["invalid_request_error", "INVALID_ARGUMENT"];
-  if (format === "anthropic") return { type: "error", error: { type, message } };
-  if (format === "gemini") return { error: { code: status, message, status: googleStatus } };
-  return { error: { message, type, param: null, code } };
-}
-
-/** It opens as the provider's own does, since agents look for those words to start their own recovery. */
-export function overflowBody(format: Format, reason: string): JsonObject {
-  const opening = {
-    anthropic: "prompt is too long",
-    gemini: "The input token count exceeds the maximum number of tokens allowed",
-  };
-  const words =
-    format === "anthropic" || format === "gemini"
-      ? opening[format]
-      : "Your input exceeds the context window of this model";
-  return errorBody(format, 400, `${words}. Holdall: ${reason}`, "context_length_exceeded");
 }

@@ -1,8 +1,9 @@
 // The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
+import { endpointOf } from "../../core/formats/wires.ts";
 import type { BodyEdit, EditJob, Lessons } from "./edit.ts";
-import { budgetAfter, isThinkingError, overflowBody, overflowIn } from "./refusals.ts";
+import { budgetAfter, isThinkingError, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";
 
 const MOST_OVERFLOW_RETRIES = 3;
@@ -52,8 +53,11 @@ export class Relay {
     const known = this.#lessons.get(key) ?? { budgets: new Map(), invalidThinking: new Set() };
     const learned: Lessons = { budgets: new Map(), invalidThinking: new Set() };
     let edit = await exchange.edit({ route, body, lessons: known, dropThinking: false });
-    if (edit.status === "refused")
-      return { result: { error: overflowBody(route.format, edit.message) }, edit, retries: 0 };
+    if (edit.status === "refused") {
+      const { errorBody, overflowOpening } = endpointOf(route.format);
+      const error = errorBody(400, `${overflowOpening}. Holdall: ${edit.message}`, "context_length_exceeded");
+      return { result: { error }, edit, retries: 0 };
+    }
 
     for (let [overflows, retries] = [0, 0]; ; retries++) {
       const reply = await exchange.send("body" in edit ? edit.body : undefined);

@@ -1,27 +1,34 @@
 import { createParser } from "eventsource-parser";
 import { dig, parseJson } from "../../base/json/object.ts";
 import { promptTokens } from "../../core/formats/usage.ts";
+import type { Format } from "../../core/formats/wire.ts";
+import { endpointOf } from "../../core/formats/wires.ts";
 
 /** A longer reply or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;
 
-function usageIn(json: string): unknown {
-  const data = /"usage/.test(json) ? parseJson(json) : undefined;
-  const usage =
-    dig(data, "usage") ?? dig(data, "usageMetadata") ?? dig(data, "response", "usage") ?? dig(data, "message", "usage");
+type Chunks = AsyncIterable<Uint8Array>;
+
+export interface UsageWatcher {
+  format: Format;
+  record(usage: unknown): Promise<void>;
+}
+
+function usageIn(json: string, format: Format): unknown {
+  // Most events of a stream hold no usage, and are not worth parsing.
+  const paths = endpointOf(format).usagePaths.filter((path) => path.every((key) => json.includes(`"${key}"`)));
+  const data = paths.length > 0 ? parseJson(json) : undefined;
+  const usage = paths.map((path) => dig(data, ...path)).find((found) => found != null);
   return promptTokens(usage) ? usage : undefined;
 }
 
-async function* fromEvents(
-  chunks: AsyncIterable<Uint8Array>,
-  record: (usage: unknown) => Promise<void>,
-): AsyncGenerator<Uint8Array> {
+async function* fromEvents(chunks: Chunks, { format, record }: UsageWatcher): AsyncGenerator<Uint8Array> {
   const decoder = new TextDecoder();
   let usage: unknown;
   let unread = 0;
   const parser = createParser({
     onEvent({ data }) {
-      usage ??= usageIn(data);
+      usage ??= usageIn(data, format);
       unread = 0;
     },
   });
@@ -35,33 +42,26 @@ async function* fromEvents(
   }
 }
 
-async function* fromDocument(
-  chunks: AsyncIterable<Uint8Array>,
-  record: (usage: unknown) => Promise<void>,
-): AsyncGenerator<Uint8Array> {
+async function* fromDocument(chunks: Chunks, { format, record }: UsageWatcher): AsyncGenerator<Uint8Array> {
   const decoder = new TextDecoder();
   let text = "";
-  let closing: Uint8Array | undefined;
+  let heldBack: Uint8Array | undefined;
   for await (const chunk of chunks) {
-    // A list is a stream of Gemini's.
+    // A reply that is a JSON list is a stream, so none of it may be held back.
     const isRead = text.length < MOST_BYTES && !text.startsWith("[");
-    if (closing) yield closing;
+    if (heldBack) yield heldBack;
     if (isRead) text += decoder.decode(chunk, { stream: true });
-    closing = isRead && !text.startsWith("[") ? chunk : undefined;
-    if (!closing) yield chunk;
+    heldBack = isRead && !text.startsWith("[") ? chunk : undefined;
+    if (!heldBack) yield chunk;
   }
-  const usage = usageIn(text);
+  const usage = usageIn(text, format);
   if (usage) await record(usage);
-  if (closing) yield closing;
+  if (heldBack) yield heldBack;
 }
 
 /** Passes a reply on, and records its usage before the client can act on it, so that it is matched with the right call. */
-export function watchUsage(
-  chunks: AsyncIterable<Uint8Array>,
-  contentType: string,
-  record: (usage: unknown) => Promise<void>,
-): AsyncGenerator<Uint8Array> {
-  // Calibration is a refinement, and never worth a reply.
-  const quietly = (usage: unknown): Promise<void> => record(usage).catch(() => {});
-  return (contentType.includes("event-stream") ? fromEvents : fromDocument)(chunks, quietly);
+export function watchUsage(chunks: Chunks, contentType: string, watcher: UsageWatcher): AsyncGenerator<Uint8Array> {
+  // Usage only refines later counts, so a failure to record it must not break the reply.
+  const record = (usage: unknown): Promise<void> => watcher.record(usage).catch(() => {});
+  return (contentType.includes("event-stream") ? fromEvents : fromDocument)(chunks, { ...watcher, record });
 }

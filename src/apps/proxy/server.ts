@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { errorBody } from "../../adapters/http/refusals.ts";
 import { Relay } from "../../adapters/http/relay.ts";
 import { routeOf } from "../../adapters/http/route.ts";
 import { HoldallError, messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json/object.ts";
+import { endpointOf } from "../../core/formats/wires.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Forwarder, forward, sendJson } from "./forward.ts";
 import { isLoopback, Refusal, refuseWebPages, requireToken } from "./guards.ts";
@@ -80,7 +80,7 @@ async function handle(
     const { status, message } =
       error instanceof Refusal ? error : new Refusal(502, "the exchange with the upstream broke off.");
     response.setHeader("holdall-status", "refused");
-    sendJson(response, status, errorBody(route?.format, status, message));
+    sendJson(response, status, endpointOf(route?.format).errorBody(status, message));
     // The client reads the answer only if it can finish sending.
     request.resume();
   }

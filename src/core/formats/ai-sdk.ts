@@ -5,12 +5,13 @@ import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
 import {
   joinContent,
   type ResultDialect,
-  refuseForeignPart,
   requireList,
   requireObject,
   requireRole,
   requireString,
   systemTexts,
+  unknownPart,
+  walkArguments,
   walkContent,
   walkReplaceable,
   walkResultContent,
@@ -18,7 +19,7 @@ import {
 } from "./content.ts";
 import { mediaPiece } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
-import type { Wire } from "./wire.ts";
+import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { system: "system", user: "user", assistant: "model", tool: "tool" };
 const SEALED_OPTIONS = new Set<unknown>(["signature", "thoughtSignature", "redactedData", "reasoningEncryptedContent"]);
@@ -39,15 +40,12 @@ function providerMarks(part: JsonObject): { sealed: number; stored: boolean } {
 }
 
 function readAttachment(part: JsonObject, place: string): Piece {
-  refuseForeignPart(part, place, "ai-sdk");
   const type = stringOr(part.type);
-  if (!/^(image|file|media|reasoning-file)/.test(type)) return opaquePiece(part);
+  if (!/^(image|file|media|reasoning-file)/.test(type)) return unknownPart(part, place);
   const source = part.image ?? part.data ?? part.url;
   if (dig(source, "type") === "text") return { kind: "media", text: stringOr(dig(source, "text")) };
-  const data =
-    dig(source, "type") === "data" || dig(source, "type") === "url"
-      ? (dig(source, "data") ?? dig(source, "url"))
-      : source;
+  const isWrapped = dig(source, "type") === "data" || dig(source, "type") === "url";
+  const data = isWrapped ? (dig(source, "data") ?? dig(source, "url")) : source;
   const mediaType = type.startsWith("image") ? "image" : stringOr(part.mediaType);
   return mediaPiece(mediaType, data, dig(part, "providerOptions", "openai", "imageDetail"));
 }
@@ -97,24 +95,31 @@ function walkPart(part: JsonObject, place: string, visit: Visit, fromModel: bool
     return walkReplaceable(part, locked ? { ...attachment, locked } : attachment, visit, "text");
   }
   const staysOpen = part.providerExecuted === true;
-  const [id, name] = [
-    requireString(part.toolCallId, `${place}.toolCallId`),
-    requireString(part.toolName, `${place}.toolName`),
-  ];
-  const edit = visit({
-    kind: "call",
-    id,
-    name,
-    text: JSON.stringify(part.input ?? {}),
-    json: true,
-    locked: locked || staysOpen,
-    staysOpen,
-  });
-  return edit == null ? part : { ...part, input: JSON.parse(edit) };
+  const id = requireString(part.toolCallId, `${place}.toolCallId`);
+  const name = requireString(part.toolName, `${place}.toolName`);
+  return walkArguments(part, "input", { id, name, locked: locked || staysOpen, staysOpen }, visit);
+}
+
+function isOwnPart(part: JsonObject, type: string): boolean {
+  // Anthropic's images have a `source`, and Chat Completions' files a `file`.
+  if (type === "image") return !part.source;
+  if (type === "file") return !part.file;
+  return Boolean(part.providerOptions) || /^tool-|^reasoning/.test(type);
 }
 
 /** Application messages (`messages` or `prompt`) and the prompt that providers and middleware get, in versions 6 and 7. */
-export const aiSdk: Wire = {
+export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
+  signs: {
+    request: ({ prompt }) => prompt !== undefined && !isObject(prompt),
+    // A UI message, which `walk` refuses with advice.
+    entry: ({ content, parts }) => content === undefined && objectsIn(parts)[0]?.type,
+    part: isOwnPart,
+    tool: (tool) => tool.inputSchema,
+    toolPartTypes: ["tool-call", "tool-result"],
+  },
+  endpoint: undefined,
+  recallTool: (named, schema) => ({ type: "function", ...named, inputSchema: schema }),
+
   listField: "messages",
   typicalModel: "",
   // Version 7 refuses system messages in an application's list unless they were switched on.

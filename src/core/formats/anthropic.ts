@@ -1,25 +1,28 @@
-import { invalidRequest } from "../../base/errors.ts";
 import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import {
   asParts,
   optionalObjects,
   type ResultDialect,
-  refuseForeignPart,
+  refuseForeignField,
   requireList,
   requireRole,
   requireString,
   systemTexts,
   textPart,
+  unknownPart,
+  walkArguments,
   walkContent,
   walkReplaceable,
   walkResultContent,
 } from "./content.ts";
+import { errorType, withoutThinkingBlocks } from "./endpoint.ts";
 import { mediaPiece } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
-import type { Wire } from "./wire.ts";
+import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", assistant: "model", system: "system" };
+const OWN_BLOCKS = /tool_use$|tool_result$|thinking$|^document$|^search_result$/;
 
 const textsOf = (content: unknown): string[] =>
   typeof content === "string"
@@ -30,11 +33,10 @@ const searchResultText = (block: JsonObject): string =>
   [stringOr(block.title), stringOr(block.source), ...textsOf(block.content)].join("\n");
 
 function readAttachment(block: JsonObject, place: string): Piece {
-  refuseForeignPart(block, place, "anthropic");
   const data = dig(block, "source", "data");
   if (block.type === "image") return mediaPiece("image", data);
   if (block.type === "search_result") return { kind: "media", text: searchResultText(block) };
-  if (block.type !== "document") return opaquePiece(block);
+  if (block.type !== "document") return unknownPart(block, place);
   const sourceType = dig(block, "source", "type");
   if (sourceType !== "text" && sourceType !== "content") return mediaPiece("application/pdf", data);
   const text = [
@@ -61,12 +63,8 @@ function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject |
     const cites = objectsIn(block.citations).some(
       (citation) => "document_index" in citation || "search_result_index" in citation,
     );
-    return walkReplaceable(
-      block,
-      { kind: "text", text: requireString(block.text, `${place}.text`), cites },
-      visit,
-      "text",
-    );
+    const text = requireString(block.text, `${place}.text`);
+    return walkReplaceable(block, { kind: "text", text, cites }, visit, "text");
   }
   if (type === "thinking" || type === "redacted_thinking") {
     const sealed = stringOr(block.signature ?? block.data).length;
@@ -74,17 +72,9 @@ function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject |
   }
   if (type.endsWith("tool_use")) {
     const onServer = type !== "tool_use";
-    const [id, name] = [requireString(block.id, `${place}.id`), requireString(block.name, `${place}.name`)];
-    const edit = visit({
-      kind: "call",
-      id,
-      name,
-      text: JSON.stringify(block.input ?? {}),
-      json: true,
-      locked: onServer,
-      staysOpen: onServer,
-    });
-    return edit == null ? block : { ...block, input: JSON.parse(edit) };
+    const id = requireString(block.id, `${place}.id`);
+    const name = requireString(block.name, `${place}.name`);
+    return walkArguments(block, "input", { id, name, locked: onServer, staysOpen: onServer }, visit);
   }
   if (type.endsWith("tool_result")) {
     const id = requireString(block.tool_use_id, `${place}.tool_use_id`);
@@ -110,7 +100,26 @@ function readTool(tool: JsonObject): ToolDefinition {
   return { name, description: stringOr(tool.description) + examples, schema: tool.input_schema, hidden };
 }
 
-export const anthropic: Wire = {
+export const anthropic: Wire<RecallTools["anthropic"]> = {
+  signs: {
+    request: () => false,
+    entry: () => false,
+    part: (block, type) => (type === "image" ? block.source : OWN_BLOCKS.test(type)),
+    tool: (tool) => tool.input_schema,
+    toolPartTypes: ["tool_use", "tool_result"],
+  },
+  endpoint: {
+    path: /\/v1\/messages\/?$/,
+    usagePaths: [["usage"], ["message", "usage"]],
+    errorBody: (status, message) => ({ type: "error", error: { type: errorType(status), message } }),
+    overflowOpening: "prompt is too long",
+    withoutThinking: (messages, isInvalid) =>
+      messages
+        .map((message) => withoutThinkingBlocks(message, "content", isInvalid))
+        .filter(({ content }) => !Array.isArray(content) || content.length > 0),
+  },
+  recallTool: (named, schema) => ({ ...named, input_schema: schema }),
+
   listField: "messages",
   typicalModel: "claude",
   acceptsSystemEntry: false,
@@ -141,13 +150,7 @@ export const anthropic: Wire = {
     return role === "user" && objectsIn(message.content).some((block) => block.type === "tool_result") ? "tool" : role;
   },
   walk(message, place, visit) {
-    if (message.tool_calls != null) {
-      throw invalidRequest(
-        `${place}.tool_calls`,
-        message.tool_calls,
-        "absent in the anthropic format. Did you mean the openai-chat format?",
-      );
-    }
+    refuseForeignField(message.tool_calls, `${place}.tool_calls`, "anthropic", "openai-chat");
     return walkContent(message, place, visit, (block, at) => walkBlock(block, at, visit));
   },
   say: (role, text) => ({ role: role === "model" ? "assistant" : role, content: [textPart("text", text)] }),

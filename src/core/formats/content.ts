@@ -1,7 +1,8 @@
 // Content as most formats hold it: a string, or a list of typed parts.
 import { invalidRequest } from "../../base/errors.ts";
 import { isObject, type JsonObject, withField } from "../../base/json/object.ts";
-import type { Piece, Role, Visit } from "./piece.ts";
+import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import type { Format } from "./wire.ts";
 
 export type PartWalker = (part: JsonObject, place: string) => JsonObject | null;
 
@@ -25,24 +26,22 @@ export function optionalObjects(value: unknown, place: string): JsonObject[] {
   return requireList(value ?? [], place).map((item, i) => requireObject(item, `${place}[${i}]`));
 }
 
-export function requireRole(entry: JsonObject, place: string, roles: Record<string, Role>, format: string): Role {
+export function requireRole(entry: JsonObject, place: string, roles: Record<string, Role>, format: Format): Role {
   const role = typeof entry.role === "string" && Object.hasOwn(roles, entry.role) ? roles[entry.role] : undefined;
   if (role) return role;
   throw invalidRequest(`${place}.role`, entry.role, `one of ${Object.keys(roles).join(", ")} in the ${format} format`);
 }
 
-/** A part of another format would be miscounted and its call left unpaired, so it is refused. */
-export function refuseForeignPart(part: JsonObject, place: string, format: string): void {
-  const owners: Record<string, string> = {
-    tool_use: "anthropic",
-    tool_result: "anthropic",
-    "tool-call": "ai-sdk",
-    "tool-result": "ai-sdk",
-  };
+/** Refuses a field that only the `owner` format has. */
+export function refuseForeignField(value: unknown, place: string, format: Format, owner: Format): void {
+  if (value != null)
+    throw invalidRequest(place, value, `absent in the ${format} format. Did you mean the ${owner} format?`);
+}
+
+/** The piece for a part whose type the format does not know. */
+export function unknownPart(part: JsonObject, place: string): Piece {
   const type = requireString(part.type, `${place}.type`);
-  const owner = Object.hasOwn(owners, type) ? owners[type] : format;
-  if (owner !== format)
-    throw invalidRequest(`${place}.type`, type, `a type of the ${format} format. Did you mean the ${owner} format?`);
+  return { ...opaquePiece(part), unknownPart: { type, place } };
 }
 
 /** The same list when no part changed. */
@@ -69,6 +68,12 @@ export function walkContent(entry: JsonObject, place: string, visit: Visit, walk
 export function walkText(part: JsonObject, place: string, visit: Visit, locked = false): JsonObject {
   const text = requireString(part.text, `${place}.text`);
   return withField(part, "text", visit({ kind: "text", text, locked }) ?? text);
+}
+
+/** Visits a call whose arguments are an object in `holder[key]`. */
+export function walkArguments(holder: JsonObject, key: string, call: Partial<Piece>, visit: Visit): JsonObject {
+  const edit = visit({ kind: "call", text: JSON.stringify(holder[key] ?? {}), json: true, ...call });
+  return edit == null ? holder : { ...holder, [key]: JSON.parse(edit) };
 }
 
 /** A text part in place of another part. It takes over that part's cache marker. */

@@ -1,4 +1,3 @@
-import { invalidRequest } from "../../base/errors.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import {
@@ -7,12 +6,14 @@ import {
   requireObject,
   requireRole,
   requireString,
+  walkArguments,
   walkParts,
   walkText,
 } from "./content.ts";
+import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
-import type { Wire } from "./wire.ts";
+import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", model: "model", function: "user", tool: "user" };
 
@@ -92,15 +93,8 @@ function walkPart(part: JsonObject, place: string, visit: Visit): JsonObject | n
   if (part[callKey] != null) {
     const call = requireObject(part[callKey], `${place}.${callKey}`);
     const name = requireString(call.name, `${place}.${callKey}.name`);
-    const edit = visit({
-      kind: "call",
-      id: stringOr(call.id, name),
-      name,
-      text: JSON.stringify(call.args ?? {}),
-      json: true,
-      locked,
-    });
-    return edit == null ? part : { ...part, [callKey]: { ...call, args: JSON.parse(edit) } };
+    const id = stringOr(call.id, name);
+    return withField(part, callKey, walkArguments(call, "args", { id, name, locked }, visit));
   }
   const responseKey = spelled(part, "functionResponse");
   if (part[responseKey] != null) {
@@ -114,7 +108,42 @@ function walkPart(part: JsonObject, place: string, visit: Visit): JsonObject | n
   return edit == null ? part : { text: edit };
 }
 
-export const gemini: Wire = {
+const SIGNATURE_KEYS = ["thoughtSignature", "thought_signature"];
+/** Google accepts this in place of a signature. */
+const NO_SIGNATURE = "skip_thought_signature_validator";
+
+function withoutSignatures(content: JsonObject, isInvalid: IsInvalid): JsonObject {
+  const parts = walkParts(content.parts, "parts", (part) => {
+    const key = SIGNATURE_KEYS.find((name) => part[name] !== NO_SIGNATURE && isInvalid(part[name]));
+    return key ? withField(part, key, NO_SIGNATURE) : part;
+  });
+  return withField(content, "parts", parts);
+}
+
+const STATUSES: Record<number, string> = {
+  401: "UNAUTHENTICATED",
+  403: "PERMISSION_DENIED",
+  500: "INTERNAL",
+  502: "UNAVAILABLE",
+};
+
+export const gemini: Wire<RecallTools["gemini"]> = {
+  signs: {
+    request: ({ contents }) => contents !== undefined,
+    entry: ({ content, parts }) => content === undefined && parts && !objectsIn(parts)[0]?.type,
+    part: () => false,
+    tool: () => false,
+    toolPartTypes: [],
+  },
+  endpoint: {
+    path: /\/([^/:]+)(?::|%3A)(?:streamG|g)enerateContent$/,
+    usagePaths: [["usageMetadata"]],
+    errorBody: (code, message) => ({ error: { code, message, status: STATUSES[code] ?? "INVALID_ARGUMENT" } }),
+    overflowOpening: "The input token count exceeds the maximum number of tokens allowed",
+    withoutThinking: (contents, isInvalid) => contents.map((content) => withoutSignatures(content, isInvalid)),
+  },
+  recallTool: (named, schema) => ({ functionDeclarations: [{ ...named, parametersJsonSchema: schema }] }),
+
   listField: "contents",
   typicalModel: "gemini",
   acceptsSystemEntry: false,
@@ -162,8 +191,7 @@ export const gemini: Wire = {
     return role === "user" && objectsIn(content.parts).some((part) => field(part, "functionResponse")) ? "tool" : role;
   },
   walk(content, place, visit) {
-    if (!Array.isArray(content.parts))
-      throw invalidRequest(`${place}.parts`, content.parts, "a list in the gemini format");
+    requireList(content.parts, `${place}.parts`, "a list in the gemini format");
     const parts = walkParts(content.parts, `${place}.parts`, (part, at) => walkPart(part, at, visit));
     return parts !== content.parts && parts.length === 0 ? null : withField(content, "parts", parts);
   },

@@ -1,24 +1,25 @@
-import { invalidRequest } from "../../base/errors.ts";
 import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
 import {
   joinContent,
   optionalObjects,
   type ResultDialect,
-  refuseForeignPart,
+  refuseForeignField,
   requireList,
   requireObject,
   requireRole,
   requireString,
+  unknownPart,
   walkContent,
   walkParts,
   walkReplaceable,
   walkResultContent,
   walkText,
 } from "./content.ts";
+import { type Endpoint, withoutThinkingBlocks } from "./endpoint.ts";
 import { mediaPiece } from "./media-piece.ts";
-import { openAiTool } from "./openai-tool.ts";
+import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
-import type { Wire } from "./wire.ts";
+import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = {
   system: "system",
@@ -33,7 +34,6 @@ const ROLES: Record<string, Role> = {
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
 
 function readPart(part: JsonObject, place: string): Piece {
-  refuseForeignPart(part, place, "openai-chat");
   switch (part.type) {
     case "image_url":
       return mediaPiece("image", dig(part, "image_url", "url") ?? part.image_url, dig(part, "image_url", "detail"));
@@ -44,7 +44,7 @@ function readPart(part: JsonObject, place: string): Piece {
     case "file":
       return mediaPiece("application/pdf", dig(part, "file", "file_data"));
     default:
-      return opaquePiece(part);
+      return unknownPart(part, place);
   }
 }
 
@@ -73,11 +73,8 @@ function walkCall(call: JsonObject, place: string, visit: Visit): JsonObject {
   }
   const signature = stringOr(dig(call, "extra_content", "google", "thought_signature"));
   if (signature) visit({ kind: "reasoning", text: "", sealed: signature.length, locked: true });
-  return withField(
-    call,
-    "function",
-    walkFunction(call.function, `${place}.function`, { id, locked: signature !== "" }, visit),
-  );
+  const called = walkFunction(call.function, `${place}.function`, { id, locked: signature !== "" }, visit);
+  return withField(call, "function", called);
 }
 
 function walkAssistantFields(message: JsonObject, place: string, visit: Visit): JsonObject {
@@ -91,21 +88,34 @@ function walkAssistantFields(message: JsonObject, place: string, visit: Visit): 
   if (typeof message.refusal === "string") visit({ kind: "text", text: message.refusal, locked: true });
   if (message.audio) visit({ ...mediaPiece("audio", undefined), locked: true });
   if (message.function_call) {
-    walked = withField(
-      walked,
-      "function_call",
-      walkFunction(message.function_call, `${place}.function_call`, {}, visit),
-    );
+    const called = walkFunction(message.function_call, `${place}.function_call`, {}, visit);
+    walked = withField(walked, "function_call", called);
   }
   if (message.tool_calls == null) return walked;
-  return withField(
-    walked,
-    "tool_calls",
-    walkParts(message.tool_calls, `${place}.tool_calls`, (call, at) => walkCall(call, at, visit)),
-  );
+  const calls = walkParts(message.tool_calls, `${place}.tool_calls`, (call, at) => walkCall(call, at, visit));
+  return withField(walked, "tool_calls", calls);
 }
 
-export const openAiChat: Wire = {
+export const chatEndpoint: Endpoint = {
+  ...OPENAI_ERRORS,
+  path: /\/chat\/completions\/?$/,
+  usagePaths: [["usage"]],
+  // Gateways carry Claude's thinking through Chat Completions in a field of its own.
+  withoutThinking: (messages, isInvalid) =>
+    messages.map((message) => withoutThinkingBlocks(message, "thinking_blocks", isInvalid)),
+};
+
+export const openAiChat: Wire<RecallTools["openai-chat"]> = {
+  signs: {
+    request: () => false,
+    entry: (message) => message.tool_calls || message.tool_call_id || message.function_call,
+    part: (part, type) => (type === "file" ? part.file : type === "image_url"),
+    tool: (tool) => tool.function,
+    toolPartTypes: [],
+  },
+  endpoint: chatEndpoint,
+  recallTool: (named, schema) => ({ type: "function", function: { ...named, parameters: schema } }),
+
   listField: "messages",
   typicalModel: "gpt-4o",
   acceptsSystemEntry: true,
@@ -113,12 +123,7 @@ export const openAiChat: Wire = {
   systemPrecedesModel: false,
 
   open(request) {
-    if (request.system != null)
-      throw invalidRequest(
-        "system",
-        request.system,
-        "absent in the openai-chat format. Did you mean the anthropic format?",
-      );
+    refuseForeignField(request.system, "system", "openai-chat", "anthropic");
     return {
       entries: requireList(request.messages, "messages", "a list in the openai-chat format"),
       place: "messages",

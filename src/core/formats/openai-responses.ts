@@ -1,24 +1,33 @@
-import { invalidRequest } from "../../base/errors.ts";
-import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import {
+  dig,
+  isObject,
+  type JsonObject,
+  objectsIn,
+  stringOr,
+  withField,
+  withoutField,
+} from "../../base/json/object.ts";
 import {
   joinContent,
   optionalObjects,
   type ResultDialect,
-  refuseForeignPart,
+  refuseForeignField,
   requireList,
   requireRole,
   requireString,
   systemTexts,
+  unknownPart,
   walkContent,
   walkParts,
   walkReplaceable,
   walkResultContent,
   walkText,
 } from "./content.ts";
+import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece } from "./media-piece.ts";
-import { openAiTool } from "./openai-tool.ts";
+import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
-import type { Wire } from "./wire.ts";
+import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { system: "system", developer: "system", user: "user", assistant: "model" };
 
@@ -42,7 +51,6 @@ function typeOf(item: JsonObject, place: string): string {
 const isResult = (type: string): boolean => type.endsWith("_output") || type === "mcp_approval_response";
 
 function readPart(part: JsonObject, place: string): Piece {
-  refuseForeignPart(part, place, "openai-responses");
   switch (part.type) {
     case "input_image":
     case "computer_screenshot":
@@ -52,7 +60,7 @@ function readPart(part: JsonObject, place: string): Piece {
     case "input_audio":
       return mediaPiece("audio", dig(part, "input_audio", "data"));
     default:
-      return opaquePiece(part);
+      return unknownPart(part, place);
   }
 }
 
@@ -62,13 +70,7 @@ const RESULTS: ResultDialect = {
 };
 
 function walkMessage(item: JsonObject, place: string, visit: Visit): JsonObject | null {
-  if (item.tool_calls != null) {
-    throw invalidRequest(
-      `${place}.tool_calls`,
-      item.tool_calls,
-      "absent in the openai-responses format. Did you mean the openai-chat format?",
-    );
-  }
+  refuseForeignField(item.tool_calls, `${place}.tool_calls`, "openai-responses", "openai-chat");
   const textType = item.role === "assistant" ? "output_text" : "input_text";
   return walkContent(item, place, visit, (part, at) => {
     if (!stringOr(part.type).endsWith("text")) return walkReplaceable(part, readPart(part, at), visit, textType);
@@ -142,7 +144,33 @@ function reasoningPiece(item: JsonObject): Piece {
   };
 }
 
-export const openAiResponses: Wire = {
+/** The items that followed a removed reasoning item lose their ids, or the provider would ask for that item. */
+function withoutThinking(items: JsonObject[], isInvalid: IsInvalid): JsonObject[] {
+  let isOrphaned = false;
+  return items.flatMap((item) => {
+    if (item.type === "reasoning") isOrphaned = isInvalid(item.encrypted_content);
+    else if (item.role === "user" || stringOr(item.type).endsWith("_output")) isOrphaned = false;
+    if (!isOrphaned) return [item];
+    return item.type === "reasoning" ? [] : [withoutField(item, "id")];
+  });
+}
+
+export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
+  signs: {
+    request: ({ input, prompt }) => input !== undefined || isObject(prompt),
+    entry: ({ role, type }) => role === undefined && type,
+    part: (_part, type) => /^(input|output)_(text|image|file)$/.test(type),
+    tool: () => false,
+    toolPartTypes: [],
+  },
+  endpoint: {
+    ...OPENAI_ERRORS,
+    path: /\/responses\/?$/,
+    usagePaths: [["usage"], ["response", "usage"]],
+    withoutThinking,
+  },
+  recallTool: (named, schema) => ({ type: "function", ...named, parameters: schema, strict: false }),
+
   listField: "input",
   typicalModel: "gpt-5",
   acceptsSystemEntry: true,

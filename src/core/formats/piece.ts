@@ -31,6 +31,8 @@ export interface Piece {
   cites?: boolean;
   /** The provider ignores everything before this piece. */
   restarts?: boolean;
+  /** A part of a type that the format does not know. It is refused if another format claims that type. */
+  unknownPart?: { type: string; place: string };
 }
 
 /** The text that replaces a piece, or null to remove it. Only reasoning, results and their media are removed. */

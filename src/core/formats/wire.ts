@@ -1,9 +1,31 @@
 import type { JsonObject } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import type { Endpoint } from "./endpoint.ts";
 import type { Piece, Role, Visit } from "./piece.ts";
 
 /** The request formats that Holdall reads. The union is open: later releases may add formats. */
 export type Format = "openai-chat" | "openai-responses" | "anthropic" | "gemini" | "ai-sdk";
+
+// A type alias, unlike an interface, fits the SDKs' `Record<string, unknown>`.
+export type RecallSchema = {
+  type: "object";
+  properties: Record<"ref" | "offset" | "query", { type: "string" | "integer"; description: string }>;
+};
+
+interface Named {
+  name: string;
+  description: string;
+}
+
+/** The recall tool's definition in each format. */
+export interface RecallTools {
+  "openai-chat": { type: "function"; function: Named & { parameters: RecallSchema } };
+  "openai-responses": Named & { type: "function"; parameters: RecallSchema; strict: false };
+  anthropic: Named & { input_schema: RecallSchema };
+  gemini: { functionDeclarations: (Named & { parametersJsonSchema: RecallSchema })[] };
+  /** As providers take it. An application wraps `inputSchema` in the SDK's `jsonSchema`. */
+  "ai-sdk": Named & { type: "function"; inputSchema: RecallSchema };
+}
 
 /** What a request holds besides its entries, as plain data. */
 export interface Preamble {
@@ -33,8 +55,26 @@ export interface Envelope {
   mediaDetail?: string | undefined;
 }
 
+/** What tells a format from the others. Each test is truthy only for what no other format writes. */
+export interface Signs {
+  /** Asked only of a request that has no `messages`. */
+  request(request: JsonObject): unknown;
+  entry(entry: JsonObject): unknown;
+  /** Asked of each part in an entry's `content`. */
+  part(part: JsonObject, type: string): unknown;
+  tool(tool: JsonObject): unknown;
+  /** The types of its call and result parts. Other formats refuse them, since they could not pair them. */
+  toolPartTypes: string[];
+}
+
 /** All that Holdall knows of one format. No method changes its arguments. */
-export interface Wire {
+export interface Wire<RecallTool = unknown> {
+  signs: Signs;
+  /** Undefined for a format that is never sent over HTTP. */
+  endpoint: Endpoint | undefined;
+  /** The recall tool, as an element of the request's `tools`. */
+  recallTool(named: Named, schema: RecallSchema): RecallTool;
+
   /** The field that holds the entries. A bare list is read as this field. */
   listField: string;
   /** The model whose counting rules apply when the request names none. */

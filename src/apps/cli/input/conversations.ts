@@ -2,7 +2,7 @@ import { describe, HoldallError } from "../../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
 import type { Format } from "../../../core/formats/wire.ts";
-import { FORMATS } from "../../../core/formats/wires.ts";
+import { FORMATS, wireOf } from "../../../core/formats/wires.ts";
 import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeLog } from "./claude-code-log.ts";
 import { codexRequest, isCodexCompaction, isCodexLog } from "./codex-log.ts";
 import { inferFormat } from "./infer-format.ts";
@@ -31,7 +31,7 @@ export interface SavedConversation {
   lines?: number[];
 }
 
-const LIST_FIELDS = ["messages", "input", "contents", "prompt"];
+const LIST_FIELDS = [...new Set(FORMATS.map((format) => wireOf(format).listField)), "prompt"];
 
 const isEntry = (value: unknown): boolean =>
   isObject(value) && ("role" in value || "parts" in value || "type" in value);

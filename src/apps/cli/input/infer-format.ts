@@ -1,33 +1,16 @@
 // Only the command line infers a format: it sees a whole file once, so its guess cannot change as a chat grows.
 import { HoldallError } from "../../../base/errors.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
-import type { Format } from "../../../core/formats/wire.ts";
-import { FORMATS } from "../../../core/formats/wires.ts";
+import type { Format, Signs } from "../../../core/formats/wire.ts";
+import { FORMATS, wireOf } from "../../../core/formats/wires.ts";
 
-const PART_TYPES: [RegExp, Format][] = [
-  [/tool_use$|tool_result$|thinking$|^document$|^search_result$/, "anthropic"],
-  [/^tool-|^reasoning/, "ai-sdk"],
-  [/^(input|output)_(text|image|file)$/, "openai-responses"],
-  [/^image_url$/, "openai-chat"],
-];
-
-function formatOfPart(part: JsonObject): Format | undefined {
-  if (part.type === "image") return part.source ? "anthropic" : "ai-sdk";
-  if (part.type === "file") return part.file ? "openai-chat" : "ai-sdk";
-  if (part.providerOptions) return "ai-sdk";
-  return PART_TYPES.find(([pattern]) => pattern.test(stringOr(part.type)))?.[1];
-}
+const formatWith = (hasSign: (signs: Signs) => unknown): Format | undefined =>
+  FORMATS.find((format) => hasSign(wireOf(format).signs));
 
 function formatsOfEntry(entry: JsonObject): (Format | undefined)[] {
-  if (entry.content === undefined && entry.parts) return [objectsIn(entry.parts)[0]?.type ? "ai-sdk" : "gemini"];
-  if (entry.tool_calls || entry.tool_call_id || entry.function_call) return ["openai-chat"];
-  if (entry.role === undefined && entry.type) return ["openai-responses"];
-  return objectsIn(entry.content).map(formatOfPart);
-}
-
-function formatOfTool(tool: JsonObject): Format | undefined {
-  if (tool.input_schema) return "anthropic";
-  return tool.function ? "openai-chat" : tool.inputSchema ? "ai-sdk" : undefined;
+  const format = formatWith((signs) => signs.entry(entry));
+  if (format) return [format];
+  return objectsIn(entry.content).map((part) => formatWith((signs) => signs.part(part, stringOr(part.type))));
 }
 
 /** For messages of plain text, which several formats write alike. */
@@ -40,13 +23,11 @@ function formatOfPlainChat(body: JsonObject, entries: JsonObject[], modelFlag: s
 
 export function inferFormat(request: object, model: string | undefined): Format {
   const body = isObject(request) ? request : { messages: request };
-  if (body.messages === undefined) {
-    if (body.contents !== undefined) return "gemini";
-    return body.input === undefined && !isObject(body.prompt) ? "ai-sdk" : "openai-responses";
-  }
+  const byFields = body.messages === undefined && formatWith((signs) => signs.request(body));
+  if (byFields) return byFields;
   const entries = objectsIn(body.messages);
-  const signs = [...entries.flatMap(formatsOfEntry), ...objectsIn(body.tools).map(formatOfTool)];
-  const found = [...new Set(signs.filter((format) => format !== undefined))];
+  const byTools = objectsIn(body.tools).map((tool) => formatWith((signs) => signs.tool(tool)));
+  const found = [...new Set([...entries.flatMap(formatsOfEntry), ...byTools])].filter((format) => format !== undefined);
   const format = found.length > 1 ? undefined : (found[0] ?? formatOfPlainChat(body, entries, model));
   if (format) return format;
   const problem =

@@ -1,5 +1,13 @@
 import { isObject, type JsonObject, stringOr } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import { type Endpoint, errorType } from "./endpoint.ts";
+
+export const OPENAI_ERRORS: Pick<Endpoint, "errorBody" | "overflowOpening"> = {
+  errorBody: (status, message, code) => ({
+    error: { message, type: errorType(status), param: null, code: code ?? null },
+  }),
+  overflowOpening: "Your input exceeds the context window of this model",
+};
 
 /** Reads a tool of either OpenAI format: Chat nests the definition under its type, Responses does not. */
 export function openAiTool(tool: JsonObject): ToolDefinition {
