@@ -20,8 +20,20 @@ function* anthropicBlock(block, index) {
   yield { type: "content_block_stop", index };
 }
 
+/** `paths` are served in the format. `staleThinking` is a refusal, and entries that draw it by the signature STALE. */
 export const REPLIES = {
   "openai-chat": {
+    paths: ["/v1/chat/completions", "/openai/deployments/d/chat/completions/"],
+    staleThinking: {
+      error: "Invalid `signature` in `thinking` block",
+      entries: [
+        {
+          role: "assistant",
+          content: "Kept.",
+          thinking_blocks: [{ type: "thinking", thinking: "", signature: "STALE" }],
+        },
+      ],
+    },
     invalid: openAiError,
     overflow: (tokens, window) =>
       openAiError(
@@ -61,6 +73,14 @@ export const REPLIES = {
   },
 
   "openai-responses": {
+    paths: ["/v1/responses"],
+    staleThinking: {
+      error: "invalid_encrypted_content",
+      entries: [
+        { type: "reasoning", encrypted_content: "STALE" },
+        { role: "assistant", id: "msg_STALE", content: "Kept." },
+      ],
+    },
     invalid: openAiError,
     overflow: () =>
       openAiError(
@@ -106,6 +126,19 @@ export const REPLIES = {
   },
 
   anthropic: {
+    paths: ["/v1/messages"],
+    staleThinking: {
+      error: "Invalid `signature` in `thinking` block",
+      entries: [
+        {
+          role: "assistant",
+          content: [
+            { type: "thinking", thinking: "", signature: "STALE" },
+            { type: "text", text: "Kept." },
+          ],
+        },
+      ],
+    },
     invalid: anthropicError,
     overflow: (tokens, window) => anthropicError(`prompt is too long: ${tokens} tokens > ${window} maximum`),
     reply: ({ id, tokens, model, signature, text, name, args }) => ({
@@ -129,6 +162,11 @@ export const REPLIES = {
   },
 
   gemini: {
+    paths: ["/v1beta/models/gemini-3:generateContent", "/v1/models/gemini-3%3AstreamGenerateContent"],
+    staleThinking: {
+      error: "Invalid thought signature",
+      entries: [{ role: "model", parts: [{ text: "Kept.", thoughtSignature: "STALE" }] }],
+    },
     invalid: geminiError,
     overflow: (tokens, window) =>
       geminiError(`The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`),

@@ -84,54 +84,6 @@ test("overflow retries are bounded, each is smaller, and a limit that never work
   expect(sizes[4]).toBe(sizes[0]);
 });
 
-test.each([
-  [
-    "/v1/messages",
-    "Invalid `signature` in `thinking` block",
-    {
-      messages: [
-        { role: "user", content: "a" },
-        {
-          role: "assistant",
-          content: [
-            { type: "thinking", thinking: "", signature: "STALE" },
-            { type: "text", text: "b" },
-          ],
-        },
-      ],
-    },
-  ],
-  [
-    "/v1beta/models/gemini-3:generateContent",
-    "Invalid thought signature",
-    { contents: [{ role: "model", parts: [{ text: "b", thoughtSignature: "STALE" }] }] },
-  ],
-  [
-    "/v1/responses",
-    "invalid_encrypted_content",
-    {
-      input: [
-        { type: "reasoning", encrypted_content: "STALE" },
-        { role: "assistant", id: "msg_STALE", content: "b" },
-      ],
-    },
-  ],
-])("on %s, refused thinking is removed once and stays out", async (path, error, body) => {
-  const upstream = vi.fn(async (_, init) =>
-    init.body.includes("STALE") ? new Response(error, { status: 400 }) : new Response(init.body),
-  );
-  const fetch = holdall({ budget: 9000, fetch: upstream });
-  for (const retries of ["1", "0"]) {
-    const { status, headers } = await send(fetch, "http://127.0.0.1", body, path);
-    expect([status, headers.get("holdall-retries"), headers.get("holdall-warnings")]).toEqual([
-      200,
-      retries,
-      expect.stringContaining("THINKING_REMOVED"),
-    ]);
-  }
-  expect(upstream.mock.lastCall[1].body).toContain('"b"');
-});
-
 test("reported usage reaches the session, streaming or not", async () => {
   for (const stream of [false, true]) {
     const session = (await testEngine()).session({ user: "u", id: "s" });

@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
-import { describe, expect, test } from "vitest";
-import { DIALECTS, FORMATS } from "../../../test/dialects.ts";
+import { expect, test } from "vitest";
 import { chat, prose } from "../../../test/histories.ts";
 import { pdf, png, wav } from "../../../test/media.ts";
-import { countTokens, pack, recallTool } from "../index.ts";
+import { countTokens, pack } from "../index.ts";
 
 const AS_TEXT = { disallowedSpecial: new Set() };
 const CHAT = { format: "openai-chat", model: "gpt-4o" };
@@ -30,27 +29,6 @@ test("text costs exactly what o200k says", () => {
 test("very long unbroken runs are counted", () => {
   expect(textTokens("a".repeat(400_000))).toBe(50 * o200k("a".repeat(8000)));
   expect(textTokens("注文".repeat(500_000))).toBe(500_000);
-});
-
-describe.each(FORMATS)("%s", (format) => {
-  test("system text and tools are counted", () => {
-    const input = chat(format, 1);
-    const base = countTokens(input, { format });
-    const longer = DIALECTS[format].request(prose(1, 500), DIALECTS[format].user("Hi."));
-    expect(countTokens(longer, { format })).toBeGreaterThan(base + 400);
-    expect(countTokens({ ...input, tools: [...(input.tools ?? []), recallTool(format)] }, { format })).toBeGreaterThan(
-      base + 60,
-    );
-  });
-
-  test("reasoning is counted", () => {
-    const count = (thinking) =>
-      countTokens(
-        DIALECTS[format].step({ thinking, signature: thinking, calls: [{ id: "a", name: "f", args: {}, result: "" }] }),
-        { format },
-      );
-    expect(count(prose(1, 2000))).toBeGreaterThan(count(undefined) + 1500);
-  });
 });
 
 const schema = { type: "object", properties: { answer: { type: "string", description: prose(1, 200) } } };

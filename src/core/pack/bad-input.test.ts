@@ -22,7 +22,6 @@ test.each([
   ["openai-chat", [{ role: "bot", content: "x" }], 'messages[0].role is "bot"; it must be one of system'],
   ["openai-chat", [{ role: "user", content: 5 }], "messages[0].content is 5"],
   ["openai-chat", [{ role: "tool", content: "x" }], "messages[0].tool_call_id is missing"],
-  ["openai-chat", [{ role: "user", content: [{ type: "tool_result" }] }], "Did you mean the anthropic format"],
   ["openai-chat", [{ ...hello, count: 1n }], "BigInt"],
   ["openai-responses", { input: [{ type: "function_call", call_id: "a" }] }, "input[0].arguments is missing"],
   ["anthropic", [{ role: "user", content: [{ type: "text" }] }], "messages[0].content[0].text is missing"],

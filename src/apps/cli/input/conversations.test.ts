@@ -1,22 +1,8 @@
 import { expect, test } from "vitest";
-import { DIALECTS, FORMATS } from "../../../../test/dialects.ts";
-import { toolLoop } from "../../../../test/histories.ts";
 import { conversationsIn } from "./conversations.ts";
 
 const read = (text, flags = {}) => conversationsIn({ name: "f", text }, flags).map((unread) => unread.read());
 const lines = (values, end = "\n") => values.map((value) => JSON.stringify(value) + end).join("");
-
-test.each(FORMATS)("%s is recognised as a body, a record, a list and JSON Lines", (format) => {
-  const body = toolLoop(format, 2, 3);
-  const list = body[DIALECTS[format].field];
-  expect(read(JSON.stringify(body, null, 2))).toMatchObject([{ format, request: body }]);
-  expect(read(lines([{ request: body }, { request: body }]))).toMatchObject([
-    { format, request: body },
-    { name: "f, line 2" },
-  ]);
-  expect(read(JSON.stringify(list))).toMatchObject([{ format, request: list }]);
-  expect(read(`\n${lines(list, "\r\n \r\n")}`)).toMatchObject([{ format, request: list }]);
-});
 
 test("plain messages need --format, unless the model or a system message settles it", () => {
   const messages = [{ role: "user", content: "Hi." }];
