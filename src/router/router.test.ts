@@ -166,10 +166,14 @@ describe("saving", () => {
     const original = await createRouter({ intents, embedder });
     const loaded = await loadRouter(throughJson(original.save()), { embedder });
     const piece = fc.oneof(fc.constantFrom(...Object.values(intents).flat(), "and"), fc.string({ unit: "binary" }));
+    const kinds = new Set();
     const same = async (pieces) => {
-      expect(await loaded.route(pieces.join(" "))).toEqual(await original.route(pieces.join(" ")));
+      const routed = await loaded.route(pieces.join(" "));
+      expect(routed).toEqual(await original.route(pieces.join(" ")));
+      kinds.add(routed.kind);
     };
     await fc.assert(fc.asyncProperty(fc.array(piece, { maxLength: 4 }), same), { seed: 1, numRuns: 60 });
+    expect(kinds.size).toBeGreaterThan(1);
   });
 
   test("what is learnt changes only with the format's version", () => {

@@ -69,6 +69,7 @@ describe.each(Object.keys(DIALECTS))("in %s", (format) => {
       const { recording, everything, sliding, selective } = replay(request, budget, { format });
       const entries = entriesOf(format, request);
       for (const result of [everything, sliding, selective]) {
+        expect(result.calls).toHaveLength(recording.calls.length);
         let earlier;
         for (const [n, call] of result.calls.entries()) {
           const stays = sentAt(result, n).map(({ index }) => entries[index]);

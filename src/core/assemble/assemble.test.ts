@@ -13,6 +13,7 @@ const sent = (sections, options) =>
 
 test("the text is never over budget, and holds every pinned section", () => {
   const shape = fc.record({ words: fc.nat(80), priority: fc.nat(3), truncatable: fc.boolean() });
+  let withOtherSections = 0;
   fc.assert(
     fc.property(
       fc.array(shape),
@@ -27,10 +28,12 @@ test("the text is never over budget, and holds every pinned section", () => {
         expect(o200k(text)).toBe(report.tokens.after);
         expect(report.tokens.after).toBeLessThanOrEqual(budget);
         expect(text).toContain("Be brief.");
+        withOtherSections += Number(text !== "Be brief.");
       },
     ),
     { seed: 1 },
   );
+  expect(withOtherSections).toBeGreaterThan(50);
 });
 
 test("the lowest priority goes first, and the rest keep their order", () => {

@@ -21,6 +21,14 @@ async function checkEveryCall(script, options) {
   return cuts;
 }
 
+function packedUnlessTooSmall(input, options) {
+  try {
+    return pack(input, options);
+  } catch (error) {
+    if (error.code !== "BUDGET_TOO_SMALL") throw error;
+  }
+}
+
 describe.each(FORMATS)("%s", (format) => {
   const base = { format, model: DIALECTS[format].model };
 
@@ -32,31 +40,35 @@ describe.each(FORMATS)("%s", (format) => {
       { ...runs(6), unbiased: true },
     ));
 
-  test("they hold with any mix of options", () =>
-    fc.assert(
-      fc.asyncProperty(scripts(40), someOptions, async (script, options) => {
-        await checkEveryCall(script, { ...base, ...options });
+  test("they hold with any mix of options", async () => {
+    let cuts = 0;
+    const property = fc.asyncProperty(scripts(40), someOptions, async (script, options) => {
+      cuts += await checkEveryCall(script, { ...base, ...options });
+    });
+    await fc.assert(property, runs(16));
+    expect(cuts).toBeGreaterThan(16);
+  });
+
+  test("a process that saw no earlier call sends the same", async () => {
+    let comparedAfterCut = 0;
+    const property = fc.asyncProperty(scripts(30), someOptions, (script, given) =>
+      play(format, script, (input, n) => {
+        const options = { ...base, ...given, tokenizer: byCharacters };
+        const warm = pack(input, options);
+        if (n % 5 !== 4) return warm.request;
+        // Nothing is remembered for a tokenizer that was never seen before.
+        expect(pack(structuredClone(input), { ...options, tokenizer: (text) => byCharacters(text) })).toEqual(warm);
+        comparedAfterCut += Number(warm.report.entries.some(({ fate }) => fate === "dropped"));
+        return warm.request;
       }),
-      runs(16),
-    ));
+    );
+    await fc.assert(property, runs(6));
+    expect(comparedAfterCut).toBeGreaterThan(6);
+  });
 
-  test("a process that saw no earlier call sends the same", () =>
-    fc.assert(
-      fc.asyncProperty(scripts(30), someOptions, (script, given) =>
-        play(format, script, (input, n) => {
-          const options = { ...base, ...given, tokenizer: byCharacters };
-          const warm = pack(input, options);
-          // Nothing is remembered for a tokenizer that was never seen before.
-          if (n % 5 === 4)
-            expect(pack(structuredClone(input), { ...options, tokenizer: (text) => byCharacters(text) })).toEqual(warm);
-          return warm.request;
-        }),
-      ),
-      runs(6),
-    ));
-
-  test("under a tiny budget a call keeps the guarantees or is refused as too small", () =>
-    fc.assert(
+  test("under a tiny budget most calls are packed with the guarantees, and the rest are refused as too small", async () => {
+    const outcomes = { fittedAlready: 0, packed: 0, refused: 0 };
+    await fc.assert(
       fc.asyncProperty(scripts(25), fc.integer({ min: 800, max: 1500 }), (script, budget) => {
         const options = { ...base, budget };
         let previous;
@@ -65,19 +77,20 @@ describe.each(FORMATS)("%s", (format) => {
           // Signatures bind to a request that was sent, and a refused one never is.
           script.map((move) => ({ ...move, thinks: move.thinks && format !== "anthropic" })),
           async (input) => {
-            try {
-              const { request, report } = pack(input, options);
+            const packed = packedUnlessTooSmall(input, options);
+            if (packed) {
+              const { request, report } = packed;
               const call = { options, input, request, report: previous ? report : { ...report, cut: false }, previous };
               await checkGuarantees(call, (ref) => recall(input, { ...base, ref }));
-              previous = request;
-            } catch (error) {
-              if (error.code !== "BUDGET_TOO_SMALL") throw error;
-              previous = undefined;
-            }
+              outcomes[request === input ? "fittedAlready" : "packed"]++;
+            } else outcomes.refused++;
+            previous = packed?.request;
             return input;
           },
         );
       }),
       runs(6),
-    ));
+    );
+    expect(outcomes.packed).toBeGreaterThan(outcomes.refused + outcomes.fittedAlready);
+  });
 });

@@ -147,7 +147,9 @@ describe.each(FORMATS)("%s", (format) => {
   test("no cut splits a character", () => {
     for (let budget = 900; budget < 912; budget++) {
       const entries = [...user("Go."), ...step({ calls: [call("a", "👩‍👩‍👧😀".repeat(2000))] })];
-      expect(violations(format, pack(requestOf(SYSTEM, entries), { format, budget }).request)).toEqual([]);
+      const packed = pack(requestOf(SYSTEM, entries), { format, budget });
+      expect(viewsOf(packed).at(-1).results[0].text).toMatch(/😀.*left out.*😀/s);
+      expect(violations(format, packed.request)).toEqual([]);
     }
   });
 });

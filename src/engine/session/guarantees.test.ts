@@ -21,6 +21,7 @@ describe.each(FORMATS)("%s", (format) => {
   test("without a model, prepare equals pack", async () => {
     const engine = await testEngine();
     let id = 0;
+    let cuts = 0;
     await fc.assert(
       fc.asyncProperty(scripts(40), someOptions, (script, given) => {
         const options = { ...base, ...given };
@@ -31,11 +32,13 @@ describe.each(FORMATS)("%s", (format) => {
           expect(JSON.stringify(prepared.request)).toBe(JSON.stringify(request));
           expect(prepared.report).toEqual({ ...report, notes: [] });
           expect(prepared.request === input).toBe(request === input);
+          cuts += Number(report.cut);
           return request;
         });
       }),
       runs(6),
     );
+    expect(cuts).toBeGreaterThan(6);
   });
 
   test("every guarantee holds with summaries, pins and notes, whichever of two engines serves a call", async () => {
@@ -84,6 +87,7 @@ describe.each(FORMATS)("%s", (format) => {
   test("a request is valid although earlier calls went out unpacked or with other options", async () => {
     const engine = await testEngine();
     let id = 0;
+    let cuts = 0;
     await fc.assert(
       fc.asyncProperty(
         scripts(30),
@@ -96,11 +100,13 @@ describe.each(FORMATS)("%s", (format) => {
             const { request, report } = await session.prepare(input, options);
             expect(violations(format, request)).toEqual([]);
             expect(report.tokens.after).toBeLessThanOrEqual(options.budget);
+            cuts += Number(report.cut);
             return request;
           });
         },
       ),
       runs(4),
     );
+    expect(cuts).toBeGreaterThan(4);
   });
 });

@@ -18,6 +18,7 @@ test("the table and the JSON give the same figures for each policy and budget", 
   );
   const { stdout } = holdall(["replay", "--budget", "4,000", "8000", EXAMPLE]);
   const rows = stdout.split("\n").slice(3, 11);
+  expect(rows).toHaveLength(results.length);
   for (const [i, row] of rows.entries()) {
     const { budget, peakTokens, totalTokens, overflows, cacheHitShare, cost, cuts, servedShare } = results[i];
     const figures = [budget, peakTokens, totalTokens, overflows, cacheHitShare * 100, cost, cuts, servedShare * 100];
