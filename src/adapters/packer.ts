@@ -2,7 +2,7 @@
 import { HoldallError, invalidOption } from "../base/errors.ts";
 import { dig } from "../base/json/object.ts";
 import { checkOptionNames } from "../base/option-checks.ts";
-import type { Format } from "../core/formats/wire.ts";
+import type { Format } from "../core/formats/index.ts";
 import { pack } from "../core/pack/pack.ts";
 import { PACK_OPTION_NAMES } from "../core/planner/index.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../engine/session/prepare/options.ts";

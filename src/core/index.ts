@@ -2,7 +2,7 @@ export { type ErrorCode, HoldallError } from "../base/errors.ts";
 export type { Warning } from "../base/warnings.ts";
 export { type Assembled, type AssembleOptions, assemble } from "./assemble/assemble.ts";
 export type { Section } from "./assemble/section.ts";
-export type { Format } from "./formats/wire.ts";
+export type { Format } from "./formats/index.ts";
 export type { CountOptions } from "./outline/conversation.ts";
 export { countTokens } from "./outline/count-tokens.ts";
 export { type Packed, pack } from "./pack/pack.ts";

@@ -1,4 +1,4 @@
-import type { Format } from "../core/formats/wire.ts";
+import type { Format } from "../core/formats/index.ts";
 import type { SessionState } from "./log/records.ts";
 import { decode } from "./store/codec.ts";
 import type { Store } from "./store/store.ts";

@@ -4,7 +4,7 @@ import { type ExactJson, parseExact } from "../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
-import { endpointOf, wireOf } from "../../core/formats/wires.ts";
+import { endpointOf, wireOf } from "../../core/formats/index.ts";
 import { type AdapterOptions, packFor } from "../packer.ts";
 import type { Route } from "./route.ts";
 

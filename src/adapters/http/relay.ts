@@ -1,7 +1,7 @@
 // The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
-import { endpointOf } from "../../core/formats/wires.ts";
+import { endpointOf } from "../../core/formats/index.ts";
 import type { BodyEdit, EditJob, Lessons } from "./edit.ts";
 import { budgetAfter, isThinkingError, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";

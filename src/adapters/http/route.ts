@@ -1,5 +1,4 @@
-import type { Format } from "../../core/formats/wire.ts";
-import { FORMATS, wireOf } from "../../core/formats/wires.ts";
+import { FORMATS, type Format, wireOf } from "../../core/formats/index.ts";
 
 /** A call that generates from a history. */
 export interface Route {

@@ -1,8 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { dig, parseJson } from "../../base/json/object.ts";
-import { promptTokens } from "../../core/formats/usage.ts";
-import type { Format } from "../../core/formats/wire.ts";
-import { endpointOf } from "../../core/formats/wires.ts";
+import { endpointOf, type Format, promptTokens } from "../../core/formats/index.ts";
 
 /** A longer reply or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;

@@ -2,7 +2,7 @@
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { ModelRequest } from "langchain";
 import { dig, type JsonObject, stringOr } from "../../base/json/object.ts";
-import { jsonSchemaOf } from "../../core/formats/ai-sdk-tools.ts";
+import { jsonSchemaOf } from "../../core/formats/index.ts";
 
 /** A model made from a string keeps its name in its configuration, and a bound one wraps another. */
 function modelName(model: unknown): string | undefined {

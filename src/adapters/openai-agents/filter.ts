@@ -1,6 +1,6 @@
 import type { AgentInputItem, CallModelInputFilter } from "@openai/agents";
 import type { JsonObject } from "../../base/json/object.ts";
-import { optionalObjects } from "../../core/formats/content.ts";
+import { optionalObjects } from "../../core/formats/index.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../core/outline/marks.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
 import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";

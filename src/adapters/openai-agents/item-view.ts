@@ -1,7 +1,7 @@
 // The SDK's items as entries of the openai-responses format, from which they differ in names and nesting.
 
 import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/object.ts";
-import { requireObject } from "../../core/formats/content.ts";
+import { requireObject } from "../../core/formats/index.ts";
 import { linked } from "../views.ts";
 
 /** Hosted items that the format has rules for. */

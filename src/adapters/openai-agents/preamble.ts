@@ -1,7 +1,7 @@
 // The filter is given no tools or model, so they are read from the agent, as fields of the openai-responses format.
 import { type CallModelInputFilterArgs, RunContext, type Tool } from "@openai/agents";
 import { dig, type JsonObject } from "../../base/json/object.ts";
-import { jsonSchemaOf } from "../../core/formats/ai-sdk-tools.ts";
+import { jsonSchemaOf } from "../../core/formats/index.ts";
 
 function toolView<Context>(tool: Tool<Context>): JsonObject {
   if (tool.type !== "function") return { type: tool.type, name: tool.name };

@@ -1,6 +1,6 @@
 // Flags that several commands share, and parsers for their values.
 import { InvalidArgumentError, Option } from "commander";
-import { FORMATS } from "../../core/formats/wires.ts";
+import { FORMATS } from "../../core/formats/index.ts";
 
 const POWERS: Record<string, number> = { k: 3, m: 6 };
 

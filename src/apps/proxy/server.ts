@@ -5,7 +5,7 @@ import { Relay } from "../../adapters/http/relay.ts";
 import { routeOf } from "../../adapters/http/route.ts";
 import { HoldallError, messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json/object.ts";
-import { endpointOf } from "../../core/formats/wires.ts";
+import { endpointOf } from "../../core/formats/index.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Forwarder, forward, sendJson } from "./forward.ts";
 import { isLoopback, Refusal, refuseWebPages, requireToken } from "./guards.ts";

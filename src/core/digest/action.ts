@@ -2,7 +2,7 @@
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { parseJson } from "../../base/json/object.ts";
 import { firstWords } from "../../base/text/excerpt.ts";
-import type { Piece } from "../formats/piece.ts";
+import type { Piece } from "../formats/index.ts";
 
 /** Longer arguments are payloads, such as a file's contents, and say little in a few words. */
 const PAYLOAD_LENGTH = 200;

@@ -1,4 +1,4 @@
-import type { Edit, Piece } from "../formats/piece.ts";
+import type { Edit, Piece } from "../formats/index.ts";
 import { type Conversation, outlineAt, pairingOf, refAt } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
 

@@ -1,5 +1,4 @@
-import type { Piece } from "../formats/piece.ts";
-import type { Preamble } from "../formats/wire.ts";
+import type { Piece, Preamble } from "../formats/index.ts";
 import { checkedCounter, familyCounter, type Tokenizer } from "../tokens/counter.ts";
 import type { Family } from "../tokens/families.ts";
 import { type Cost, mediaCost } from "../tokens/media-cost.ts";

@@ -1,6 +1,4 @@
-import { requireObject } from "../formats/content.ts";
-import type { Piece, Role } from "../formats/piece.ts";
-import type { Wire } from "../formats/wire.ts";
+import { type Piece, type Role, requireObject, type Wire } from "../formats/index.ts";
 import { checkLetters, holdsMark } from "./marks.ts";
 import type { Meter } from "./meter.ts";
 

@@ -1,5 +1,5 @@
 // Which result answers which call. Logs reuse ids, so the answer depends on the order of the entries.
-import type { Piece, Role } from "../formats/piece.ts";
+import type { Piece, Role } from "../formats/index.ts";
 import { speaksIn } from "./outline.ts";
 
 interface Read {

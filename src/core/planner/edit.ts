@@ -1,7 +1,7 @@
 // Edits to the pieces of a round. Every function returns the same round when it changes nothing.
 
 import type { JsonObject } from "../../base/json/object.ts";
-import type { Edit } from "../formats/piece.ts";
+import type { Edit } from "../formats/index.ts";
 import { entryAt, refAt } from "../outline/conversation.ts";
 import { readOutline, type SizedPiece } from "../outline/outline.ts";
 import type { Job } from "./job.ts";

@@ -1,4 +1,4 @@
-import type { Edit } from "../formats/piece.ts";
+import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import type { Outline } from "../outline/outline.ts";
 import type { Job } from "./job.ts";

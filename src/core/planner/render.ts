@@ -2,7 +2,7 @@ import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, withoutField } from "../../base/json/object.ts";
 import { gather } from "../digest/gather.ts";
 import { writeDigest } from "../digest/write-digest.ts";
-import type { Role } from "../formats/piece.ts";
+import type { Role } from "../formats/index.ts";
 import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";

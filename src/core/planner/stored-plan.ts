@@ -1,6 +1,6 @@
 // A plan's stored form. It is part of the store's format, so a field may be added but never changed.
 // A position is an entry's index after the leading system entries.
-import type { Edit } from "../formats/piece.ts";
+import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import { arriveEach } from "./advance.ts";
 import { editRound } from "./edit.ts";

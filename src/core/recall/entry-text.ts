@@ -1,6 +1,6 @@
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { parseJson } from "../../base/json/object.ts";
-import type { Piece, Role } from "../formats/piece.ts";
+import type { Piece, Role } from "../formats/index.ts";
 
 export const SOURCES: Record<Role, string> = { system: "system", user: "user", model: "assistant", tool: "tool" };
 

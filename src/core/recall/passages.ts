@@ -1,7 +1,7 @@
 // Pages and searches the texts of entries, wherever they are kept.
 import { HoldallError, invalidOption } from "../../base/errors.ts";
 import { codePointStart, tidyBoundary } from "../../base/text/boundary.ts";
-import type { Piece, Role } from "../formats/piece.ts";
+import type { Piece, Role } from "../formats/index.ts";
 import { Pairing } from "../outline/pairing.ts";
 import { postingsOf, scoreTexts } from "../search/bm25.ts";
 import type { Passage } from "../search/passage.ts";

@@ -1,5 +1,4 @@
-import type { Format, RecallSchema, RecallTools } from "../formats/wire.ts";
-import { wireOf } from "../formats/wires.ts";
+import { type Format, type RecallSchema, type RecallTools, wireOf } from "../formats/index.ts";
 import { RECALL_TOOL_NAME } from "../outline/marks.ts";
 
 const DESCRIPTION =

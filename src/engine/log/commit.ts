@@ -1,6 +1,6 @@
 import type { Insertable } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
-import type { Format } from "../../core/formats/wire.ts";
+import type { Format } from "../../core/formats/index.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, type SessionRow, type SessionsTable } from "../store/tables.ts";

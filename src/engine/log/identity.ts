@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { bytesOf } from "../../base/json/measure.ts";
 import { isObject, type JsonObject } from "../../base/json/object.ts";
 import { matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
-import { withoutCacheMarkers } from "../../core/formats/cache-markers.ts";
+import { withoutCacheMarkers } from "../../core/formats/index.ts";
 
 export interface Identity {
   /** Equal for entries that say the same. Stored logs depend on it, so it must never change. */

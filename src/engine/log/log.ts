@@ -1,4 +1,4 @@
-import type { Format } from "../../core/formats/wire.ts";
+import type { Format } from "../../core/formats/index.ts";
 import { decode } from "../store/codec.ts";
 import type { Db, SessionRow } from "../store/tables.ts";
 import type { CallRecord, SessionState } from "./records.ts";

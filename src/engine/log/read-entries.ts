@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../base/json/object.ts";
-import { withoutCacheMarkers } from "../../core/formats/cache-markers.ts";
+import { withoutCacheMarkers } from "../../core/formats/index.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches } from "../store/tables.ts";

@@ -1,6 +1,5 @@
 // Brings what was said in a user's sessions into the search index. It runs before a search, so that sessions alone cost no index.
-import { readPieces } from "../../core/formats/read-pieces.ts";
-import { wireOf } from "../../core/formats/wires.ts";
+import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, holdsMark, refOf } from "../../core/outline/marks.ts";
 import { spansOf } from "../../core/search/chunks.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";

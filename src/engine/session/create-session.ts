@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
-import { wireOf } from "../../core/formats/wires.ts";
+import { wireOf } from "../../core/formats/index.ts";
 import { checkQuestion } from "../../core/recall/recall.ts";
 import { checkedCounter, familyCounter, type Tokenizer } from "../../core/tokens/counter.ts";
 import { familyOf } from "../../core/tokens/families.ts";

@@ -1,6 +1,5 @@
 import { describe, HoldallError } from "../../base/errors.ts";
-import { readPieces } from "../../core/formats/read-pieces.ts";
-import { wireOf } from "../../core/formats/wires.ts";
+import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, positionOf, refOf } from "../../core/outline/marks.ts";
 import { entryText, SOURCES } from "../../core/recall/entry-text.ts";
 import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf, partOf, type Whole } from "../../core/recall/passages.ts";

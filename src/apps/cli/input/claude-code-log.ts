@@ -1,7 +1,7 @@
 // Claude Code saves a tree of events, one content block a line. This rebuilds the conversation at its last leaf.
 
 import { dig, isObject, type JsonObject, objectsIn } from "../../../base/json/object.ts";
-import { asParts } from "../../../core/formats/content.ts";
+import { asParts } from "../../../core/formats/index.ts";
 
 const isMessage = (event: JsonObject): boolean =>
   (event.type === "user" || event.type === "assistant") && isObject(event.message);

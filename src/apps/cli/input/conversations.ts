@@ -1,8 +1,7 @@
 import { describe, HoldallError } from "../../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
-import type { Format } from "../../../core/formats/wire.ts";
-import { FORMATS, wireOf } from "../../../core/formats/wires.ts";
+import { FORMATS, type Format, wireOf } from "../../../core/formats/index.ts";
 import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeLog } from "./claude-code-log.ts";
 import { codexRequest, isCodexCompaction, isCodexLog } from "./codex-log.ts";
 import { inferFormat } from "./infer-format.ts";

@@ -1,8 +1,7 @@
 // Only the command line infers a format: it sees a whole file once, so its guess cannot change as a chat grows.
 import { HoldallError } from "../../../base/errors.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
-import type { Format, Signs } from "../../../core/formats/wire.ts";
-import { FORMATS, wireOf } from "../../../core/formats/wires.ts";
+import { FORMATS, type Format, type Signs, wireOf } from "../../../core/formats/index.ts";
 
 const formatWith = (hasSign: (signs: Signs) => unknown): Format | undefined =>
   FORMATS.find((format) => hasSign(wireOf(format).signs));

@@ -1,5 +1,5 @@
 // What the page is given, as JSON.
-import type { Piece, Role } from "../../../core/formats/piece.ts";
+import type { Piece, Role } from "../../../core/formats/index.ts";
 import type { Result } from "../compare.ts";
 import type { RecordedCall } from "../recording.ts";
 import type { Totals } from "../totals.ts";

@@ -2,8 +2,7 @@ import { invalidOption } from "../../../base/errors.ts";
 import { isObject } from "../../../base/json/object.ts";
 import { checkName, checkOptionNames, checkTokens } from "../../../base/option-checks.ts";
 import { checkSections } from "../../../core/assemble/section.ts";
-import type { Format } from "../../../core/formats/wire.ts";
-import { wireOf } from "../../../core/formats/wires.ts";
+import { type Format, wireOf } from "../../../core/formats/index.ts";
 import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/planner/index.ts";
 import type { SessionSection } from "./sections.ts";
 

@@ -1,6 +1,6 @@
 // One call of a session: read the request against the log, gather its notes, decide, record and report.
 import { HoldallError } from "../../../base/errors.ts";
-import { wireOf } from "../../../core/formats/wires.ts";
+import { wireOf } from "../../../core/formats/index.ts";
 import type { PackOptions } from "../../../core/planner/index.ts";
 import {
   budgetTooSmall,

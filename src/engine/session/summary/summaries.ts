@@ -1,8 +1,7 @@
 // Prepares, checks and commits a session's rolling summary. It takes effect at the next cut.
 import { setTimeout as sleep } from "node:timers/promises";
 import { HoldallError, messageOf } from "../../../base/errors.ts";
-import { readPieces } from "../../../core/formats/read-pieces.ts";
-import { wireOf } from "../../../core/formats/wires.ts";
+import { readPieces, wireOf } from "../../../core/formats/index.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import type { GuardedLlm } from "../../llm/llm.ts";
 import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";

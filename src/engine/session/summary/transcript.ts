@@ -1,5 +1,5 @@
 // The log as plain text for a model to read. Signed reasoning, system text and notes are no part of it.
-import type { Reading } from "../../../core/formats/read-pieces.ts";
+import type { Reading } from "../../../core/formats/index.ts";
 import { indented } from "../../../core/outline/marks.ts";
 import { partsOf, promptSize } from "../../llm/prompt-text.ts";
 import type { Link } from "../../log/log.ts";
