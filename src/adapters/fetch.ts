@@ -3,7 +3,7 @@ import type { Session } from "../engine/session/session.ts";
 import { edit } from "./http/edit.ts";
 import { mayBeRefusal } from "./http/refusals.ts";
 import { headersOf, Relay } from "./http/relay.ts";
-import { type Route, routeOf } from "./http/route.ts";
+import { routeOf } from "./http/route.ts";
 import { watchUsage } from "./http/watch-usage.ts";
 import { type AdapterOptions, checkAdapterOptions } from "./packer.ts";
 
@@ -14,14 +14,14 @@ export interface FetchOptions extends AdapterOptions {
 
 const MOST_ERROR_CHARACTERS = 65_536;
 
-function watched({ body, headers }: Response, { format }: Route, session: Session): ReadableStream<Uint8Array> | null {
+function watched({ body, headers }: Response, session: Session): ReadableStream<Uint8Array> | null {
   if (!body) return null;
   const reader = body.getReader();
   const source = {
     [Symbol.asyncIterator]: () => ({ next: () => reader.read() as Promise<IteratorResult<Uint8Array>> }),
   };
   const record = (usage: unknown): Promise<void> => session.append([], { usage });
-  const chunks = watchUsage(source, headers.get("content-type") ?? "", { format, record });
+  const chunks = watchUsage(source, headers.get("content-type") ?? "", record);
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await chunks.next();
@@ -94,7 +94,7 @@ export function holdall(given: FetchOptions = {}): typeof fetch {
     const { reply, isAccepted } = result;
     const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
     const body =
-      options.session && isAccepted && "after" in relayed.edit ? watched(reply, route, options.session) : reply.body;
+      options.session && isAccepted && "after" in relayed.edit ? watched(reply, options.session) : reply.body;
     return Object.defineProperty(
       new Response(body, { status: reply.status, statusText: reply.statusText, headers }),
       "url",

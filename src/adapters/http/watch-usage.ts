@@ -1,32 +1,31 @@
 import { createParser } from "eventsource-parser";
 import { dig, parseJson } from "../../base/json/object.ts";
-import { endpointOf, type Format, promptTokens } from "../../core/formats/index.ts";
+import { FORMATS, promptTokens, wireOf } from "../../core/formats/index.ts";
 
 /** A longer reply or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;
 
+/** A gateway may answer in any provider's shape, whatever the route, so the paths of all formats are tried. */
+const USAGE_PATHS = FORMATS.flatMap((format) => wireOf(format).endpoint?.usagePaths ?? []);
+
 type Chunks = AsyncIterable<Uint8Array>;
+export type RecordUsage = (usage: unknown) => Promise<void>;
 
-export interface UsageWatcher {
-  format: Format;
-  record(usage: unknown): Promise<void>;
-}
-
-function usageIn(json: string, format: Format): unknown {
+function usageIn(json: string): unknown {
   // Most events of a stream hold no usage, and are not worth parsing.
-  const paths = endpointOf(format).usagePaths.filter((path) => path.every((key) => json.includes(`"${key}"`)));
+  const paths = USAGE_PATHS.filter((path) => path.every((key) => json.includes(`"${key}"`)));
   const data = paths.length > 0 ? parseJson(json) : undefined;
   const usage = paths.map((path) => dig(data, ...path)).find((found) => found != null);
   return promptTokens(usage) ? usage : undefined;
 }
 
-async function* fromEvents(chunks: Chunks, { format, record }: UsageWatcher): AsyncGenerator<Uint8Array> {
+async function* fromEvents(chunks: Chunks, record: RecordUsage): AsyncGenerator<Uint8Array> {
   const decoder = new TextDecoder();
   let usage: unknown;
   let unread = 0;
   const parser = createParser({
     onEvent({ data }) {
-      usage ??= usageIn(data, format);
+      usage ??= usageIn(data);
       unread = 0;
     },
   });
@@ -40,7 +39,7 @@ async function* fromEvents(chunks: Chunks, { format, record }: UsageWatcher): As
   }
 }
 
-async function* fromDocument(chunks: Chunks, { format, record }: UsageWatcher): AsyncGenerator<Uint8Array> {
+async function* fromDocument(chunks: Chunks, record: RecordUsage): AsyncGenerator<Uint8Array> {
   const decoder = new TextDecoder();
   let text = "";
   let heldBack: Uint8Array | undefined;
@@ -52,14 +51,14 @@ async function* fromDocument(chunks: Chunks, { format, record }: UsageWatcher): 
     heldBack = isRead && !text.startsWith("[") ? chunk : undefined;
     if (!heldBack) yield chunk;
   }
-  const usage = usageIn(text, format);
+  const usage = usageIn(text);
   if (usage) await record(usage);
   if (heldBack) yield heldBack;
 }
 
 /** Passes a reply on, and records its usage before the client can act on it, so that it is matched with the right call. */
-export function watchUsage(chunks: Chunks, contentType: string, watcher: UsageWatcher): AsyncGenerator<Uint8Array> {
+export function watchUsage(chunks: Chunks, contentType: string, record: RecordUsage): AsyncGenerator<Uint8Array> {
   // Usage only refines later counts, so a failure to record it must not break the reply.
-  const record = (usage: unknown): Promise<void> => watcher.record(usage).catch(() => {});
-  return (contentType.includes("event-stream") ? fromEvents : fromDocument)(chunks, { ...watcher, record });
+  const tryToRecord: RecordUsage = (usage) => record(usage).catch(() => {});
+  return (contentType.includes("event-stream") ? fromEvents : fromDocument)(chunks, tryToRecord);
 }

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { mayBeRefusal } from "../../adapters/http/refusals.ts";
 import { headersOf, type Relay } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
-import { type UsageWatcher, watchUsage } from "../../adapters/http/watch-usage.ts";
+import { type RecordUsage, watchUsage } from "../../adapters/http/watch-usage.ts";
 import { decompressed, readBody, readUpTo } from "./body.ts";
 import type { Editor } from "./editor.ts";
 import { callerOf, sessionOf } from "./guards.ts";
@@ -44,14 +44,13 @@ async function refusalIn(reply: Reply): Promise<string | undefined> {
   return Buffer.concat(reply.start).toString();
 }
 
-async function passOn({ message, start }: Reply, response: ServerResponse, watcher?: UsageWatcher): Promise<void> {
+async function passOn({ message, start }: Reply, response: ServerResponse, record?: RecordUsage): Promise<void> {
   response.writeHead(message.statusCode ?? 502, endToEnd(message.headers));
   // A stream's first event may be long in coming.
   if (message.headers["content-length"] === undefined) response.flushHeaders();
   for (const chunk of start) response.write(chunk);
   if (message.readableEnded) response.end();
-  else
-    await pipeline(watcher ? watchUsage(message, message.headers["content-type"] ?? "", watcher) : message, response);
+  else await pipeline(record ? watchUsage(message, message.headers["content-type"] ?? "", record) : message, response);
 }
 
 export async function forward(
@@ -90,8 +89,5 @@ export async function forward(
   const { result, edit } = relayed;
   if ("error" in result) return sendJson(response, 400, result.error);
   if (!session || !result.isAccepted || !("after" in edit)) return passOn(result.reply, response);
-  return passOn(result.reply, response, {
-    format: route.format,
-    record: (usage) => editor.recordUsage(session, usage),
-  });
+  return passOn(result.reply, response, (usage) => editor.recordUsage(session, usage));
 }

@@ -1,6 +1,7 @@
 // What every registered format must do. The expectations come from test/, which shares no code with the formats.
 import { describe, expect, test, vi } from "vitest";
 import { DIALECTS } from "../../../test/dialects.ts";
+import { testEngine } from "../../../test/engines.ts";
 import { chat, deepFreeze, prose, SYSTEM, toolLoop } from "../../../test/histories.ts";
 import { REPLIES } from "../../../test/provider-replies.ts";
 import { prefixSignature, violations } from "../../../test/provider-rules.ts";
@@ -222,9 +223,21 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
     const record = vi.fn(async () => {});
     const chunks = text.match(/.{1,50}/gs).map((chunk) => Buffer.from(chunk));
     const passed = [];
-    for await (const chunk of watchUsage(chunks, contentType, { format, record })) passed.push(chunk);
+    for await (const chunk of watchUsage(chunks, contentType, record)) passed.push(chunk);
     expect(String(Buffer.concat(passed))).toBe(text);
     expect(record.mock.calls.map(([usage]) => promptTokens(usage))).toEqual([1234]);
+  });
+
+  test.each(SERVED)("a session hears of its usage when a gateway answers in the shape of %s", async (other) => {
+    const theirs = REPLIES[other].reply({ id: "a", tokens: 1234, model: "m", text: "Done." });
+    const theirEvents = REPLIES[other].events(theirs).map((event) => `data: ${JSON.stringify(event)}\n\n`);
+    const streamed = new Response(theirEvents.join(""), { headers: { "content-type": "text/event-stream" } });
+    for (const answer of [Response.json(theirs), streamed]) {
+      const session = (await testEngine()).session({ user: "u", id: "s", budget: 9000 });
+      const append = vi.spyOn(session, "append");
+      await (await post(holdall({ session, fetch: async () => answer }), chat(format, 1))).text();
+      expect(append.mock.calls.map(([, { usage }]) => promptTokens(usage))).toEqual([1234]);
+    }
   });
 
   test("only refused thinking is removed", () => {
