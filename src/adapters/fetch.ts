@@ -1,4 +1,5 @@
-import { invalidOption, messageOf } from "../base/errors.ts";
+import { messageOf } from "../base/errors.ts";
+import { checkCallback } from "../base/option-checks.ts";
 import type { Session } from "../engine/session/session.ts";
 import { edit } from "./http/edit.ts";
 import { mayBeRefusal } from "./http/refusals.ts";
@@ -56,7 +57,7 @@ function harmless(onReport: AdapterOptions["onReport"]): AdapterOptions["onRepor
 export function holdall(given: FetchOptions = {}): typeof fetch {
   checkAdapterOptions(given, ["fetch"]);
   const { fetch: own, ...options } = { ...given, onReport: harmless(given.onReport) };
-  if (own !== undefined && typeof own !== "function") throw invalidOption("fetch", own, "a function");
+  checkCallback("fetch", own);
   const relay = new Relay();
   const onFault = faultPrinter("after a fault, the request is sent unpacked");
 

@@ -1,7 +1,7 @@
 // What every adapter does with a request, with a session or without one.
 import { HoldallError, invalidOption } from "../base/errors.ts";
 import { dig } from "../base/json/object.ts";
-import { checkOptionNames } from "../base/option-checks.ts";
+import { checkCallback, checkOptionNames } from "../base/option-checks.ts";
 import type { Format } from "../core/formats/index.ts";
 import { pack } from "../core/pack/pack.ts";
 import { PACK_OPTION_NAMES } from "../core/planner/index.ts";
@@ -24,7 +24,7 @@ export function checkAdapterOptions(options: AdapterOptions, ownNames: readonly 
   const given = Object.entries(options).filter(([name, value]) => value !== undefined && names.includes(name));
   checkPrepareOptions(Object.fromEntries(given));
   const { session, onReport } = options;
-  if (onReport !== undefined && typeof onReport !== "function") throw invalidOption("onReport", onReport, "a function");
+  checkCallback("onReport", onReport);
   if (session !== undefined && typeof dig(session, "prepare") !== "function")
     throw invalidOption("session", session, "what engine.session returns");
   const [needsSession] = given.find(([name]) => !PACK_OPTION_NAMES.includes(name)) ?? [];
@@ -46,4 +46,15 @@ export async function packFor<R extends object>(
   const report = { notes: [], ...packed.report };
   onReport?.(report);
   return { request: packed.request, report };
+}
+
+/** Gives the session the provider's count for the call that it last prepared. */
+export async function passUsage(session: Session | undefined, usage: unknown): Promise<void> {
+  if (!session || usage == null) return;
+  try {
+    await session.append([], { usage });
+  } catch (error) {
+    // The answer is paid for and matters more than the count. A lasting fault fails the next `prepare`.
+    if (!(error instanceof HoldallError)) throw error;
+  }
 }

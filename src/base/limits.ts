@@ -16,3 +16,7 @@ export function limitExceeded(limit: keyof typeof LIMITS, place: string): Holdal
   };
   return new HoldallError("LIMIT_EXCEEDED", `${place} ${problems[limit]}.`);
 }
+
+export function checkLimit(place: string, found: number, limit: number, unit: string, fix: string): void {
+  if (found > limit) throw new HoldallError("LIMIT_EXCEEDED", `${place} has more than ${limit} ${unit}. ${fix}.`);
+}

@@ -9,6 +9,14 @@ export function checkTokens(name: string, value: unknown): void {
     throw invalidOption(name, value, "a number of tokens, 1 or more");
 }
 
+export function checkText(name: string, text: unknown): asserts text is string {
+  if (typeof text !== "string" || !text.trim()) throw invalidOption(name, text, "a string that is not blank");
+}
+
+export function checkCallback(name: string, value: unknown): void {
+  if (value !== undefined && typeof value !== "function") throw invalidOption(name, value, "a function");
+}
+
 /** A misspelt option would otherwise be ignored without a word. */
 export function checkOptionNames(options: unknown, names: readonly string[]): void {
   if (!isObject(options)) throw invalidOption("options", options, `an object with any of ${names.join(", ")}`);

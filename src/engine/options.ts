@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { HoldallError, invalidOption } from "../base/errors.ts";
-import { checkOptionNames, checkTokens } from "../base/option-checks.ts";
+import { checkCallback, checkOptionNames, checkTokens } from "../base/option-checks.ts";
 import type { Progress } from "../base/progress.ts";
 import type { Warning } from "../base/warnings.ts";
 import { checkEmbedder, type Embedder } from "../core/search/embedder.ts";
@@ -49,9 +49,7 @@ export function checkEngineOptions(options: EngineOptions): void {
   const { store, llm, summary = {}, timeoutMs, retention } = options;
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
     throw new HoldallError("INVALID_OPTIONS", 'store must be a string: a path, ":memory:" or a postgres:// URL.');
-  for (const name of ["llm", "onWarning", "onProgress"] as const)
-    if (options[name] !== undefined && typeof options[name] !== "function")
-      throw invalidOption(name, options[name], "a function");
+  for (const name of ["llm", "onWarning", "onProgress"] as const) checkCallback(name, options[name]);
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);
   checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "extract"]);

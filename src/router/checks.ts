@@ -1,13 +1,10 @@
 import { describe, HoldallError, invalidOption, invalidRequest } from "../base/errors.ts";
 import { isObject } from "../base/json/object.ts";
-import { checkOptionNames } from "../base/option-checks.ts";
+import { checkLimit } from "../base/limits.ts";
+import { checkCallback, checkOptionNames, checkText } from "../base/option-checks.ts";
 import { checkEmbedder } from "../core/search/embedder.ts";
 import { LIMITS } from "./limits.ts";
 import type { LabelledExample, LoadRouterOptions } from "./types.ts";
-
-function checkLimit(place: string, found: number, limit: number, unit: string, fix: string): void {
-  if (found > limit) throw new HoldallError("LIMIT_EXCEEDED", `${place} has more than ${limit} ${unit}. ${fix}.`);
-}
 
 function checkLength(place: string, text: string): void {
   checkLimit(place, text.length, LIMITS.text, "characters", "Pass only the part that asks for something");
@@ -28,13 +25,11 @@ export function checkOptions(options: LoadRouterOptions, otherNames: string[] = 
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   checkShare("threshold", options.threshold);
   checkShare("margin", options.margin);
-  for (const name of ["onDecision", "onProgress"] as const) {
-    if (options[name] !== undefined && typeof options[name] !== "function")
-      throw invalidOption(name, options[name], "a function");
-  }
+  checkCallback("onDecision", options.onDecision);
+  checkCallback("onProgress", options.onProgress);
 }
 
-export function checkText(place: string, text: unknown): asserts text is string {
+export function checkMessage(place: string, text: unknown): asserts text is string {
   if (typeof text !== "string") throw invalidRequest(place, text, "a string");
   checkLength(place, text);
 }
@@ -59,12 +54,11 @@ export function checkedIntents(intents: unknown): Map<string, string[]> {
   let [count, size] = [0, 0];
   for (const [name, examples] of entries) {
     const place = `intents[${describe(name)}]`;
-    if (!name.trim()) throw invalidOption("An intent's name", name, "a string that is not blank");
+    checkText("An intent's name", name);
     if (!Array.isArray(examples) || examples.length === 0)
       throw invalidOption(place, examples, "a list of example texts");
     for (const [i, text] of examples.entries()) {
-      if (typeof text !== "string" || !text.trim())
-        throw invalidOption(`${place}[${i}]`, text, "a string that is not blank");
+      checkText(`${place}[${i}]`, text);
       checkLength(`${place}[${i}]`, text);
       size += text.length;
       checkTotals("intents", ++count, size);
@@ -81,7 +75,7 @@ export function checkedExamples(examples: unknown, intents: readonly string[]): 
   const checked = Array.from(examples, (example: unknown, i): LabelledExample => {
     if (!isObject(example)) throw invalidRequest(`examples[${i}]`, example, "an object with text and intent");
     const { text, intent } = example;
-    checkText(`examples[${i}].text`, text);
+    checkMessage(`examples[${i}].text`, text);
     if (intent !== null && !(typeof intent === "string" && known.has(intent)))
       throw invalidRequest(`examples[${i}].intent`, intent, "one of the router's intents, or null for out of scope");
     size += text.length;

@@ -1,6 +1,6 @@
 import { checkOptionNames } from "../base/option-checks.ts";
 import { calibrate, type Trial } from "./calibrate.ts";
-import { checkedExamples, checkedIntents, checkOptions, checkShare, checkText } from "./checks.ts";
+import { checkedExamples, checkedIntents, checkMessage, checkOptions, checkShare } from "./checks.ts";
 import { type Classifier, trainClassifier } from "./classifier.ts";
 import { decide, defaultSettings, type Settings } from "./decide.ts";
 import { createPace } from "./pace.ts";
@@ -16,7 +16,7 @@ function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptio
     intents: Object.freeze([...model.intents]),
 
     async route(text) {
-      checkText("The text to route", text);
+      checkMessage("The text to route", text);
       const reading = await read(text);
       const decision = decide(reading, settings);
       onDecision?.({ text, ...decision, ranking: reading.ranking, ...settings });

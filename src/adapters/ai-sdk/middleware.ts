@@ -1,7 +1,6 @@
 import { dig } from "../../base/json/object.ts";
 import type { Session } from "../../engine/session/session.ts";
-import { type AdapterOptions, checkAdapterOptions, packFor } from "../packer.ts";
-import { passUsage } from "../usage.ts";
+import { type AdapterOptions, checkAdapterOptions, packFor, passUsage } from "../packer.ts";
 
 /** Generic in the SDK's own types, so that it fits versions 6 and 7 and imports neither. */
 export interface Middleware {

@@ -1,8 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../base/json/object.ts";
-import { checkAdapterOptions, packFor } from "../packer.ts";
-import { passUsage } from "../usage.ts";
+import { checkAdapterOptions, packFor, passUsage } from "../packer.ts";
 import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";
 import { messageViews } from "./message-view.ts";
 import { preambleOf } from "./preamble.ts";

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { sep } from "node:path";
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import { checkLimit } from "../../base/limits.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
 import { select } from "../../core/search/select.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { findScope, type ScopeName } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { decode } from "../store/codec.ts";
+import { scopeRows } from "../store/tables.ts";
 import type { Added, Documents, FileDocuments, TextDocument } from "./documents.ts";
 import { listFiles, readTextFile } from "./files.ts";
 import { type DocumentRecord, MOST_DOCUMENT_CHARACTERS, removeDocuments, writeDocument } from "./write-document.ts";
@@ -19,10 +21,8 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
 
   async function stored(): Promise<(DocumentRecord & { id: string })[]> {
     const rows = await store.read(async (db) =>
-      db
-        .selectFrom("documents")
+      scopeRows(db, "documents", (await findScope(db, name))?.key ?? 0)
         .select(["id", "record"])
-        .where("scope", "=", (await findScope(db, name))?.key ?? 0)
         .orderBy("seq")
         .execute(),
     );
@@ -34,8 +34,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
     if (typeof text !== "string") throw invalidOption("text", text, "a string");
     if (typeof source !== "string" || source.length > 2048)
       throw invalidOption("source", source, "a string of at most 2048 characters");
-    if (text.length > MOST_DOCUMENT_CHARACTERS)
-      throw new HoldallError("LIMIT_EXCEEDED", `text has more than ${MOST_DOCUMENT_CHARACTERS} characters. Split it.`);
+    checkLimit("text", text.length, MOST_DOCUMENT_CHARACTERS, "characters", "Split it");
     tally[await writeDocument(store, name, { id, text, source })]++;
   }
 

@@ -12,7 +12,7 @@ import {
 } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { batches, type Db } from "../store/tables.ts";
+import { batches, type Db, scopeRows } from "../store/tables.ts";
 
 export const MOST_DOCUMENT_CHARACTERS = 16_000_000;
 const CHUNK_WORDS = 160;
@@ -58,12 +58,7 @@ function passagesOf({ id, source, text }: NewDocument, at: number): NewPassage[]
 
 /** Passages whose words are unchanged keep their rows, and so their vectors. */
 async function replacePassages(db: Db, scope: number, origin: number, rows: readonly PassageRow[]): Promise<void> {
-  const old = await db
-    .selectFrom("passages")
-    .select(["seq", "record"])
-    .where("scope", "=", scope)
-    .where("origin", "=", origin)
-    .execute();
+  const old = await scopeRows(db, "passages", scope).select(["seq", "record"]).where("origin", "=", origin).execute();
   const byWords = new Map(old.map(({ seq, record }) => [embeddedText(decode(record)), seq]));
   const [kept, added]: [Set<number>, PassageRow[]] = [new Set(), []];
   for (const row of rows) {
@@ -86,12 +81,7 @@ async function replacePassages(db: Db, scope: number, origin: number, rows: read
 }
 
 function findDocument(db: Db, scope: number, id: string): Promise<{ seq: number; hash: string } | undefined> {
-  return db
-    .selectFrom("documents")
-    .select(["seq", "hash"])
-    .where("scope", "=", scope)
-    .where("id", "=", id)
-    .executeTakeFirst();
+  return scopeRows(db, "documents", scope).select(["seq", "hash"]).where("id", "=", id).executeTakeFirst();
 }
 
 export async function writeDocument(

@@ -5,7 +5,7 @@ import { checksumOf } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
-import { Moved } from "./logs.ts";
+import { Moved, updateSessionIf } from "./logs.ts";
 import type { CallRecord, SessionState } from "./records.ts";
 
 /** A branch from one of this many latest calls, or from a checkpoint, keeps its exact prefix. */
@@ -114,15 +114,9 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
     seqs.push(link.seq);
 
   await store.write(async (db) => {
-    const update = (key: number): Promise<{ key: number } | undefined> =>
-      db
-        .updateTable("sessions")
-        .set(after)
-        .where("key", "=", key)
-        .where("version", "=", before.version)
-        .returning("key")
-        .executeTakeFirst();
-    const session = log.row ? (await update(log.row.key))?.key : await insertSession(db, { ...before, ...after });
+    if (log.row && !(await updateSessionIf(db, { key: log.row.key, version: before.version }, after)))
+      throw new Moved(log.name);
+    const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
     if (session === undefined) throw new Moved(log.name);
     for (const batch of batches(entries))
       await db

@@ -1,15 +1,11 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { describe, HoldallError } from "../../base/errors.ts";
 import type { Store } from "../store/store.ts";
-import { batches } from "../store/tables.ts";
+import { batches, type SessionPart } from "../store/tables.ts";
 import { emptySession, insertSession } from "./commit.ts";
 import { branchTo, type Log } from "./log.ts";
-import { Moved } from "./logs.ts";
+import { Moved, updateSessionIf } from "./logs.ts";
 import type { Checkpoint, SessionState } from "./records.ts";
-
-function noSuchSession({ name }: Log): HoldallError {
-  return new HoldallError("NOT_FOUND", `The user ${describe(name.user)} has no session ${describe(name.id)}.`);
-}
 
 /** The session as it stands. */
 export function presentOf({ head, lastCall, state }: Log): Omit<Checkpoint, "id" | "name" | "at"> {
@@ -24,17 +20,16 @@ function checkpointOf({ state: { checkpoints } }: Log, from: string): Checkpoint
 
 /** Copies one branch with its decisions. Nothing is shared, so either session can be deleted. */
 export async function fork(store: Store, log: Log, id: string, from: string | undefined): Promise<void> {
-  const { row } = log;
-  if (!row) throw noSuchSession(log);
+  const { row, name } = log;
+  if (!row) throw new HoldallError("NOT_FOUND", `The user ${describe(name.user)} has no session ${describe(name.id)}.`);
   const { head, lastCall, pins, memory } = from === undefined ? presentOf(log) : checkpointOf(log, from);
   const seqs = branchTo(log.link(head)).map(({ seq }) => seq);
   const state: SessionState = { pins, memory, checkpoints: [], usage: log.state.usage };
 
   await store.write(async (db) => {
     // Also holds the row, so that nothing is deleted from under the copy.
-    const source = db.updateTable("sessions").set({ used_at: Date.now() }).where("key", "=", row.key);
-    if (!(await source.where("version", "=", row.version).returning("key").executeTakeFirst()))
-      throw new Moved(log.name);
+    if (!(await updateSessionIf(db, { key: row.key, version: row.version }, { used_at: Date.now() })))
+      throw new Moved(name);
     const key = await insertSession(db, {
       ...emptySession({ user: row.owner, id }, Date.now()),
       format: row.format,
@@ -50,11 +45,7 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
       throw new HoldallError("CONFLICT", `There is already a session ${describe(id)}. Choose another id.`);
 
     const session = sql<number>`cast(${key} as integer)`.as("session");
-    const copy = (
-      table: "entries" | "calls" | "sizes" | "summaries",
-      columns: string[],
-      which: ReturnType<typeof sql<boolean>>,
-    ): Promise<unknown> =>
+    const copy = (table: SessionPart, columns: string[], which: RawBuilder<boolean>): Promise<unknown> =>
       db
         .insertInto(table)
         .columns(["session", ...columns] as "session"[])

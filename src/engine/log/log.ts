@@ -1,6 +1,6 @@
 import type { Format } from "../../core/formats/index.ts";
 import { decode } from "../store/codec.ts";
-import type { Db, SessionRow } from "../store/tables.ts";
+import { type Db, type SessionRow, sessionRows } from "../store/tables.ts";
 import type { CallRecord, SessionState } from "./records.ts";
 
 export interface SessionName {
@@ -100,12 +100,7 @@ export class Log {
       await this.#readEntries(db, row);
       await this.#readCalls(db, row, known?.generation === row.generation ? known.last_call : 0);
       if (!known) await this.#readSizes(db, row);
-      const summaries = await db
-        .selectFrom("summaries")
-        .selectAll()
-        .where("session", "=", row.key)
-        .orderBy("created_at")
-        .execute();
+      const summaries = await sessionRows(db, "summaries", row.key).selectAll().orderBy("created_at").execute();
       this.summaries = summaries.map(({ entry, text }) => ({ entry: this.link(entry), text: decode<string>(text) }));
       this.state = decode(row.state);
     }
@@ -114,10 +109,8 @@ export class Log {
 
   async #readEntries(db: Db, { key, last_entry }: SessionRow): Promise<void> {
     if (last_entry < this.#links.length) return;
-    const rows = await db
-      .selectFrom("entries")
+    const rows = await sessionRows(db, "entries", key)
       .select(["seq", "parent", "hash"])
-      .where("session", "=", key)
       .where("seq", ">=", this.#links.length)
       .where("seq", "<=", last_entry)
       .orderBy("seq")
@@ -138,10 +131,8 @@ export class Log {
 
   async #readCalls(db: Db, { key, last_call }: SessionRow, after: number): Promise<void> {
     if (last_call <= after) return;
-    const rows = await db
-      .selectFrom("calls")
+    const rows = await sessionRows(db, "calls", key)
       .selectAll()
-      .where("session", "=", key)
       .where("seq", ">", after)
       .where("seq", "<=", last_call)
       .orderBy("seq")
@@ -160,11 +151,7 @@ export class Log {
   }
 
   async #readSizes(db: Db, { key }: SessionRow): Promise<void> {
-    for (const { rules, sizes } of await db
-      .selectFrom("sizes")
-      .select(["rules", "sizes"])
-      .where("session", "=", key)
-      .execute()) {
+    for (const { rules, sizes } of await sessionRows(db, "sizes", key).select(["rules", "sizes"]).execute()) {
       const byHash = this.sizes.get(rules) ?? new Map<string, number[]>();
       for (const [seq = 0, ...pieces] of decode<number[][]>(sizes)) byHash.set(this.link(seq).hash, pieces);
       this.sizes.set(rules, byHash);

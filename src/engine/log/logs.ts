@@ -1,9 +1,10 @@
+import type { UpdateObject } from "kysely";
 import { LRUCache } from "lru-cache";
 import { HoldallError } from "../../base/errors.ts";
 import { damaged } from "../store/codec.ts";
 import { retrying } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
-import type { Db, SessionRow } from "../store/tables.ts";
+import type { Db, SessionRow, Tables } from "../store/tables.ts";
 import { Log, type SessionName } from "./log.ts";
 
 const MAX_BYTES = 64 * 2 ** 20;
@@ -19,6 +20,16 @@ export class Moved extends HoldallError {
 
 export function sessionRow(db: Db, { user, id }: SessionName): Promise<SessionRow | undefined> {
   return db.selectFrom("sessions").selectAll().where("owner", "=", user).where("id", "=", id).executeTakeFirst();
+}
+
+/** Changes a session's row only if it still has the `expected` values, and says whether it had. */
+export async function updateSessionIf(
+  db: Db,
+  expected: Partial<SessionRow> & { key: number },
+  values: UpdateObject<Tables, "sessions">,
+): Promise<boolean> {
+  const query = db.updateTable("sessions").set(values);
+  return (await query.where((row) => row.and(expected)).executeTakeFirst()).numUpdatedRows > 0;
 }
 
 /** The sessions of one store. The cache only saves reading: the store is asked for news on every use. */

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json/object.ts";
 import { withoutCacheMarkers } from "../../core/formats/index.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { batches } from "../store/tables.ts";
+import { batches, sessionRows } from "../store/tables.ts";
 import { rememberHash } from "./identity.ts";
 import { branchTo, type Link, type Log } from "./log.ts";
 import { Moved } from "./logs.ts";
@@ -19,10 +19,8 @@ export async function* readEntries(store: Store, log: Log, links: readonly Link[
     const seqs = page.map(({ seq }) => seq);
     const [first = 0, last = 0] = [seqs[0], seqs.at(-1)];
     const rows = await store.read((db) =>
-      db
-        .selectFrom("entries")
+      sessionRows(db, "entries", log.row?.key ?? 0)
         .select(["seq", "at", "body", "checksum"])
-        .where("session", "=", log.row?.key ?? 0)
         .where((row) => (last - first < seqs.length ? row.between("seq", first, last) : row("seq", "in", seqs)))
         .orderBy("seq")
         .execute(),

@@ -14,6 +14,10 @@ export interface ChatMemory {
   goals: string[];
 }
 
+export function chatMemoryOf(listOf: (field: keyof ChatMemory) => string[]): ChatMemory {
+  return { facts: listOf("facts"), preferences: listOf("preferences"), goals: listOf("goals") };
+}
+
 export interface Checkpoint {
   id: string;
   name: string;

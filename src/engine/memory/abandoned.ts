@@ -1,12 +1,12 @@
 import { sql } from "kysely";
-import type { Db, SessionRow } from "../store/tables.ts";
+import { type Db, type SessionRow, sessionRows } from "../store/tables.ts";
 
 /**
  * The entries that an edit or a regenerated answer has replaced, if there was one after the entry `after`.
  * A branch with another first entry is a conversation of its own, and replaces nothing.
  */
 export async function abandonedEntries(db: Db, { key }: SessionRow, after: number): Promise<Set<number>> {
-  const entries = db.selectFrom("entries").select(["seq", "parent"]).where("session", "=", key);
+  const entries = sessionRows(db, "entries", key).select(["seq", "parent"]);
   const forks = entries.where("seq", ">", after).where(sql<boolean>`parent > 0 and parent <> seq - 1`);
   if (!(await forks.limit(1).executeTakeFirst())) return new Set();
 

@@ -2,6 +2,7 @@
 import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, holdsMark, refOf } from "../../core/outline/marks.ts";
 import { spansOf } from "../../core/search/chunks.ts";
+import { updateSessionIf } from "../log/logs.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { findScope, lockScope, userScope } from "../passages/scopes.ts";
 import {
@@ -14,7 +15,7 @@ import {
 } from "../passages/write-passages.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import type { Db, SessionRow } from "../store/tables.ts";
+import { type Db, type SessionRow, scopeRows, sessionRows } from "../store/tables.ts";
 import { abandonedEntries } from "./abandoned.ts";
 
 const CHUNK_WORDS = 120;
@@ -35,7 +36,7 @@ export interface Utterance {
 /** The hashes of the entries that stated a forgotten fact. */
 export async function forgottenEntries(db: Db, user: string): Promise<Set<string>> {
   const scope = await findScope(db, userScope(user));
-  const rows = scope ? await db.selectFrom("forgotten").select("hash").where("scope", "=", scope.key).execute() : [];
+  const rows = scope ? await scopeRows(db, "forgotten", scope.key).select("hash").execute() : [];
   return new Set(rows.map(({ hash }) => hash));
 }
 
@@ -46,14 +47,7 @@ export async function utterancesAfter(
   after: number,
 ): Promise<{ utterances: Utterance[]; through: number }> {
   const rows = await store.read((db) =>
-    db
-      .selectFrom("entries")
-      .selectAll()
-      .where("session", "=", session.key)
-      .where("seq", ">", after)
-      .orderBy("seq")
-      .limit(PAGE)
-      .execute(),
+    sessionRows(db, "entries", session.key).selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute(),
   );
   const forgotten = await store.read((db) => forgottenEntries(db, session.owner));
   const utterances = rows.flatMap(({ seq, at, hash, position, ...stored }): Utterance[] => {
@@ -109,19 +103,10 @@ async function indexSession(store: Store, session: SessionRow): Promise<void> {
     );
     const isOurs = await store.write(async (db) => {
       const scope = await lockScope(db, userScope(session.owner));
-      const claim = db.updateTable("sessions").set({ indexed: through }).where("key", "=", session.key);
-      const claimed = await claim
-        .where("indexed", "=", indexed)
-        .where("purges", "=", session.purges)
-        .returning("key")
-        .executeTakeFirst();
-      if (!claimed) return false;
+      if (!(await updateSessionIf(db, { key: session.key, purges: session.purges, indexed }, { indexed: through })))
+        return false;
       if (abandoned.size > 0) {
-        const own = db
-          .selectFrom("passages")
-          .select(["seq", "place"])
-          .where("scope", "=", scope.key)
-          .where("origin", "=", session.key);
+        const own = scopeRows(db, "passages", scope.key).select(["seq", "place"]).where("origin", "=", session.key);
         const gone = (await own.execute()).filter(({ place }) => abandoned.has(place)).map(({ seq }) => seq);
         await deletePassages(db, scope.key, "seq", gone, SPOKEN_KINDS);
       }
@@ -144,14 +129,14 @@ export async function indexConversations({ store, observer }: PassageIndex, user
         .orderBy("key")
         .execute(),
     );
-  const goals = new Map((await behind()).map(({ key, last_entry }) => [key, last_entry]));
-  // Another process may index a page first, and then this one goes on from there.
-  while (goals.size > 0) {
-    const sessions = (await behind()).filter(({ key, indexed }) => indexed < (goals.get(key) ?? 0));
-    if (sessions.length === 0) return;
+  let sessions = await behind();
+  const goals = new Map(sessions.map(({ key, last_entry }) => [key, last_entry]));
+  while (sessions.length > 0) {
     for (const [done, session] of sessions.entries()) {
       await indexSession(store, session);
       observer.onProgress({ task: "indexing", done: done + 1, total: sessions.length });
     }
+    // Another process may index a page first, and then this one goes on from there.
+    sessions = (await behind()).filter(({ key, indexed }) => indexed < (goals.get(key) ?? 0));
   }
 }

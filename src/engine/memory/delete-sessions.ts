@@ -4,7 +4,7 @@ import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { batches, type Db } from "../store/tables.ts";
 
 /** Discards the stored calls of the user's sessions whose notes quote one of these, which makes their next request a cut. */
-async function purgeQuotes(db: Db, user: string, ids: string[]): Promise<void> {
+async function purgeQuotes(db: Db, user: string, deleted: { id: string }[]): Promise<void> {
   const noted = await db
     .selectFrom("calls")
     .innerJoin("sessions", "sessions.key", "calls.session")
@@ -12,7 +12,7 @@ async function purgeQuotes(db: Db, user: string, ids: string[]): Promise<void> {
     .where("sessions.owner", "=", user)
     .where("calls.record", "like", '%"passages":[{%')
     .execute();
-  const citations = ids.map((id) => `"id":${JSON.stringify(`${id}#e`).slice(0, -1)}`);
+  const citations = deleted.map(({ id }) => `"id":${JSON.stringify(`${id}#e`).slice(0, -1)}`);
   const quoting = noted.filter(({ record }) => citations.some((citation) => record.includes(citation)));
   for (const keys of batches([...new Set(quoting.map(({ session }) => session))])) {
     await db
@@ -41,19 +41,9 @@ export async function deleteSessions(
     .execute();
   // Asked again, since a first indexing may have made the scope while this waited for the session.
   const scope = await findScope(db, userScope(user));
-  if (scope)
-    await deletePassages(
-      db,
-      scope.key,
-      "origin",
-      deleted.map(({ key }) => key),
-      SPOKEN_KINDS,
-    );
-  if (scope)
-    await purgeQuotes(
-      db,
-      user,
-      deleted.map(({ id }) => id),
-    );
+  if (!scope) return deleted.length;
+  const origins = deleted.map(({ key }) => key);
+  await deletePassages(db, scope.key, "origin", origins, SPOKEN_KINDS);
+  await purgeQuotes(db, user, deleted);
   return deleted.length;
 }

@@ -10,7 +10,7 @@ import { objectInReply } from "../llm/json-reply.ts";
 import type { GuardedLlm } from "../llm/llm.ts";
 import { partsOf, promptSize, quoted } from "../llm/prompt-text.ts";
 import type { SessionName } from "../log/log.ts";
-import { sessionRow } from "../log/logs.ts";
+import { sessionRow, updateSessionIf } from "../log/logs.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
 import type { SessionRow } from "../store/tables.ts";
@@ -109,15 +109,8 @@ function commitStatements(
 ): Promise<FactRecord[] | undefined> {
   return index.store.write(async (db) => {
     const scope = await lockScope(db, userScope(session.owner));
-    const claim = db.updateTable("sessions").set({ extracted: through }).where("key", "=", session.key);
-    if (
-      !(await claim
-        .where("extracted", "=", session.extracted)
-        .where("purges", "=", session.purges)
-        .returning("key")
-        .executeTakeFirst())
-    )
-      return undefined;
+    const unchanged = { key: session.key, purges: session.purges, extracted: session.extracted };
+    if (!(await updateSessionIf(db, unchanged, { extracted: through }))) return undefined;
     // A model's words must never take a pinned fact's place.
     const pinned = new Set(
       (await readFacts(db, session.owner, { ranks: [RANK.pinned] })).map(({ key = "" }) => keyHash(key)),

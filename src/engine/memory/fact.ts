@@ -1,5 +1,6 @@
-import { HoldallError, invalidOption } from "../../base/errors.ts";
-import { checkName } from "../../base/option-checks.ts";
+import { invalidOption } from "../../base/errors.ts";
+import { checkLimit } from "../../base/limits.ts";
+import { checkName, checkText } from "../../base/option-checks.ts";
 import { fingerprint } from "../log/identity.ts";
 import { NEVER } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
@@ -67,12 +68,8 @@ export function checkStatement(
   { text, kind, key, pinned }: Partial<Record<keyof Statement, unknown>>,
   place = "",
 ): void {
-  if (typeof text !== "string" || !text.trim()) throw invalidOption(`${place}text`, text, "a string that is not blank");
-  if (text.length > MOST_FACT_CHARACTERS)
-    throw new HoldallError(
-      "LIMIT_EXCEEDED",
-      `${place}text has more than ${MOST_FACT_CHARACTERS} characters. Add it as a document instead.`,
-    );
+  checkText(`${place}text`, text);
+  checkLimit(`${place}text`, text.length, MOST_FACT_CHARACTERS, "characters", "Add it as a document instead");
   if (kind !== undefined && kind !== "fact" && kind !== "preference")
     throw invalidOption(`${place}kind`, kind, '"fact" or "preference"');
   if (key !== undefined) checkName(`${place}key`, key);

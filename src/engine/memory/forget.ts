@@ -1,10 +1,10 @@
 // Forgetting removes a fact and every copy that Holdall made of it. Transcripts stay.
 import { sql } from "kysely";
 import { createTermHasher, queryTerms } from "../../core/search/term-hashes.ts";
-import type { ChatMemory, SessionState } from "../log/records.ts";
+import { type ChatMemory, chatMemoryOf, type SessionState } from "../log/records.ts";
 import { deletePassages, FACT_KINDS, type PassageRecord, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
-import { batches, type Db } from "../store/tables.ts";
+import { batches, type Db, scopeRows } from "../store/tables.ts";
 import type { Stored } from "./write-fact.ts";
 
 /** A text with this share of a fact's words is taken to state it. Hiding too much is the lesser harm. */
@@ -24,10 +24,8 @@ function statingTest(facts: readonly Stored[]): (text: string) => boolean {
 
 /** Hides the entries that stated the facts, and the replies to them, which often repeat them in other words. */
 async function hideSources(db: Db, scope: number, facts: readonly Stored[]): Promise<void> {
-  const rows = await db
-    .selectFrom("passages")
+  const rows = await scopeRows(db, "passages", scope)
     .select(["seq", "origin", "record"])
-    .where("scope", "=", scope)
     .where("kind", "in", SPOKEN_KINDS)
     .execute();
   const said = rows.map(({ seq, origin, record }) => ({ seq, origin, ...decode<PassageRecord>(record) }));
@@ -78,16 +76,8 @@ async function purgeSessions(db: Db, user: string, facts: readonly Stored[]): Pr
       await db.deleteFrom(table).where("session", "in", keys).execute();
 
   const states = statingTest(facts);
-  const clean = (items: string[]): string[] => items.filter((item) => !states(item));
   const cleaned = <T extends { memory?: ChatMemory | undefined }>({ memory, ...holder }: T): T =>
-    ({
-      ...holder,
-      memory: memory && {
-        facts: clean(memory.facts),
-        preferences: clean(memory.preferences),
-        goals: clean(memory.goals),
-      },
-    }) as T;
+    ({ ...holder, memory: memory && chatMemoryOf((field) => memory[field].filter((item) => !states(item))) }) as T;
   for (const { key, state } of sessions.filter(({ state }) => state.includes('"memory":'))) {
     const old = decode<SessionState>(state);
     const next = JSON.stringify({ ...cleaned(old), checkpoints: old.checkpoints.map(cleaned) });

@@ -1,6 +1,6 @@
 import { findScope, userScope } from "../passages/scopes.ts";
 import type { Store } from "../store/store.ts";
-import type { Db } from "../store/tables.ts";
+import { type Db, scopeRows } from "../store/tables.ts";
 import { RANK, recordOf, withKey } from "./fact.ts";
 import type { Stored } from "./write-fact.ts";
 
@@ -19,7 +19,7 @@ export async function readFacts(
 ): Promise<Stored[]> {
   const scope = await findScope(db, userScope(user));
   if (!scope) return [];
-  let query = db.selectFrom("facts").select(["seq", "record"]).where("scope", "=", scope.key);
+  let query = scopeRows(db, "facts", scope.key).select(["seq", "record"]);
   if (!history) query = query.where("slot", "is not", null).where("expires", ">", Date.now());
   if (ranks) query = query.where("rank", "in", ranks);
   if (limit) query = query.limit(limit);

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { takeSeqs } from "../passages/scopes.ts";
 import { addPassages, deletePassages, FACT_KINDS, KIND, passageRows } from "../passages/write-passages.ts";
-import type { Db } from "../store/tables.ts";
+import { type Db, scopeRows } from "../store/tables.ts";
 import { type FactRecord, factColumns, keyHash, recordOf, type Statement, sameTextHash } from "./fact.ts";
 
 export interface Stored extends FactRecord {
@@ -40,12 +40,7 @@ export async function saveFact(db: Db, scope: number, fact: FactRecord & { seq?:
 }
 
 async function factsWith(db: Db, scope: number, column: "slot" | "text_hash", hash: string): Promise<Stored[]> {
-  const rows = await db
-    .selectFrom("facts")
-    .select(["seq", "record"])
-    .where("scope", "=", scope)
-    .where(column, "=", hash)
-    .execute();
+  const rows = await scopeRows(db, "facts", scope).select(["seq", "record"]).where(column, "=", hash).execute();
   return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
 }
 

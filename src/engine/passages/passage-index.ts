@@ -5,7 +5,7 @@ import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts"
 import { queryTerms } from "../../core/search/term-hashes.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { batches, type ScopeRow } from "../store/tables.ts";
+import { batches, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
 import { findScope, type ScopeName } from "./scopes.ts";
 import { Shelf, type Shelved } from "./shelf.ts";
@@ -105,12 +105,7 @@ export class PassageIndex {
     const records = new Map<number, string>();
     for (const seqs of batches(best.map(({ seq }) => seq))) {
       const rows = await this.store.read((db) =>
-        db
-          .selectFrom("passages")
-          .select(["seq", "record"])
-          .where("scope", "=", scope.key)
-          .where("seq", "in", seqs)
-          .execute(),
+        scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute(),
       );
       for (const { seq, record } of rows) records.set(seq, record);
     }

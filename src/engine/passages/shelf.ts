@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { alignedBuffer } from "../store/sqlite-vectors.ts";
-import type { Db, PassagesTable, ScopeRow } from "../store/tables.ts";
+import { type Db, type PassagesTable, type ScopeRow, scopeRows } from "../store/tables.ts";
 import { SPOKEN_KINDS } from "./write-passages.ts";
 
 /** What ranking needs of a passage. */
@@ -29,10 +29,8 @@ export class Shelf {
     const cached = this.#cache.get(key);
     const known = cached?.generation === generation && cached.last_seq <= last_seq ? cached : undefined;
     if (known?.last_seq === last_seq) return known.passages;
-    const rows = await db
-      .selectFrom("passages")
+    const rows = await scopeRows(db, "passages", key)
       .select(["seq", "kind", "origin", "place", "at", "expires", "terms"])
-      .where("scope", "=", key)
       .where("seq", ">", known?.last_seq ?? 0)
       .where("seq", "<=", last_seq)
       .execute();

@@ -6,7 +6,7 @@ import { inTime } from "../llm/llm.ts";
 import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import type { Db, ScopeRow } from "../store/tables.ts";
+import { type Db, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
 import { lockScopeIfAny } from "./scopes.ts";
 import { embeddedText, type PassageRecord } from "./write-passages.ts";
@@ -60,20 +60,16 @@ export class Vectors {
   async #catchUp(scope: ScopeRow): Promise<void> {
     const [store, embedder] = [this.#store, this.#id];
     const last = await store.read((db) =>
-      db
-        .selectFrom("vectors")
+      scopeRows(db, "vectors", scope.key)
         .select("seq")
-        .where("scope", "=", scope.key)
         .where("embedder", "=", embedder)
         .orderBy("seq", "desc")
         .limit(1)
         .executeTakeFirst(),
     );
     const waiting = await store.read((db) =>
-      db
-        .selectFrom("passages")
+      scopeRows(db, "passages", scope.key)
         .select("seq")
-        .where("scope", "=", scope.key)
         .where("seq", ">", last?.seq ?? 0)
         .orderBy("seq")
         .execute(),
@@ -81,20 +77,10 @@ export class Vectors {
     for (let done = 0; done < waiting.length; done += BATCH) {
       const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
       const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>
-        db
-          .selectFrom("passages")
-          .select(["seq", "record"])
-          .where("scope", "=", scope.key)
-          .where("seq", "in", seqs)
-          .execute();
+        scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute();
       const rows = await store.read(stillThere);
-      const vectors =
-        rows.length > 0
-          ? await this.#embed(
-              rows.map(({ record }) => embeddedText(decode<PassageRecord>(record))),
-              "passage",
-            )
-          : [];
+      const texts = rows.map(({ record }) => embeddedText(decode<PassageRecord>(record)));
+      const vectors = texts.length > 0 ? await this.#embed(texts, "passage") : [];
       const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
       await store.write(async (db) => {
         await lockScopeIfAny(db, scope);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
-import { checkName, checkOptionNames } from "../../base/option-checks.ts";
+import { checkName, checkOptionNames, checkText } from "../../base/option-checks.ts";
 import { wireOf } from "../../core/formats/index.ts";
 import { checkQuestion } from "../../core/recall/recall.ts";
 import { checkedCounter, familyCounter, type Tokenizer } from "../../core/tokens/counter.ts";
@@ -23,10 +23,6 @@ import type { Session } from "./session.ts";
 
 /** All of a session's pins are read on every call. */
 const MOST_PINNED_CHARACTERS = 1_000_000;
-
-export function checkText(name: string, text: unknown): void {
-  if (typeof text !== "string" || !text.trim()) throw invalidOption(name, text, "a string that is not blank");
-}
 
 /** Counts as the session's last call did. */
 function counterOf(log: Log, { tokenizer, model }: PrepareOptions): Tokenizer {

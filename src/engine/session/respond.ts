@@ -11,7 +11,7 @@ import { promptSize, quoted } from "../llm/prompt-text.ts";
 import { commit } from "../log/commit.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
-import type { ChatMemory } from "../log/records.ts";
+import { type ChatMemory, chatMemoryOf } from "../log/records.ts";
 import { pinnedFacts } from "../memory/read-facts.ts";
 import { extendedBranch, newEntries } from "./append.ts";
 import type { PrepareOptions } from "./prepare/options.ts";
@@ -62,13 +62,9 @@ async function lastExchange({ store }: Services, log: Log): Promise<string> {
 }
 
 function memoryIn(value: unknown): ChatMemory | undefined {
-  const lists = FIELDS.map((field) => dig(value, field));
-  if (!lists.every((list): list is string[] => Array.isArray(list) && list.every((item) => typeof item === "string")))
-    return undefined;
-  const [facts = [], preferences = [], goals = []] = lists.map((list) => [
-    ...new Set(list.map((item) => item.trim()).filter(Boolean)),
-  ]);
-  return { facts, preferences, goals };
+  const isStrings = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item === "string");
+  if (!FIELDS.every((field) => isStrings(dig(value, field)))) return undefined;
+  return chatMemoryOf((field) => [...new Set((value as ChatMemory)[field].map((item) => item.trim()).filter(Boolean))]);
 }
 
 /** From JSON that is broken, as by a quote that is not escaped, or cut off after the answer. */
@@ -91,11 +87,10 @@ function answerIn({ text }: LlmReply): string {
 
 /** Applies only what the model changed, so that another call's changes in the meantime stay. */
 function merged(current: ChatMemory, seen: ChatMemory, written: ChatMemory): ChatMemory {
-  const [facts = [], preferences = [], goals = []] = FIELDS.map((field) => {
+  return chatMemoryOf((field) => {
     const kept = written[field].filter((item) => !seen[field].includes(item) || current[field].includes(item));
     return [...new Set([...kept, ...current[field].filter((item) => !seen[field].includes(item))])];
   });
-  return { facts, preferences, goals };
 }
 
 export async function respond(

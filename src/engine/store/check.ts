@@ -52,7 +52,7 @@ export function checkStore(store: Store, onRows: OnRows): Promise<Checked> {
     const [problems, rows] = [await store.driver.damage(db), await rowCounts(db)];
     let done = 0;
     for (const table of problems.length > 0 ? [] : DATA_TABLES) {
-      for await (const page of scan(db, table) as AsyncIterable<Record<string, unknown>[]>) {
+      for await (const page of scan(db, table)) {
         for (const row of problems.length < MOST_PROBLEMS ? page : []) {
           const fault = faultIn(table, row);
           if (fault) problems.push(`${table} ${KEYS[table].map((column) => row[column]).join("/")}: ${fault}`);

@@ -1,11 +1,18 @@
 import { hash } from "node:crypto";
 import { HoldallError } from "../../base/errors.ts";
 import type { Driver } from "./driver.ts";
-import { DATA_TABLES, type DataTable, type OnRows, type RowCounts, rowCounts, scan, totalOf } from "./scan.ts";
+import {
+  DATA_TABLES,
+  type DataTable,
+  type OnRows,
+  type Row,
+  type RowCounts,
+  rowCounts,
+  scan,
+  totalOf,
+} from "./scan.ts";
 import type { Store } from "./store.ts";
 import type { Db, VectorsTable } from "./tables.ts";
-
-type Row = Record<string, unknown>;
 
 /** The same in either database. Summed, it does not depend on the order in which each sorts text. */
 function checksum(row: Row, { vectors }: Driver): bigint {
@@ -23,7 +30,7 @@ async function copyTable(
   advance: (rows: number) => void,
 ): Promise<void> {
   let difference = 0n;
-  for await (const page of scan(source, table) as AsyncIterable<Row[]>) {
+  for await (const page of scan(source, table)) {
     for (const row of page) difference += checksum(row, from);
     const convert = (row: Row): Row => ({
       ...row,
@@ -35,7 +42,7 @@ async function copyTable(
       .execute();
     advance(page.length);
   }
-  for await (const page of scan(target, table) as AsyncIterable<Row[]>) {
+  for await (const page of scan(target, table)) {
     for (const row of page) difference -= checksum(row, to);
     advance(page.length);
   }

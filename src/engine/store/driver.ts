@@ -1,3 +1,4 @@
+import type { RawBuilder } from "kysely";
 import type { HoldallError } from "../../base/errors.ts";
 import type { Db, ScopeRow, VectorsTable } from "./tables.ts";
 
@@ -41,4 +42,9 @@ export interface Driver {
   mayRetry(error: unknown): boolean;
   /** The coded form of one of the database's own errors. */
   explain(error: unknown): HoldallError | undefined;
+}
+
+/** The column `value` of a statement's rows. */
+export async function valuesOf(db: Db, statement: RawBuilder<{ value: string }>): Promise<string[]> {
+  return (await statement.execute(db)).rows.map(({ value }) => value);
 }

@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, sql } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
-import type { Driver, VectorDriver } from "./driver.ts";
+import { type Driver, type VectorDriver, valuesOf } from "./driver.ts";
 import { connectionPool, isDisconnection, isDriverError } from "./postgres-pool.ts";
 import type { Db, Tables } from "./tables.ts";
 
@@ -17,6 +17,8 @@ interface Address {
 const BEGIN = `begin isolation level read committed;
   set local lock_timeout = '5s'; set local idle_in_transaction_session_timeout = '30s'`;
 const SNAPSHOT = "begin isolation level repeatable read read only";
+const FIND_PGVECTOR = sql<{ value: string }>`select nspname as value from pg_extension
+  join pg_namespace n on n.oid = extnamespace where extname = 'vector'`;
 /** Serialisation failure, deadlock and lock timeout. */
 const CONTENTION = ["40001", "40P01", "55P03"];
 
@@ -62,14 +64,7 @@ function explain({ name, secrets }: Address, error: unknown, outcome = ""): Hold
 /** Vectors are plain arrays, so that the tables, a dump and a copy need no extension. pgvector compares them. */
 function pgVectors(db: Db, { name }: Address): VectorDriver {
   let home = "public";
-  const findExtension = async (): Promise<string | undefined> =>
-    (
-      await sql<{
-        name: string;
-      }>`select nspname as name from pg_extension join pg_namespace n on n.oid = extnamespace where extname = 'vector'`.execute(
-        db,
-      )
-    ).rows[0]?.name;
+  const findExtension = async (): Promise<string | undefined> => (await valuesOf(db, FIND_PGVECTOR))[0];
   return {
     async require() {
       // It may fail for want of the right, or because another replica has just done it. The next look decides.
@@ -143,12 +138,8 @@ export async function openPostgres(location: string): Promise<Driver> {
     vectors: pgVectors(db, address),
     transaction: (work) => within(BEGIN, work),
     snapshot: (work) => within(SNAPSHOT, work),
-    async tables(connection) {
-      const { rows } = await sql<{
-        name: string;
-      }>`select tablename as name from pg_tables where schemaname = ${schema}`.execute(connection);
-      return rows.map(({ name }) => name);
-    },
+    tables: (connection) =>
+      valuesOf(connection, sql`select tablename as value from pg_tables where schemaname = ${schema}`),
     async lockForMigration(connection) {
       await sql`select pg_advisory_xact_lock(hashtext(${`holdall ${schema}`}))`.execute(connection);
       // A role that was given its schema may not have the right to create one.

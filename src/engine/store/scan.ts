@@ -1,4 +1,4 @@
-import { type Selectable, sql } from "kysely";
+import { sql } from "kysely";
 import type { Db, Tables } from "./tables.ts";
 
 export type DataTable = Exclude<keyof Tables, "meta">;
@@ -19,22 +19,19 @@ export const KEYS: Record<DataTable, string[]> = {
 };
 export const DATA_TABLES = Object.keys(KEYS) as DataTable[];
 
+export type Row = Record<string, unknown>;
 export type RowCounts = Record<DataTable, number>;
 export type OnRows = (done: number, total: number) => void;
 
 const PAGE = 200;
 
 /** All of a table's rows in the order of its key, a page at a time. */
-export async function* scan<T extends DataTable>(db: Db, table: T): AsyncGenerator<Selectable<Tables[T]>[]> {
+export async function* scan(db: Db, table: DataTable): AsyncGenerator<Row[]> {
   const key = sql.join(KEYS[table].map((column) => sql.ref(column)));
-  const query = db
-    .selectFrom(table as DataTable)
-    .selectAll()
-    .orderBy(key)
-    .limit(PAGE);
+  const query = db.selectFrom(table).selectAll().orderBy(key).limit(PAGE);
   for (let page = await query.execute(); page.length > 0; ) {
-    yield page as Selectable<Tables[T]>[];
-    const last = page.at(-1) as Record<string, unknown>;
+    yield page;
+    const last = page.at(-1) as Row;
     page = await query
       .where(sql<boolean>`(${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`)
       .execute();
@@ -42,13 +39,11 @@ export async function* scan<T extends DataTable>(db: Db, table: T): AsyncGenerat
 }
 
 export async function rowCounts(db: Db): Promise<RowCounts> {
-  const counts: [DataTable, number][] = [];
+  const counts = {} as RowCounts;
+  const count = sql<number>`count(*)`.as("rows");
   for (const table of DATA_TABLES)
-    counts.push([
-      table,
-      (await db.selectFrom(table).select(sql<number>`count(*)`.as("rows")).executeTakeFirstOrThrow()).rows,
-    ]);
-  return Object.fromEntries(counts) as RowCounts;
+    counts[table] = (await db.selectFrom(table).select(count).executeTakeFirstOrThrow()).rows;
+  return counts;
 }
 
 export const totalOf = (counts: RowCounts): number => Object.values(counts).reduce((sum, count) => sum + count, 0);

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { dot } from "../../core/search/dot.ts";
 import { bestOf } from "../../core/search/select.ts";
 import type { VectorDriver, VectorQuery } from "./driver.ts";
-import type { Db } from "./tables.ts";
+import { type Db, scopeRows } from "./tables.ts";
 
 const MAX_BYTES = 256 * 2 ** 20;
 
@@ -25,10 +25,8 @@ export function sqliteVectors(db: Db): VectorDriver {
   async function load({ scope: { key, generation }, embedder }: VectorQuery): Promise<Loaded["rows"]> {
     const cached = cache.get(`${key} ${embedder}`);
     const known = cached?.generation === generation ? cached.rows : [];
-    const added = await db
-      .selectFrom("vectors")
+    const added = await scopeRows(db, "vectors", key)
       .select(["seq", "vector"])
-      .where("scope", "=", key)
       .where("seq", ">", known.at(-1)?.seq ?? 0)
       .where("embedder", "=", embedder)
       .orderBy("seq")

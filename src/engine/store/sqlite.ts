@@ -4,7 +4,7 @@ import type Sqlite from "better-sqlite3";
 import { Kysely, SqliteDialect, sql } from "kysely";
 import { HoldallError, messageOf } from "../../base/errors.ts";
 import { dig, stringOr } from "../../base/json/object.ts";
-import type { Driver } from "./driver.ts";
+import { type Driver, valuesOf } from "./driver.ts";
 import { loadSqlite } from "./load-sqlite.ts";
 import { retrying } from "./retry.ts";
 import { sqliteVectors } from "./sqlite-vectors.ts";
@@ -87,8 +87,6 @@ export async function openSqlite(path: string): Promise<Driver> {
         if (database.inTransaction) database.exec("rollback");
       }
     });
-  const column = async (statement: string, connection: Db): Promise<string[]> =>
-    (await sql.raw<{ value: string }>(statement).execute(connection)).rows.map(({ value }) => value);
   return {
     name: path,
     db,
@@ -97,11 +95,11 @@ export async function openSqlite(path: string): Promise<Driver> {
     // Takes the write lock at once, so that no transaction fails halfway for want of it.
     transaction: (work) => within("begin immediate", work),
     snapshot: (work) => within("begin", work),
-    tables: (connection) => column("select name as value from sqlite_schema where type = 'table'", connection),
+    tables: (connection) => valuesOf(connection, sql`select name as value from sqlite_schema where type = 'table'`),
     lockForMigration: async () => {},
     afterCopy: async () => {},
     damage: (connection) =>
-      column("select integrity_check as value from pragma_integrity_check where value <> 'ok'", connection),
+      valuesOf(connection, sql`select integrity_check as value from pragma_integrity_check where value <> 'ok'`),
     scrub: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
     mayRetry: isContention,
     explain: (error) => explain(path, error),

@@ -1,6 +1,6 @@
 // The tables, as both databases hold them. docs/storage.md describes the format.
 // Users' text is always inside JSON, whose escapes carry the NULs and lone surrogates that databases refuse.
-import type { Generated, Kysely, Selectable } from "kysely";
+import type { Generated, Kysely, Selectable, SelectQueryBuilder } from "kysely";
 
 export interface SessionsTable {
   /** Never used twice, so nothing cached under it can outlive its session. */
@@ -153,6 +153,19 @@ export interface Tables {
 export type Db = Kysely<Tables>;
 export type ScopeRow = Selectable<ScopesTable>;
 export type SessionRow = Selectable<SessionsTable>;
+
+export type SessionPart = "entries" | "calls" | "sizes" | "summaries";
+type ScopePart = "facts" | "forgotten" | "documents" | "passages" | "vectors";
+type Rows<Table extends keyof Tables> = SelectQueryBuilder<Tables, Table, object>;
+
+/** Reads start from one session or one scope, so that none can reach another user's rows. */
+export function sessionRows<Table extends SessionPart>(db: Db, table: Table, session: number): Rows<Table> {
+  return db.selectFrom(table as SessionPart).where("session", "=", session) as Rows<Table>;
+}
+
+export function scopeRows<Table extends ScopePart>(db: Db, table: Table, scope: number): Rows<Table> {
+  return db.selectFrom(table as ScopePart).where("scope", "=", scope) as Rows<Table>;
+}
 
 /** Both databases limit the parameters of one statement. */
 export function* batches<T>(items: readonly T[], size = 500): Generator<T[]> {

@@ -1,5 +1,4 @@
-import type { Job } from "../../../core/planner/index.ts";
-import { excessOf, isOpening, type Plan, roomOf } from "../../../core/planner/index.ts";
+import { excessOf, isOpening, type Job, type Plan, roomOf } from "../../../core/planner/index.ts";
 
 /** Less than this cannot be made smaller. */
 const LEAST_UNREAD_TOKENS = 100;

@@ -1,7 +1,8 @@
 import { sql, type UpdateObject } from "kysely";
 import { branchTo, type Log, type Summary } from "../../log/log.ts";
+import { updateSessionIf } from "../../log/logs.ts";
 import type { Store } from "../../store/store.ts";
-import type { Db, SessionRow, Tables } from "../../store/tables.ts";
+import { type Db, type SessionRow, sessionRows, type Tables } from "../../store/tables.ts";
 
 const BACK_OFF = { firstMs: 5000, longestMs: 15 * 60_000 };
 /** Older summaries serve only branches from far back, which can be summarised again. */
@@ -68,17 +69,9 @@ export class SummaryLease {
     await this.#store.write((db) => this.#update(db, values));
   }
 
-  async #update(db: Db, values: UpdateObject<Tables, "sessions">, version?: number): Promise<boolean> {
-    const row = await db
-      .updateTable("sessions")
-      .set(values)
-      .where("key", "=", this.#row.key)
-      .where("purges", "=", this.#row.purges)
-      .where("summary_after", "=", this.#until)
-      .$if(version !== undefined, (query) => query.where("version", "=", version ?? 0))
-      .returning("key")
-      .executeTakeFirst();
-    return row !== undefined;
+  #update(db: Db, values: UpdateObject<Tables, "sessions">, version?: number): Promise<boolean> {
+    const held = { key: this.#row.key, purges: this.#row.purges, summary_after: this.#until };
+    return updateSessionIf(db, version === undefined ? held : { ...held, version }, values);
   }
 
   async #save(db: Db, { entry, text }: Summary): Promise<void> {
@@ -89,7 +82,7 @@ export class SummaryLease {
       .values({ session, entry: entry.seq, ...values })
       .onConflict((conflict) => conflict.columns(["session", "entry"]).doUpdateSet(values))
       .execute();
-    const newest = db.selectFrom("summaries").select("entry").where("session", "=", session).orderBy("entry", "desc");
+    const newest = sessionRows(db, "summaries", session).select("entry").orderBy("entry", "desc");
     await db
       .deleteFrom("summaries")
       .where("session", "=", session)
