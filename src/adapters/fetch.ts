@@ -2,7 +2,6 @@ import { messageOf } from "../base/errors.ts";
 import { checkCallback } from "../base/option-checks.ts";
 import type { Session } from "../engine/session/session.ts";
 import { edit } from "./http/edit.ts";
-import { mayBeRefusal } from "./http/refusals.ts";
 import { headersOf, Relay } from "./http/relay.ts";
 import { routeOf } from "./http/route.ts";
 import { watchUsage } from "./http/watch-usage.ts";
@@ -12,8 +11,6 @@ export interface FetchOptions extends AdapterOptions {
   /** What sends the packed request. Default: the global `fetch`. */
   fetch?: typeof fetch | undefined;
 }
-
-const MOST_ERROR_CHARACTERS = 65_536;
 
 function watched({ body, headers }: Response, session: Session): ReadableStream<Uint8Array> | null {
   if (!body) return null;
@@ -81,12 +78,7 @@ export function holdall(given: FetchOptions = {}): typeof fetch {
         headers.delete("content-length");
         return send(input, { ...init, headers, body: new TextDecoder().decode(body) });
       },
-      refusalIn: async (reply) =>
-        reply.ok
-          ? undefined
-          : mayBeRefusal(reply.status)
-            ? (await reply.clone().text()).slice(0, MOST_ERROR_CHARACTERS)
-            : "",
+      startOf: async (reply, length) => (await reply.clone().text()).slice(0, length),
       discard: (reply) => void reply.body?.cancel(),
     });
 

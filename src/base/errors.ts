@@ -58,6 +58,10 @@ export function invalidRequest(place: string, found: unknown, expected: string):
   return new HoldallError("INVALID_REQUEST", mustBe(place, found, expected));
 }
 
+export function faultAt(place: string, problem: string): HoldallError {
+  return new HoldallError("INVALID_REQUEST", `${place}: ${problem}.`);
+}
+
 export function invalidOption(name: string, found: unknown, expected: string): HoldallError {
   return new HoldallError("INVALID_OPTIONS", mustBe(name, found, expected));
 }

@@ -9,13 +9,13 @@ import { createMemory } from "./memory/create-memory.ts";
 import type { Memory } from "./memory/memory.ts";
 import { checkEngineOptions, DEFAULT_TIMEOUT_MS, defaultStore, type EngineOptions } from "./options.ts";
 import { PassageIndex } from "./passages/passage-index.ts";
-import { Vectors } from "./passages/vectors.ts";
+import { createVectors } from "./passages/vectors.ts";
 import { enforceRetention } from "./retention.ts";
 import { createSession } from "./session/create-session.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "./session/prepare/options.ts";
 import type { Services } from "./session/services.ts";
 import type { Session } from "./session/session.ts";
-import { Summaries } from "./session/summary/summaries.ts";
+import { createSummaries } from "./session/summary/summaries.ts";
 import { Store } from "./store/store.ts";
 
 /** Names a session. Any other field is a default for its `prepare`. */
@@ -37,6 +37,11 @@ export interface Engine {
 
 const ignore = (): void => {};
 
+function soleName(options: Record<string, string>, option: string): string {
+  checkOptionNames(options, [option]);
+  return checkName(option, options[option]);
+}
+
 /** Opens a store, creating or upgrading it as needed. */
 export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   checkEngineOptions(options);
@@ -56,11 +61,11 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   const observer = { onWarning, onProgress };
   const index = new PassageIndex(
     store,
-    embedder && new Vectors(store, embedder, observer, timeoutMs, closing.signal),
+    embedder && createVectors(store, embedder, observer, timeoutMs, closing.signal),
     observer,
   );
   const model = llm && guardedLlm(llm, timeoutMs, closing.signal);
-  const summaries = model && new Summaries({ logs, index, model, closing: closing.signal }, summary);
+  const summaries = model && createSummaries({ logs, index, model, closing: closing.signal }, summary);
   const services: Services = { store, logs, index, model, summaries };
   try {
     if (embedder) await store.read(() => store.driver.vectors.require());
@@ -77,18 +82,9 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
       checkPrepareOptions(defaults);
       return createSession(services, { user: checkName("user", user), id: checkName("id", id) }, defaults);
     },
-    async sessions(given) {
-      checkOptionNames(given, ["user"]);
-      return listSessions(store, checkName("user", given.user));
-    },
-    memory(given) {
-      checkOptionNames(given, ["user"]);
-      return createMemory(index, model, checkName("user", given.user));
-    },
-    documents(given) {
-      checkOptionNames(given, ["collection"]);
-      return createDocuments(index, checkName("collection", given.collection));
-    },
+    sessions: async (given) => listSessions(store, soleName(given, "user")),
+    memory: (given) => createMemory(index, model, soleName(given, "user")),
+    documents: (given) => createDocuments(index, soleName(given, "collection")),
     async close() {
       closing.abort();
       await logs.idle();

@@ -3,10 +3,11 @@ import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
 import { endpointOf } from "../../core/formats/index.ts";
 import type { BodyEdit, EditJob, Lessons } from "./edit.ts";
-import { budgetAfter, isThinkingError, overflowIn } from "./refusals.ts";
+import { budgetAfter, isThinkingError, mayBeRefusal, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";
 
 const MOST_OVERFLOW_RETRIES = 3;
+const MOST_ERROR_LENGTH = 65_536;
 const MOST = { callers: 1000, models: 100, signatures: 2000 };
 
 export interface Exchange<Reply> {
@@ -17,8 +18,8 @@ export interface Exchange<Reply> {
   edit(job: EditJob): Promise<BodyEdit>;
   /** Sends these bytes, or without them the original. */
   send(body: Uint8Array | undefined): Promise<Reply>;
-  /** The start of the reply's body if it may be a refusal, and nothing if it cannot be. The reply stays whole. */
-  refusalIn(reply: Reply): Promise<string | undefined>;
+  /** The start of the reply's body, of about this length. The reply stays whole. */
+  startOf(reply: Reply, length: number): Promise<string>;
   discard(reply: Reply): void;
 }
 
@@ -47,7 +48,7 @@ const newest = <T>(items: Iterable<T>, count: number): T[] => [...items].slice(-
 export class Relay {
   readonly #lessons = new LRUCache<string, Lessons>({ max: MOST.callers });
 
-  async run<Reply>(exchange: Exchange<Reply>): Promise<Relayed<Reply>> {
+  async run<Reply extends { status: number }>(exchange: Exchange<Reply>): Promise<Relayed<Reply>> {
     const { route, body } = exchange;
     const key = `${route.format} ${exchange.caller}`;
     const known = this.#lessons.get(key) ?? { budgets: new Map(), invalidThinking: new Set() };
@@ -61,13 +62,13 @@ export class Relay {
 
     for (let [overflows, retries] = [0, 0]; ; retries++) {
       const reply = await exchange.send("body" in edit ? edit.body : undefined);
-      const refusal = await exchange.refusalIn(reply);
-      const done = { result: { reply, isAccepted: refusal === undefined }, edit, retries };
+      const isAccepted = reply.status < 300;
+      const done = { result: { reply, isAccepted }, edit, retries };
       // Only what worked is kept, so that one odd request cannot shrink all later ones.
-      if (refusal === undefined && retries > 0)
-        this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
-      if (refusal === undefined || "reason" in edit) return done;
+      if (isAccepted && retries > 0) this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
+      if (!mayBeRefusal(reply.status) || "reason" in edit) return done;
 
+      const refusal = await exchange.startOf(reply, MOST_ERROR_LENGTH);
       const overflow = overflowIn(refusal);
       const dropThinking = !overflow && learned.invalidThinking.size === 0 && isThinkingError(refusal);
       if (overflow && overflows++ < MOST_OVERFLOW_RETRIES)

@@ -47,6 +47,11 @@ export function printResult({ json }: { json?: boolean }, value: unknown, text: 
   print(json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined) : text());
 }
 
+/** As `printResult`, for a list whose `rows` start with the headings. `none` is said of an empty list. */
+export function printList(flags: { json?: boolean }, list: unknown[], rows: string[][], none: string): void {
+  printResult(flags, list, () => (list.length > 0 ? table(rows) : none));
+}
+
 const PROGRESS_EVERY_MS = process.stderr.isTTY ? 100 : 5000;
 /** Work that ends sooner than this says nothing. */
 const QUIET_START_MS = 1000;

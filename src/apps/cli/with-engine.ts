@@ -5,6 +5,7 @@ import { HoldallError } from "../../base/errors.ts";
 import type { Engine, EngineOptions } from "../../engine/index.ts";
 import { looksLikeAddress } from "../../engine/store/location.ts";
 import type { Store } from "../../engine/store/store.ts";
+import { type EmbedderFlags, embedderOf } from "./embedder-flags.ts";
 import { progress, remark } from "./terminal.ts";
 
 export interface StoreFlags {
@@ -29,14 +30,16 @@ export function storeCommand(parent: Command, usage: string, description: string
   return withStoreFlags(parent.command(usage).description(description)).option("--json", "print JSON");
 }
 
+/** A command's flags, with what it adds for the engine. */
+export type EngineFlags = EmbedderFlags & Pick<EngineOptions, "store" | "llm" | "summary">;
+
 /** The engine is loaded only here, so that commands without a store start quickly. */
-export async function withEngine<T>(options: EngineOptions, work: (engine: Engine) => Promise<T>): Promise<T> {
+export async function withEngine<T>(flags: EngineFlags, work: (engine: Engine) => Promise<T>): Promise<T> {
+  const { store, llm, summary } = flags;
+  const embedder = await embedderOf(flags);
   const { openEngine } = await import("../../engine/index.ts");
-  const engine = await openEngine({
-    onWarning: ({ code, message }) => remark(`warning ${code}: ${message}`),
-    onProgress: progress,
-    ...options,
-  });
+  const onWarning: EngineOptions["onWarning"] = ({ code, message }) => remark(`warning ${code}: ${message}`);
+  const engine = await openEngine({ store, llm, summary, embedder, onWarning, onProgress: progress });
   try {
     return await work(engine);
   } finally {
@@ -59,8 +62,9 @@ export async function withStore<T>(
 }
 
 /** For commands that add nothing: a mistyped path must not look like an empty store. */
-export function existingStore({ store }: Pick<StoreFlags, "store">): EngineOptions {
+export function existingStore<Flags extends EngineFlags>(flags: Flags): Flags {
+  const { store } = flags;
   if (store === undefined || store === ":memory:" || looksLikeAddress(store) || existsSync(untildify(store)))
-    return { store };
+    return flags;
   throw new HoldallError("NOT_FOUND", `There is no store at ${store}.`);
 }

@@ -1,4 +1,4 @@
-// The other end of a `Lane`.
+// The other end of a lane (lanes.ts).
 import { parentPort, workerData } from "node:worker_threads";
 import type { EditJob } from "../../adapters/http/edit.ts";
 import type { SessionName } from "../../engine/log/log.ts";

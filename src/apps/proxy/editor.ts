@@ -9,15 +9,15 @@ import type { SessionName } from "../../engine/log/log.ts";
 /** Plain data, so that each thread can be given it. */
 export interface EditorSettings {
   pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens">;
-  engine?:
-    | {
-        store: string;
-        llm: OpenAiLlmOptions | undefined;
-        embedder: EmbedderChoice;
-        retentionDays: number | undefined;
-        prepare: Pick<AdapterOptions, "memory" | "documents">;
-      }
-    | undefined;
+  engine?: EngineSettings | undefined;
+}
+
+interface EngineSettings {
+  store: string;
+  llm: OpenAiLlmOptions | undefined;
+  embedder: EmbedderChoice;
+  retentionDays: number | undefined;
+  prepare: Pick<AdapterOptions, "memory" | "documents">;
 }
 
 export interface Editor {
@@ -26,12 +26,7 @@ export interface Editor {
   close(): Promise<void>;
 }
 
-async function engineOf({
-  store,
-  llm,
-  embedder,
-  retentionDays: days,
-}: NonNullable<EditorSettings["engine"]>): Promise<Engine> {
+async function engineOf({ store, llm, embedder, retentionDays: days }: EngineSettings): Promise<Engine> {
   const { openEngine } = await import("../../engine/index.ts");
   return openEngine({
     store,

@@ -1,7 +1,6 @@
 // One request, from its body to the last byte of its reply.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { mayBeRefusal } from "../../adapters/http/refusals.ts";
 import { headersOf, type Relay } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
 import { type RecordUsage, watchUsage } from "../../adapters/http/watch-usage.ts";
@@ -27,25 +26,26 @@ export interface Incoming {
 
 /** A reply, with the start of its body if that has been read. */
 interface Reply {
+  status: number;
   message: IncomingMessage;
   start: Buffer[];
 }
-
-const MOST_ERROR_BYTES = 65_536;
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-async function refusalIn(reply: Reply): Promise<string | undefined> {
-  const { statusCode = 0 } = reply.message;
-  if (!mayBeRefusal(statusCode)) return statusCode < 300 ? undefined : "";
-  reply.start = (await readUpTo(reply.message, MOST_ERROR_BYTES)).chunks;
+async function startOf(reply: Reply, length: number): Promise<string> {
+  reply.start = (await readUpTo(reply.message, length)).chunks;
   return Buffer.concat(reply.start).toString();
 }
 
-async function passOn({ message, start }: Reply, response: ServerResponse, record?: RecordUsage): Promise<void> {
-  response.writeHead(message.statusCode ?? 502, endToEnd(message.headers));
+async function passOn(
+  { status, message, start }: Reply,
+  response: ServerResponse,
+  record?: RecordUsage,
+): Promise<void> {
+  response.writeHead(status, endToEnd(message.headers));
   // A stream's first event may be long in coming.
   if (message.headers["content-length"] === undefined) response.flushHeaders();
   for (const chunk of start) response.write(chunk);
@@ -68,10 +68,8 @@ export async function forward(
     // Errors and usage must be readable.
     if (route) headers["accept-encoding"] = "identity";
     if (edited) delete headers["content-encoding"];
-    return {
-      message: await upstream.send(request.method ?? "GET", url, headers, edited ?? original, leaving.signal),
-      start: [],
-    };
+    const message = await upstream.send(request.method ?? "GET", url, headers, edited ?? original, leaving.signal);
+    return { status: message.statusCode ?? 502, message, start: [] };
   }
   if (!route) return passOn(await send(undefined), response);
 
@@ -81,7 +79,7 @@ export async function forward(
     caller,
     edit: (job) => editor.edit(job, session),
     send,
-    refusalIn,
+    startOf,
     discard: ({ message }) => message.destroy(),
   });
   for (const [name, value] of Object.entries(headersOf(relayed))) response.setHeader(name, value);

@@ -10,50 +10,46 @@ const MEDIUM_BYTES = 128 * 1024;
 const LARGE_BYTES = 4 * 2 ** 20;
 
 /** One worker thread. It starts when first needed, and again after a crash. */
-class Lane {
-  readonly #settings: EditorSettings;
-  readonly #waiting = new Map<number, (edit: BodyEdit) => void>();
-  #worker: Worker | undefined;
-  #lastId = 0;
+function createLane(settings: EditorSettings) {
+  const waiting = new Map<number, (edit: BodyEdit) => void>();
+  let worker: Worker | undefined;
+  let lastId = 0;
 
-  constructor(settings: EditorSettings) {
-    this.#settings = settings;
+  function edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit> {
+    worker ??= start();
+    const id = ++lastId;
+    worker.postMessage({ id, job, session } satisfies Order);
+    return new Promise((resolve) => waiting.set(id, resolve));
   }
 
-  edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit> {
-    this.#worker ??= this.#start();
-    const id = ++this.#lastId;
-    this.#worker.postMessage({ id, job, session } satisfies Order);
-    return new Promise((resolve) => this.#waiting.set(id, resolve));
-  }
-
-  close(): Promise<unknown> {
-    const worker = this.#worker;
+  function close(): Promise<unknown> {
     worker?.postMessage("close" satisfies Order);
     return new Promise((resolve) => (worker ? worker.once("exit", resolve) : resolve(undefined)));
   }
 
-  #start(): Worker {
+  function start(): Worker {
     let failure: unknown;
-    return new Worker(new URL("./editor-thread.js", import.meta.url), { workerData: this.#settings })
+    return new Worker(new URL("./editor-thread.js", import.meta.url), { workerData: settings })
       .on("message", ({ id, edit }: { id: number; edit: BodyEdit }) => {
-        this.#waiting.get(id)?.(edit);
-        this.#waiting.delete(id);
+        waiting.get(id)?.(edit);
+        waiting.delete(id);
       })
       .on("error", (error) => {
         failure = error;
       })
       .on("exit", () => {
-        for (const resolve of this.#waiting.values()) resolve(failedEdit(failure));
-        this.#waiting.clear();
-        this.#worker = undefined;
+        for (const resolve of waiting.values()) resolve(failedEdit(failure));
+        waiting.clear();
+        worker = undefined;
       });
   }
+
+  return { edit, close };
 }
 
 export async function openLanes(settings: EditorSettings): Promise<Editor> {
   const main = await openEditor(settings);
-  const [medium, large] = [new Lane(settings), new Lane(settings)];
+  const [medium, large] = [createLane(settings), createLane(settings)];
   return {
     edit: (job, session) =>
       (job.body.length < MEDIUM_BYTES ? main : job.body.length < LARGE_BYTES ? medium : large).edit(job, session),

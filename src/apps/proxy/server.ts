@@ -10,7 +10,7 @@ import type { EditorSettings } from "./editor.ts";
 import { type Forwarder, forward, sendJson } from "./forward.ts";
 import { isLoopback, Refusal, refuseWebPages, requireToken } from "./guards.ts";
 import { openLanes } from "./lanes.ts";
-import { Upstream } from "./upstream.ts";
+import { createUpstream } from "./upstream.ts";
 
 export interface ProxyOptions extends EditorSettings {
   upstream: URL;
@@ -94,7 +94,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       `Listening on ${host} needs a token. Set HOLDALL_TOKEN, and have clients send it as holdall-token.`,
     );
   const editor = await openLanes({ pack, engine });
-  const upstream = new Upstream(options.upstream);
+  const upstream = createUpstream(options.upstream);
   const forwarder: Forwarder = { upstream, editor, relay: new Relay(), hasStore: engine !== undefined, maxBodyBytes };
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },

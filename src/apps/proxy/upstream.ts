@@ -24,42 +24,35 @@ export function endToEnd(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
   );
 }
 
-export class Upstream {
-  readonly #base: URL;
-  readonly #client: typeof http | typeof https;
-  readonly #agent: http.Agent;
+export type Upstream = ReturnType<typeof createUpstream>;
 
-  constructor(base: URL) {
-    this.#base = base;
-    this.#client = base.protocol === "https:" ? https : http;
-    // Idle connections are dropped before servers usually do, so that a request seldom meets one that is closing.
-    this.#agent = new this.#client.Agent({ keepAlive: true, timeout: 4000, noDelay: true });
-  }
+export function createUpstream(base: URL) {
+  const client = base.protocol === "https:" ? https : http;
+  // Idle connections are dropped before servers usually do, so that a request seldom meets one that is closing.
+  const agent = new client.Agent({ keepAlive: true, timeout: 4000, noDelay: true });
 
   /** Only the path and query of `url` are used. A `/v1` that both have is written once. */
-  send(
+  function send(
     method: string,
     url: URL,
     headers: OutgoingHttpHeaders,
     body: Uint8Array,
     signal: AbortSignal,
   ): Promise<IncomingMessage> {
-    const prefix = this.#base.pathname.replace(/\/+$/, "");
+    const prefix = base.pathname.replace(/\/+$/, "");
     const version = /\/v\d\w*$/.exec(prefix)?.[0];
     const path =
       prefix + (version && url.pathname.startsWith(`${version}/`) ? url.pathname.slice(version.length) : url.pathname);
     const length = body.length > 0 ? { "content-length": body.length } : {};
-    const options = { method, path: path + url.search, headers: { ...headers, ...length }, agent: this.#agent, signal };
+    const options = { method, path: path + url.search, headers: { ...headers, ...length }, agent, signal };
     return new Promise((resolve, reject) => {
       const fail = (error: Error): void =>
         reject(
           new Refusal(502, `the upstream could not be reached (${stringOr(dig(error, "code"), "no reason given")}).`),
         );
-      this.#client.request(this.#base, options, resolve).on("error", fail).end(body);
+      client.request(base, options, resolve).on("error", fail).end(body);
     });
   }
 
-  close(): void {
-    this.#agent.destroy();
-  }
+  return { send, close: () => agent.destroy() };
 }

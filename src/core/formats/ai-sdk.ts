@@ -4,12 +4,12 @@ import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
 import {
   joinContent,
-  type ResultDialect,
   requireList,
   requireObject,
   requireRole,
   requireString,
   systemTexts,
+  textOr,
   unknownPart,
   walkArguments,
   walkContent,
@@ -50,12 +50,6 @@ function readAttachment(part: JsonObject, place: string): Piece {
   return mediaPiece(mediaType, data, dig(part, "providerOptions", "openai", "imageDetail"));
 }
 
-const RESULTS: ResultDialect = {
-  textType: "text",
-  read: (part, place) =>
-    part.type === "text" ? requireString(part.text, `${place}.text`) : readAttachment(part, place),
-};
-
 function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: boolean): JsonObject {
   const output = requireObject(part.output, `${place}.output`);
   const type = requireString(output.type, `${place}.output.type`);
@@ -70,7 +64,7 @@ function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: b
     const edit = visit({ kind: "result", text: JSON.stringify(output.value ?? null), json: true, ...result });
     return edit == null ? part : { ...part, output: { ...output, type: failed ? "error-text" : "text", value: edit } };
   }
-  const value = walkResultContent(output.value, `${place}.output.value`, result, visit, RESULTS);
+  const value = walkResultContent(output.value, `${place}.output.value`, result, visit, textOr(readAttachment));
   return withField(part, "output", withField(output, "value", value));
 }
 

@@ -3,12 +3,12 @@ import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import {
   asParts,
   optionalObjects,
-  type ResultDialect,
   refuseForeignField,
   requireList,
   requireRole,
   requireString,
   systemTexts,
+  textOr,
   textPart,
   unknownPart,
   walkArguments,
@@ -48,14 +48,10 @@ function readAttachment(block: JsonObject, place: string): Piece {
   return { kind: "media", text, remote: images.length > 0 };
 }
 
-const RESULTS: ResultDialect = {
-  textType: "text",
-  read(block, place) {
-    if (block.type === "text") return requireString(block.text, `${place}.text`);
-    // Search results cannot be mixed with text, so they are shortened together, as text.
-    return block.type === "search_result" ? searchResultText(block) : readAttachment(block, place);
-  },
-};
+// Search results cannot be mixed with text, so they are shortened together, as text.
+const readResult = textOr((block, place) =>
+  block.type === "search_result" ? searchResultText(block) : readAttachment(block, place),
+);
 
 function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject | null {
   const type = requireString(block.type, `${place}.type`);
@@ -83,7 +79,7 @@ function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject |
       return block;
     }
     const result = { id, failed: block.is_error === true, staysOpen: block.status === "running" };
-    const content = walkResultContent(block.content ?? undefined, `${place}.content`, result, visit, RESULTS);
+    const content = walkResultContent(block.content ?? undefined, `${place}.content`, result, visit, readResult);
     return content === null ? null : content === undefined ? block : withField(block, "content", content);
   }
   if (type === "compaction") {

@@ -88,10 +88,12 @@ export function walkReplaceable(part: JsonObject, piece: Piece, visit: Visit, te
   return edit === undefined ? part : edit === null ? null : textPart(textType, edit, part);
 }
 
-export interface ResultDialect {
-  textType: string;
-  /** The piece for a part that is not text, or the text of a part that is. */
-  read(part: JsonObject, place: string): Piece | string;
+/** The piece for a part of a result that is not text, or the text of a part that is. */
+type ResultReader = (part: JsonObject, place: string) => Piece | string;
+
+/** Reads a part of the type `text` as its text, and leaves any other to `readOther`. */
+export function textOr(readOther: ResultReader): ResultReader {
+  return (part, place) => (part.type === "text" ? requireString(part.text, `${place}.text`) : readOther(part, place));
 }
 
 /** Walks a result's content. Its text parts are one piece, however many there are; each medium is another. */
@@ -100,23 +102,23 @@ export function walkResultContent(
   place: string,
   result: Omit<Piece, "kind" | "text">,
   visit: Visit,
-  dialect: ResultDialect,
+  read: ResultReader,
+  textType = "text",
 ): unknown {
   if (content == null || typeof content === "string") {
     const edit = visit({ kind: "result", text: content ?? "", ...result });
     return edit === undefined ? content : edit;
   }
   const parts = optionalObjects(requireList(content, place, "a string or a list of parts"), place);
-  const readings = parts.map((part, i) => dialect.read(part, `${place}[${i}]`));
+  const readings = parts.map((part, i) => read(part, `${place}[${i}]`));
   const edit = visit({ kind: "result", text: readings.filter((r) => typeof r === "string").join("\n"), ...result });
   const lastText = readings.findLastIndex((reading) => typeof reading === "string");
   let index = -1;
   const walked = walkParts(content, place, (part) => {
     const reading = readings[++index] ?? "";
-    if (typeof reading !== "string")
-      return walkReplaceable(part, { ...reading, inResult: true }, visit, dialect.textType);
+    if (typeof reading !== "string") return walkReplaceable(part, { ...reading, inResult: true }, visit, textType);
     if (typeof edit !== "string") return part;
-    return index === lastText ? textPart(dialect.textType, edit, part) : null;
+    return index === lastText ? textPart(textType, edit, part) : null;
   });
   return edit === null ? null : walked;
 }

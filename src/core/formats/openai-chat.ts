@@ -2,12 +2,12 @@ import { dig, type JsonObject, stringOr, withField, withoutField } from "../../b
 import {
   joinContent,
   optionalObjects,
-  type ResultDialect,
   refuseForeignField,
   requireList,
   requireObject,
   requireRole,
   requireString,
+  textOr,
   unknownPart,
   walkContent,
   walkParts,
@@ -47,11 +47,6 @@ function readPart(part: JsonObject, place: string): Piece {
       return unknownPart(part, place);
   }
 }
-
-const RESULTS: ResultDialect = {
-  textType: "text",
-  read: (part, place) => (part.type === "text" ? requireString(part.text, `${place}.text`) : readPart(part, place)),
-};
 
 function walkFunction(value: unknown, place: string, call: Pick<Piece, "id" | "locked">, visit: Visit): JsonObject {
   const called = requireObject(value, place);
@@ -148,7 +143,7 @@ export const openAiChat: Wire<RecallTools["openai-chat"]> = {
     if (message.role === "tool" || message.role === "function") {
       const idField = message.role === "tool" ? "tool_call_id" : "name";
       const id = requireString(message[idField], `${place}.${idField}`);
-      const content = walkResultContent(message.content, `${place}.content`, { id }, visit, RESULTS);
+      const content = walkResultContent(message.content, `${place}.content`, { id }, visit, textOr(readPart));
       return withField(message, "content", content);
     }
     if (typeof message.name === "string") visit({ kind: "opaque", text: `${message.name}:`, locked: true });

@@ -10,7 +10,6 @@ import {
 import {
   joinContent,
   optionalObjects,
-  type ResultDialect,
   refuseForeignField,
   requireList,
   requireRole,
@@ -64,10 +63,8 @@ function readPart(part: JsonObject, place: string): Piece {
   }
 }
 
-const RESULTS: ResultDialect = {
-  textType: "input_text",
-  read: (part, place) => (typeof part.text === "string" ? part.text : readPart(part, place)),
-};
+const readResult = (part: JsonObject, place: string): Piece | string =>
+  typeof part.text === "string" ? part.text : readPart(part, place);
 
 function walkMessage(item: JsonObject, place: string, visit: Visit): JsonObject | null {
   refuseForeignField(item.tool_calls, `${place}.tool_calls`, "openai-responses", "openai-chat");
@@ -109,7 +106,11 @@ function walkResult(item: JsonObject, type: string, place: string, visit: Visit)
     const content =
       typeof output === "string" ? output : requireList(output, `${place}.output`, "a string or a list of parts");
     const result = { id, failed: item.status === "failed" };
-    return withField(item, "output", walkResultContent(content, `${place}.output`, result, visit, RESULTS));
+    return withField(
+      item,
+      "output",
+      walkResultContent(content, `${place}.output`, result, visit, readResult, "input_text"),
+    );
   }
   visit({ ...opaquePiece(item), kind: "result", id });
   return item;

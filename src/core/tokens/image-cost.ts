@@ -6,13 +6,15 @@ export interface Size {
   height: number;
 }
 
+type Level = "low" | "medium" | "high" | "ultra";
+
 export type ImageRule =
   /** Fit within 2048 px, bring the short side to 768, and count 512 px tiles. */
   | { by: "tiles"; base: number; perTile: number }
   /** Count square patches, after shrinking to `maxSide` and `maxPatches`. */
   | { by: "patches"; side: number; maxSide: number; maxPatches: number; perPatch: number }
   /** A price for each resolution setting, whatever the size. */
-  | { by: "level"; usual: number; low: number; medium: number; high: number; ultra: number };
+  | ({ by: "level" } & Record<Level | "usual", number>);
 
 /** Metadata can push a JPEG's size this far into the file. */
 const HEADER_BYTES = 512 * 1024;
@@ -45,12 +47,7 @@ const UNKNOWN_PATCHES = 8192;
 const MOST_TILES = 8;
 
 export function imageCost(rule: ImageRule, size: Size | undefined, detail = ""): number {
-  const level = /ultra|low|medium|high/.exec(detail.toLowerCase())?.[0] as
-    | "ultra"
-    | "low"
-    | "medium"
-    | "high"
-    | undefined;
+  const level = /ultra|low|medium|high/.exec(detail.toLowerCase())?.[0] as Level | undefined;
   switch (rule.by) {
     case "tiles":
       return rule.base + (level === "low" ? 0 : rule.perTile * (size ? tiles(size) : MOST_TILES));

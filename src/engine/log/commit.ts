@@ -3,7 +3,7 @@ import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { batches, type Db, type SessionRow, type SessionsTable } from "../store/tables.ts";
+import { batches, type Db, insertRows, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
 import { Moved, updateSessionIf } from "./logs.ts";
 import type { CallRecord, SessionState } from "./records.ts";
@@ -118,22 +118,16 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
       throw new Moved(log.name);
     const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
     if (session === undefined) throw new Moved(log.name);
-    for (const batch of batches(entries))
-      await db
-        .insertInto("entries")
-        .values(batch.map((entry) => ({ session, ...entry })))
-        .execute();
+    const entryRows = entries.map((entry) => ({ session, ...entry }));
+    await insertRows(db, "entries", entryRows);
     for (const epochs of batches(stale))
       await db.deleteFrom("calls").where("session", "=", session).where("epoch", "in", epochs).execute();
     if (!call) return;
     const seq = after.last_call;
     const record = JSON.stringify(call.record);
-    await db
-      .insertInto("calls")
-      .values({ session, seq, epoch: call.epoch ?? seq, entry: after.head, record })
-      .execute();
+    await insertRows(db, "calls", [{ session, seq, epoch: call.epoch ?? seq, entry: after.head, record }]);
     if (!sizes?.entries.length) return;
     const rows = JSON.stringify(sizes.entries.toReversed().map((pieces, i) => [seqs[i], ...pieces]));
-    await db.insertInto("sizes").values({ session, call: seq, rules: sizes.rules, sizes: rows }).execute();
+    await insertRows(db, "sizes", [{ session, call: seq, rules: sizes.rules, sizes: rows }]);
   });
 }

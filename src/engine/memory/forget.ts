@@ -4,7 +4,7 @@ import { createTermHasher, queryTerms } from "../../core/search/term-hashes.ts";
 import { type ChatMemory, chatMemoryOf, type SessionState } from "../log/records.ts";
 import { deletePassages, FACT_KINDS, type PassageRecord, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
-import { batches, type Db, scopeRows } from "../store/tables.ts";
+import { batches, type Db, insertMissing, scopeRows } from "../store/tables.ts";
 import type { Stored } from "./write-fact.ts";
 
 /** A text with this share of a fact's words is taken to state it. Hiding too much is the lesser harm. */
@@ -41,20 +41,10 @@ async function hideSources(db: Db, scope: number, facts: readonly Stored[]): Pro
     passage.source === "assistant" && replies.has(`${passage.origin} ${passage.said?.position}`);
   for (const passage of [...sources, ...said.filter(isReply)]) hashes.add(passage.said?.hash ?? "");
 
-  const hidden = said.filter((passage) => hashes.has(passage.said?.hash ?? ""));
-  await deletePassages(
-    db,
-    scope,
-    "seq",
-    hidden.map(({ seq }) => seq),
-    SPOKEN_KINDS,
-  );
-  for (const batch of batches([...hashes]))
-    await db
-      .insertInto("forgotten")
-      .values(batch.map((hash) => ({ scope, hash })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+  const hidden = said.filter((passage) => hashes.has(passage.said?.hash ?? "")).map(({ seq }) => seq);
+  await deletePassages(db, scope, "seq", hidden, SPOKEN_KINDS);
+  const forgotten = [...hashes].map((hash) => ({ scope, hash }));
+  await insertMissing(db, "forgotten", forgotten);
 }
 
 /** Without its stored calls, a session's next request is a cut, with no old note or summary in it. */

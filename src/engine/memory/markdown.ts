@@ -1,5 +1,5 @@
 // MEMORY.md: a list item a fact, with what a person need not see in a comment at its end.
-import { HoldallError } from "../../base/errors.ts";
+import { faultAt } from "../../base/errors.ts";
 import { type JsonObject, parseJson } from "../../base/json/object.ts";
 import type { Fact } from "./fact.ts";
 import { type Block, blocksIn, COMMENT, continuationOf } from "./markdown-blocks.ts";
@@ -40,10 +40,7 @@ export function toMarkdown(facts: readonly Fact[]): string {
 function fieldsIn(comment: string, line: number): JsonObject {
   const matches = [...comment.trim().matchAll(FIELD)];
   if (matches.length > 0 && matches.reduce((length, [whole]) => length + whole.length, 0) < comment.trim().length)
-    throw new HoldallError(
-      "INVALID_REQUEST",
-      `Line ${line}: a comment may hold key, pinned, expiresAt, at and id, separated by semicolons.`,
-    );
+    throw faultAt(`Line ${line}`, "a comment may hold key, pinned, expiresAt, at and id, separated by semicolons");
   return Object.fromEntries(
     matches.map(([, given = "", value = "true"]) => {
       const name = given.toLowerCase().replace("expiresat", "expiresAt");

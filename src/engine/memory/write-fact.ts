@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { takeSeqs } from "../passages/scopes.ts";
 import { addPassages, deletePassages, FACT_KINDS, KIND, passageRows } from "../passages/write-passages.ts";
-import { type Db, scopeRows } from "../store/tables.ts";
+import { type Db, insertRows, scopeRows } from "../store/tables.ts";
 import { type FactRecord, factColumns, keyHash, recordOf, type Statement, sameTextHash } from "./fact.ts";
 
 export interface Stored extends FactRecord {
@@ -17,11 +17,7 @@ export async function saveFact(db: Db, scope: number, fact: FactRecord & { seq?:
   const { seq: known, ...given } = fact;
   const record = given.pinned ? { ...given, expiresAt: undefined } : given;
   const seq = known ?? (await takeSeqs(db, scope, 1));
-  if (known === undefined)
-    await db
-      .insertInto("facts")
-      .values({ scope, seq, ...factColumns(record) })
-      .execute();
+  if (known === undefined) await insertRows(db, "facts", [{ scope, seq, ...factColumns(record) }]);
   else {
     await db.updateTable("facts").set(factColumns(record)).where("scope", "=", scope).where("seq", "=", seq).execute();
     await deletePassages(db, scope, "origin", [seq], FACT_KINDS);

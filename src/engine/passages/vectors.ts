@@ -6,7 +6,7 @@ import { inTime } from "../llm/llm.ts";
 import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type ScopeRow, scopeRows } from "../store/tables.ts";
+import { type Db, insertMissing, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
 import { lockScopeIfAny } from "./scopes.ts";
 import { embeddedText, type PassageRecord } from "./write-passages.ts";
@@ -16,49 +16,44 @@ const NEAREST = 400;
 /** Hosted embedders refuse longer input. */
 const MOST_CHARACTERS = 4000;
 
-export class Vectors {
-  readonly #store: Store;
-  readonly #embedder: Embedder;
-  readonly #id: string;
-  readonly #observer: Observer;
-  readonly #inTime: <T>(work: () => Promise<T>) => Promise<T>;
-  readonly #updates = new Map<number, Promise<void>>();
+export type Vectors = ReturnType<typeof createVectors>;
 
-  constructor(store: Store, embedder: Embedder, observer: Observer, timeoutMs: number, closing: AbortSignal) {
-    [this.#store, this.#embedder, this.#observer] = [store, embedder, observer];
-    this.#id = fingerprint(embedder.id);
-    this.#inTime = (work) => inTime(work, timeoutMs, [closing]);
-  }
+export function createVectors(
+  store: Store,
+  model: Embedder,
+  observer: Observer,
+  timeoutMs: number,
+  closing: AbortSignal,
+) {
+  const embedder = fingerprint(model.id);
+  const updates = new Map<number, Promise<void>>();
 
   /** Embeds what a scope has gained, after any update already under way. */
-  update(scope: ScopeRow): Promise<void> {
-    const update = (this.#updates.get(scope.key) ?? Promise.resolve())
-      .then(() => this.#catchUp(scope))
-      .finally(() => this.#updates.get(scope.key) === update && this.#updates.delete(scope.key));
-    this.#updates.set(scope.key, update);
-    return update;
+  function update(scope: ScopeRow): Promise<void> {
+    const next = (updates.get(scope.key) ?? Promise.resolve())
+      .then(() => catchUp(scope))
+      .finally(() => updates.get(scope.key) === next && updates.delete(scope.key));
+    updates.set(scope.key, next);
+    return next;
   }
 
-  async embedQuery(query: string): Promise<Float32Array> {
-    return (await this.#embed([query], "query"))[0] as Float32Array;
+  async function embedQuery(query: string): Promise<Float32Array> {
+    return (await embed([query], "query"))[0] as Float32Array;
   }
 
-  nearest(scope: ScopeRow, vector: Float32Array): Promise<Map<number, number>> {
-    return this.#store.read(() =>
-      this.#store.driver.vectors.nearest({ scope, embedder: this.#id, vector, limit: NEAREST }),
-    );
+  function nearest(scope: ScopeRow, vector: Float32Array): Promise<Map<number, number>> {
+    return store.read(() => store.driver.vectors.nearest({ scope, embedder, vector, limit: NEAREST }));
   }
 
-  #embed(texts: string[], as: "query" | "passage"): Promise<Float32Array[]> {
+  function embed(texts: string[], as: "query" | "passage"): Promise<Float32Array[]> {
     const cut = texts.map((text) => text.slice(0, codePointStart(text, MOST_CHARACTERS)).toWellFormed());
-    return this.#inTime(() => unitVectors(this.#embedder, cut, as)).catch((cause: unknown) => {
+    return inTime(() => unitVectors(model, cut, as), timeoutMs, [closing]).catch((cause: unknown) => {
       throw cause instanceof HoldallError ? cause : modelFailed("The embedder", cause);
     });
   }
 
   /** Passages are embedded in order, so the last vector shows how far this embedder has come. */
-  async #catchUp(scope: ScopeRow): Promise<void> {
-    const [store, embedder] = [this.#store, this.#id];
+  async function catchUp(scope: ScopeRow): Promise<void> {
     const last = await store.read((db) =>
       scopeRows(db, "vectors", scope.key)
         .select("seq")
@@ -80,7 +75,7 @@ export class Vectors {
         scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute();
       const rows = await store.read(stillThere);
       const texts = rows.map(({ record }) => embeddedText(decode<PassageRecord>(record)));
-      const vectors = texts.length > 0 ? await this.#embed(texts, "passage") : [];
+      const vectors = texts.length > 0 ? await embed(texts, "passage") : [];
       const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
       await store.write(async (db) => {
         await lockScopeIfAny(db, scope);
@@ -90,14 +85,11 @@ export class Vectors {
           embedder,
           vector: bySeq.get(seq) ?? [],
         }));
-        if (values.length > 0)
-          await db
-            .insertInto("vectors")
-            .values(values)
-            .onConflict((conflict) => conflict.doNothing())
-            .execute();
+        await insertMissing(db, "vectors", values);
       });
-      this.#observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
+      observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
     }
   }
+
+  return { update, embedQuery, nearest };
 }

@@ -1,5 +1,5 @@
 import { createTermHasher } from "../../core/search/term-hashes.ts";
-import { batches, type Db, type PassagesTable } from "../store/tables.ts";
+import { batches, type Db, insertRows, type PassagesTable } from "../store/tables.ts";
 import { markChanged, takeSeqs } from "./scopes.ts";
 
 /** The stored values of `passages.kind`. */
@@ -47,13 +47,10 @@ export function passageRows(passages: readonly NewPassage[]): PassageRow[] {
 
 /** Takes a locked scope, as does everything below. */
 export async function addPassages(db: Db, scope: number, origin: number, rows: readonly PassageRow[]): Promise<void> {
-  for (const batch of batches(rows)) {
-    const first = await takeSeqs(db, scope, batch.length);
-    await db
-      .insertInto("passages")
-      .values(batch.map((row, i) => ({ ...row, scope, origin, seq: first + i })))
-      .execute();
-  }
+  if (rows.length === 0) return;
+  const first = await takeSeqs(db, scope, rows.length);
+  const numbered = rows.map((row, i) => ({ ...row, scope, origin, seq: first + i }));
+  await insertRows(db, "passages", numbered);
 }
 
 export async function deletePassages(

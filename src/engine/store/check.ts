@@ -1,7 +1,8 @@
 import { sql } from "kysely";
 import { parseJson } from "../../base/json/object.ts";
+import type { Progress } from "../../base/progress.ts";
 import { checksumOf } from "./codec.ts";
-import { DATA_TABLES, type DataTable, KEYS, type OnRows, type RowCounts, rowCounts, scan, totalOf } from "./scan.ts";
+import { DATA_TABLES, type DataTable, KEYS, type RowCounts, rowCounts, scan, totalOf } from "./scan.ts";
 import type { Store } from "./store.ts";
 import type { Db } from "./tables.ts";
 
@@ -47,7 +48,7 @@ async function brokenLinks(db: Db): Promise<string[]> {
 }
 
 /** Reads every row of one moment of the store, and changes nothing. */
-export function checkStore(store: Store, onRows: OnRows): Promise<Checked> {
+export function checkStore(store: Store, onProgress: (progress: Progress) => void): Promise<Checked> {
   return store.snapshot(async (db) => {
     const [problems, rows] = [await store.driver.damage(db), await rowCounts(db)];
     let done = 0;
@@ -58,7 +59,7 @@ export function checkStore(store: Store, onRows: OnRows): Promise<Checked> {
           if (fault) problems.push(`${table} ${KEYS[table].map((column) => row[column]).join("/")}: ${fault}`);
         }
         done += page.length;
-        onRows(done, totalOf(rows));
+        onProgress({ task: "checking rows", done, total: totalOf(rows) });
       }
     }
     return { rows, problems: [...problems, ...(await brokenLinks(db))].slice(0, MOST_PROBLEMS) };

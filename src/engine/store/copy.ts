@@ -1,18 +1,10 @@
 import { hash } from "node:crypto";
 import { HoldallError } from "../../base/errors.ts";
+import type { Progress } from "../../base/progress.ts";
 import type { Driver } from "./driver.ts";
-import {
-  DATA_TABLES,
-  type DataTable,
-  type OnRows,
-  type Row,
-  type RowCounts,
-  rowCounts,
-  scan,
-  totalOf,
-} from "./scan.ts";
+import { DATA_TABLES, type DataTable, type Row, type RowCounts, rowCounts, scan, totalOf } from "./scan.ts";
 import type { Store } from "./store.ts";
-import type { Db, VectorsTable } from "./tables.ts";
+import { type Db, insertRows, type VectorsTable } from "./tables.ts";
 
 /** The same in either database. Summed, it does not depend on the order in which each sorts text. */
 function checksum(row: Row, { vectors }: Driver): bigint {
@@ -36,10 +28,7 @@ async function copyTable(
       ...row,
       vector: to.vectors.encode(from.vectors.decode(row.vector as VectorsTable["vector"])),
     });
-    await target
-      .insertInto(table)
-      .values((table === "vectors" ? page.map(convert) : page) as never)
-      .execute();
+    await insertRows(target, table, (table === "vectors" ? page.map(convert) : page) as never);
     advance(page.length);
   }
   for await (const page of scan(target, table)) {
@@ -54,7 +43,7 @@ async function copyTable(
 }
 
 /** Copies one moment of a store into an empty one, and reads every row back. It is all or nothing. */
-export function copyStore(from: Store, to: Store, onRows: OnRows): Promise<RowCounts> {
+export function copyStore(from: Store, to: Store, onProgress: (progress: Progress) => void): Promise<RowCounts> {
   return from.snapshot((source) =>
     to.write(async (target) => {
       if (totalOf(await rowCounts(target)) > 0)
@@ -63,7 +52,7 @@ export function copyStore(from: Store, to: Store, onRows: OnRows): Promise<RowCo
       let done = 0;
       const advance = (rows: number): void => {
         done += rows;
-        onRows(done >> 1, totalOf(counts));
+        onProgress({ task: "copying and verifying rows", done: done >> 1, total: totalOf(counts) });
       };
       for (const table of DATA_TABLES) await copyTable(table, [from.driver, source], [to.driver, target], advance);
       await to.driver.afterCopy(target);

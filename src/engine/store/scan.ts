@@ -21,7 +21,6 @@ export const DATA_TABLES = Object.keys(KEYS) as DataTable[];
 
 export type Row = Record<string, unknown>;
 export type RowCounts = Record<DataTable, number>;
-export type OnRows = (done: number, total: number) => void;
 
 const PAGE = 200;
 

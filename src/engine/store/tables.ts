@@ -1,6 +1,6 @@
 // The tables, as both databases hold them. docs/storage.md describes the format.
 // Users' text is always inside JSON, whose escapes carry the NULs and lone surrogates that databases refuse.
-import type { Generated, Kysely, Selectable, SelectQueryBuilder } from "kysely";
+import type { Generated, InsertObject, Kysely, Selectable, SelectQueryBuilder } from "kysely";
 
 export interface SessionsTable {
   /** Never used twice, so nothing cached under it can outlive its session. */
@@ -170,4 +170,16 @@ export function scopeRows<Table extends ScopePart>(db: Db, table: Table, scope: 
 /** Both databases limit the parameters of one statement. */
 export function* batches<T>(items: readonly T[], size = 500): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+type NewRows<T extends keyof Tables> = readonly InsertObject<Tables, T>[];
+
+export async function insertRows<T extends keyof Tables>(db: Db, table: T, rows: NewRows<T>): Promise<void> {
+  for (const batch of batches(rows)) await db.insertInto(table).values(batch).execute();
+}
+
+/** As `insertRows`, but a row whose key is taken is left out. */
+export async function insertMissing<T extends ScopePart>(db: Db, table: T, rows: NewRows<T>): Promise<void> {
+  const insert = db.insertInto(table).onConflict((conflict) => conflict.doNothing());
+  for (const batch of batches(rows)) await insert.values(batch).execute();
 }

@@ -21,95 +21,79 @@ function meter({ tokens: { after, budget }, cut }: SessionReport): string {
   return `[${"█".repeat(filled)}${"·".repeat(METER_CELLS - filled)}] ${grouped(after)} of ${grouped(budget)} tokens${cut ? ", just cut" : ""}`;
 }
 
-/** What one line of input does. */
-export class Chat {
-  readonly #session: Session;
-  readonly #memory: Memory;
-  readonly #client: OpenAI;
-  readonly #model: string;
-  readonly #messages: Message[];
-  #report: SessionReport | undefined;
+/** Does what one line of input asks for. */
+export type Chat = (line: string, signal: AbortSignal) => Promise<void>;
 
-  constructor(session: Session, memory: Memory, client: OpenAI, model: string, messages: Message[]) {
-    [this.#session, this.#memory, this.#client, this.#model, this.#messages] = [
-      session,
-      memory,
-      client,
-      model,
-      messages,
-    ];
-  }
+export function createChat(session: Session, memory: Memory, client: OpenAI, model: string, messages: Message[]): Chat {
+  let lastReport: SessionReport | undefined;
 
-  async take(line: string, signal: AbortSignal): Promise<void> {
-    // A path such as /etc/hosts is a message.
-    const [, command, argument = ""] = /^\/([a-z]+)(?:\s+(.*))?$/s.exec(line) ?? [];
-    if (command === undefined) return this.#send(line, signal);
-    remark(await this.#run(command, argument, signal));
-  }
-
-  async #run(command: string, argument: string, signal: AbortSignal): Promise<string> {
+  async function run(command: string, argument: string, signal: AbortSignal): Promise<string> {
     switch (command) {
       case "pin":
-        if (argument) return `Pinned as ${(await this.#session.pin(argument)).id}.`;
-        return (await this.#session.pins()).map(({ id, text }) => `${id}: ${text}`).join("\n") || "Nothing is pinned.";
+        if (argument) return `Pinned as ${(await session.pin(argument)).id}.`;
+        return (await session.pins()).map(({ id, text }) => `${id}: ${text}`).join("\n") || "Nothing is pinned.";
       case "unpin":
-        return this.#session.unpin(argument).then(() => "Unpinned.");
+        return session.unpin(argument).then(() => "Unpinned.");
       case "remember":
-        return `Remembered as ${(await this.#memory.remember(argument)).id}.`;
+        return `Remembered as ${(await memory.remember(argument)).id}.`;
       case "compact": {
-        const { summary, warnings } = await this.#session.compact({ signal });
+        const { summary, warnings } = await session.compact({ signal });
         return (
           warnings[0]?.message ??
           (summary ? `From the next cut on, the summary is:\n${summary}` : "There is nothing to summarise yet.")
         );
       }
       case "context":
-        if (!this.#report) return "Nothing has been sent yet.";
+        if (!lastReport) return "Nothing has been sent yet.";
         return [
-          ...picture(this.#report),
-          ...this.#report.notes.map(({ id, text }) => `note ${id}: ${firstWords(text, 60)}`),
+          ...picture(lastReport),
+          ...lastReport.notes.map(({ id, text }) => `note ${id}: ${firstWords(text, 60)}`),
         ].join("\n");
       default:
         return HELP;
     }
   }
 
-  async #send(content: string, signal: AbortSignal): Promise<void> {
+  async function send(content: string, signal: AbortSignal): Promise<void> {
     const question: Message = { role: "user", content };
-    const { request, report } = await this.#session.prepare({
-      model: this.#model,
-      messages: [...this.#messages, question],
-    });
-    const { text, usage } = await this.#stream(request, signal);
+    const { request, report } = await session.prepare({ model, messages: [...messages, question] });
+    const { text, usage } = await stream(request, signal);
     if (!text.trim())
       throw modelFailed("The model call", signal.aborted ? "it was interrupted" : "the answer was empty");
     const answer: Message = { role: "assistant", content: text };
-    await this.#session.append([answer], { usage });
-    this.#messages.push(question, answer);
-    const earlier = new Set(this.#report && warningLines(this.#report));
+    await session.append([answer], { usage });
+    messages.push(question, answer);
+    const earlier = new Set(lastReport && warningLines(lastReport));
     remark([meter(report), ...warningLines(report).filter((line) => !earlier.has(line))].join("\n"));
-    this.#report = report;
+    lastReport = report;
   }
 
   /** An interrupted stream ends quietly, with what has come so far. */
-  async #stream(
+  async function stream(
     request: { model: string; messages: Message[] },
     signal: AbortSignal,
   ): Promise<{ text: string; usage: unknown }> {
     const reply: { text: string; usage: unknown } = { text: "", usage: undefined };
     try {
       const body = { ...request, stream: true, stream_options: { include_usage: true } } as const;
-      for await (const { choices, usage } of await this.#client.chat.completions.create(body, { signal })) {
+      for await (const { choices, usage } of await client.chat.completions.create(body, { signal })) {
         const delta = choices[0]?.delta.content ?? "";
         process.stdout.write(printable(delta));
         reply.text += delta;
         reply.usage = usage ?? reply.usage;
       }
     } catch (cause) {
-      if (!signal.aborted) throw modelFailed(`The call to ${new URL(this.#client.baseURL).origin}`, cause);
+      if (!signal.aborted) throw modelFailed(`The call to ${new URL(client.baseURL).origin}`, cause);
     } finally {
       if (reply.text) print("");
     }
     return reply;
   }
+
+  return async (line, signal) => {
+    // A path such as /etc/hosts is a message.
+    const [, command, argument = ""] = /^\/([a-z]+)(?:\s+(.*))?$/s.exec(line) ?? [];
+    if (command === undefined) return send(line, signal);
+    remark(await run(command, argument, signal));
+  };
 }

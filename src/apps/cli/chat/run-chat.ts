@@ -6,11 +6,11 @@ import { openAiClient } from "../../../adapters/models/openai-client.ts";
 import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { DEFAULT_WINDOW } from "../../../engine/llm/llm.ts";
-import { type EmbedderFlags, embedderOf } from "../embedder-flags.ts";
+import type { EmbedderFlags } from "../embedder-flags.ts";
 import { endpointOf, type ModelFlags } from "../model-flags.ts";
 import { remark } from "../terminal.ts";
 import { type StoreFlags, withEngine } from "../with-engine.ts";
-import { Chat } from "./chat.ts";
+import { type Chat, createChat } from "./chat.ts";
 
 export interface ChatFlags extends StoreFlags, ModelFlags, EmbedderFlags {
   collection?: string[];
@@ -36,7 +36,7 @@ async function readLines(chat: Chat): Promise<void> {
     if (/^\s*\/(exit|quit)\s*$/.test(line)) break;
     answering = new AbortController();
     try {
-      if (line.trim()) await chat.take(line.trim(), answering.signal);
+      if (line.trim()) await chat(line.trim(), answering.signal);
     } catch (error) {
       // A script's later lines would make no sense without this answer.
       if (!(error instanceof HoldallError) || !interactive) throw error;
@@ -54,7 +54,7 @@ export async function runChat(given: string | undefined, flags: ChatFlags): Prom
   const budget = flags.budget ?? Math.floor((llm.contextWindow ?? DEFAULT_WINDOW) * INPUT_SHARE);
   // Piped input leaves no pauses in which to summarise.
   const summary = { blocking: !process.stdin.isTTY, extract: flags.extract };
-  await withEngine({ store: flags.store, llm, summary, embedder: await embedderOf(flags) }, async (engine) => {
+  await withEngine({ ...flags, llm, summary }, async (engine) => {
     const { user, collection: collections = ["default"] } = flags;
     const session = engine.session({
       user,
@@ -69,12 +69,8 @@ export async function runChat(given: string | undefined, flags: ChatFlags): Prom
     const state =
       history.length > 0 ? `resumed with ${grouped(history.length)} messages` : "new; give this id to resume it";
     remark(`Session ${id} (${state}). /help lists the commands.`);
-    await readLines(
-      new Chat(session, memory, openAiClient(endpoint), endpoint.model, [
-        { role: "system", content: flags.system },
-        ...history,
-      ]),
-    );
+    const prompt = { role: "system", content: flags.system } as const;
+    await readLines(createChat(session, memory, openAiClient(endpoint), endpoint.model, [prompt, ...history]));
     if (flags.extract) for (const { text } of await memory.extract(session)) remark(`Remembered: ${text}`);
   });
 }

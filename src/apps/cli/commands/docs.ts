@@ -2,10 +2,10 @@ import { Command } from "commander";
 import { dayOf } from "../../../base/text/day.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import type { Added } from "../../../engine/documents/documents.ts";
-import type { Documents, EngineOptions } from "../../../engine/index.ts";
-import { embedderOf, type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
+import type { Documents } from "../../../engine/index.ts";
+import { type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
 import { readText } from "../input/read-text.ts";
-import { printPassages, printResult, remark, table } from "../terminal.ts";
+import { printList, printPassages, printResult, remark } from "../terminal.ts";
 import { existingStore, withEngine, withStoreFlag } from "../with-engine.ts";
 
 interface DocsFlags extends SearchFlags {
@@ -15,22 +15,16 @@ interface DocsFlags extends SearchFlags {
   json?: boolean;
 }
 
-async function withDocuments<T>(
-  flags: DocsFlags,
-  options: EngineOptions,
-  work: (documents: Documents) => Promise<T>,
-): Promise<T> {
-  return withEngine({ ...options, embedder: await embedderOf(flags) }, (engine) =>
-    work(engine.documents({ collection: flags.collection })),
-  );
+function withDocuments<T>(flags: DocsFlags, work: (documents: Documents) => Promise<T>): Promise<T> {
+  return withEngine(flags, (engine) => work(engine.documents({ collection: flags.collection })));
 }
 
 async function add(paths: string[], flags: DocsFlags, command: Command): Promise<void> {
-  const { store, id } = flags;
+  const { id } = flags;
   if (id !== undefined && paths.length > 1) command.error("error: --id names one file or folder");
   const total: Added = { added: 0, changed: 0, unchanged: 0, removed: 0, skipped: [] };
   const counts = ["added", "changed", "unchanged", "removed"] as const;
-  await withDocuments(flags, { store }, async (documents) => {
+  await withDocuments(flags, async (documents) => {
     for (const path of paths) {
       if (path === "-" && id === undefined) command.error("error: standard input needs --id");
       const result = await documents.add(
@@ -60,23 +54,19 @@ export function docsCommand(): Command {
   withSearchFlags(subcommand("search <query...>", "print the best passages, with their paths and lines")).action(
     async (words: string[], flags: DocsFlags) => {
       const options = { budget: flags.budget, limit: flags.limit };
-      printPassages(
-        flags,
-        await withDocuments(flags, existingStore(flags), (documents) => documents.search(words.join(" "), options)),
-      );
+      const found = await withDocuments(existingStore(flags), (docs) => docs.search(words.join(" "), options));
+      printPassages(flags, found);
     },
   );
 
   subcommand("list", "list the documents").action(async (flags: DocsFlags) => {
-    const list = await withDocuments(flags, existingStore(flags), (documents) => documents.list());
+    const list = await withDocuments(existingStore(flags), (documents) => documents.list());
     const rows = list.map(({ id, passages, at }) => [id, grouped(passages), dayOf(at)]);
-    printResult(flags, list, () =>
-      rows.length > 0 ? table([["id", "passages", "changed"], ...rows]) : "No documents.",
-    );
+    printList(flags, list, [["id", "passages", "changed"], ...rows], "No documents.");
   });
 
   subcommand("remove <id>", "remove a document").action(async (id: string, flags: DocsFlags) => {
-    await withDocuments(flags, existingStore(flags), (documents) => documents.remove(id));
+    await withDocuments(existingStore(flags), (documents) => documents.remove(id));
     printResult(flags, { removed: id }, () => `Removed ${id}.`);
   });
   return command;

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { type EmbedderFlags, embedderOf, withEmbedderFlags } from "../embedder-flags.ts";
+import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
 import { repeatable } from "../flags.ts";
 import { type StoreFlags, withEngine, withStoreFlags } from "../with-engine.ts";
 
@@ -15,9 +15,7 @@ export function mcpCommand(version: string): Command {
     .option("--collection <name>", "a collection that may be searched; may be repeated (default: default)", repeatable);
   return withEmbedderFlags(withStoreFlags(command)).action(async (flags: McpFlags) => {
     const [{ serveMcp }, { mcpTools }] = [await import("../../mcp/server.ts"), await import("../../mcp/tools.ts")];
-    const { store, user, session, collection: collections = ["default"] } = flags;
-    await withEngine({ store, embedder: await embedderOf(flags) }, (engine) =>
-      serveMcp(mcpTools(engine, { user, session, collections }), version),
-    );
+    const { user, session, collection: collections = ["default"] } = flags;
+    await withEngine(flags, (engine) => serveMcp(mcpTools(engine, { user, session, collections }), version));
   });
 }

@@ -1,35 +1,25 @@
 import { Command, Option } from "commander";
 import { describe, HoldallError } from "../../../base/errors.ts";
 import { dayOf } from "../../../base/text/day.ts";
-import type { EngineOptions, Fact, Memory } from "../../../engine/index.ts";
-import {
-  type EmbedderFlags,
-  embedderOf,
-  type SearchFlags,
-  withEmbedderFlags,
-  withSearchFlags,
-} from "../embedder-flags.ts";
+import type { Fact, Memory } from "../../../engine/index.ts";
+import { type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
 import { duration } from "../flags.ts";
 import { readText } from "../input/read-text.ts";
 import { endpointOf, type ModelFlags, withEndpointFlags } from "../model-flags.ts";
-import { print, printPassages, printResult, table } from "../terminal.ts";
-import { existingStore, type StoreFlags, storeCommand, withEngine } from "../with-engine.ts";
+import { print, printList, printPassages, printResult } from "../terminal.ts";
+import { type EngineFlags, existingStore, type StoreFlags, storeCommand, withEngine } from "../with-engine.ts";
 
-type Flags<Own = unknown> = StoreFlags & EmbedderFlags & Own;
+type Flags<Own = unknown> = StoreFlags & EngineFlags & Own;
 
-async function withMemory<T>(flags: Flags, options: EngineOptions, work: (memory: Memory) => Promise<T>): Promise<T> {
-  return withEngine({ ...options, embedder: await embedderOf(flags) }, (engine) =>
-    work(engine.memory({ user: flags.user })),
-  );
+function withMemory<T>(flags: Flags, work: (memory: Memory) => Promise<T>): Promise<T> {
+  return withEngine(flags, (engine) => work(engine.memory({ user: flags.user })));
 }
 
 function printFacts(flags: StoreFlags, facts: Fact[]): void {
   const stateOf = ({ kind, pinned, supersededAt, expiresAt }: Fact): string =>
     supersededAt ? "superseded" : expiresAt && expiresAt <= new Date() ? "expired" : pinned ? `pinned ${kind}` : kind;
   const rows = facts.map((fact) => [fact.id, stateOf(fact), dayOf(fact.at), fact.key ?? "", fact.text]);
-  printResult(flags, facts, () =>
-    rows.length > 0 ? table([["id", "kind", "date", "key", "text"], ...rows]) : "No facts.",
-  );
+  printList(flags, facts, [["id", "kind", "date", "key", "text"], ...rows], "No facts.");
 }
 
 function addWriting(command: Command): void {
@@ -42,8 +32,8 @@ function addWriting(command: Command): void {
     .option("--pinned", "put it in every request")
     .action(
       async (words: string[], flags: Flags<Partial<Pick<Fact, "kind" | "key" | "pinned">> & { ttl?: number }>) => {
-        const { store, kind, key, pinned, ttl: ttlMs } = flags;
-        const fact = await withMemory(flags, { store }, (memory) =>
+        const { kind, key, pinned, ttl: ttlMs } = flags;
+        const fact = await withMemory(flags, (memory) =>
           memory.remember(words.join(" "), { kind, key, pinned, ttlMs }),
         );
         printResult(flags, fact, () => `Remembered as ${fact.id}.`);
@@ -57,7 +47,7 @@ function addWriting(command: Command): void {
     .action(async (id: string, flags: Flags<ModelFlags>) => {
       const { openAiLlm } = await import("../../../adapters/models/openai.ts");
       const options = { ...existingStore(flags), llm: openAiLlm(endpointOf(flags)) };
-      printFacts(flags, await withMemory(flags, options, (memory) => memory.extract(id)));
+      printFacts(flags, await withMemory(options, (memory) => memory.extract(id)));
     });
 
   withEmbedderFlags(
@@ -66,9 +56,7 @@ function addWriting(command: Command): void {
     .option("--replace", "forget the facts that the file lacks")
     .action(async (file: string | undefined, flags: Flags<{ replace?: boolean }>) => {
       const { text } = await readText(file);
-      const counts = await withMemory(flags, { store: flags.store }, (memory) =>
-        memory.import(text, { replace: flags.replace }),
-      );
+      const counts = await withMemory(flags, (memory) => memory.import(text, { replace: flags.replace }));
       printResult(
         flags,
         counts,
@@ -84,25 +72,21 @@ function addReading(command: Command): void {
       const { budget, limit, conversations } = flags;
       const search = (memory: Memory): ReturnType<Memory["search"]> =>
         memory.search(words.join(" "), { budget, limit, conversations });
-      printPassages(flags, await withMemory(flags, existingStore(flags), search));
+      printPassages(flags, await withMemory(existingStore(flags), search));
     });
 
   storeCommand(command, "list", "list the current facts")
     .option("--history", "superseded and expired ones too")
-    .action(async (flags: Flags<{ history?: boolean }>) =>
-      printFacts(
-        flags,
-        await withMemory(flags, existingStore(flags), (memory) => memory.list({ history: flags.history })),
-      ),
-    );
+    .action(async (flags: Flags<{ history?: boolean }>) => {
+      const facts = await withMemory(existingStore(flags), (memory) => memory.list({ history: flags.history }));
+      printFacts(flags, facts);
+    });
 
   storeCommand(command, "export", "print the facts as Markdown to edit, or with their history as JSON").action(
-    async (flags: Flags) =>
-      print(
-        (
-          await withMemory(flags, existingStore(flags), (memory) => memory.export(flags.json ? "json" : "markdown"))
-        ).trimEnd(),
-      ),
+    async (flags: Flags) => {
+      const text = await withMemory(existingStore(flags), (memory) => memory.export(flags.json ? "json" : "markdown"));
+      print(text.trimEnd());
+    },
   );
 }
 
@@ -111,7 +95,7 @@ function addRemoving(command: Command): void {
     .option("--key <key>", "instead of an id: every value that this key has had")
     .action(async (id: string | undefined, flags: Flags<{ key?: string }>) => {
       const which = { id, key: flags.key } as { id: string };
-      const facts = await withMemory(flags, existingStore(flags), (memory) => memory.forget(which));
+      const facts = await withMemory(existingStore(flags), (memory) => memory.forget(which));
       printResult(flags, facts, () => facts.map(({ text }) => `Forgot: ${text}`).join("\n"));
     });
 
@@ -123,7 +107,7 @@ function addRemoving(command: Command): void {
           "INVALID_OPTIONS",
           `This deletes every fact and session of the user ${describe(flags.user)}. Add --yes.`,
         );
-      await withMemory(flags, existingStore(flags), (memory) => memory.erase());
+      await withMemory(existingStore(flags), (memory) => memory.erase());
       printResult(flags, { erased: flags.user }, () => `Erased the user ${describe(flags.user)}.`);
     });
 }

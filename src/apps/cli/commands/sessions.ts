@@ -7,7 +7,7 @@ import type { Session, SessionInfo } from "../../../engine/index.ts";
 import { listSessions } from "../../../engine/list-sessions.ts";
 import { defaultStore } from "../../../engine/options.ts";
 import { entryJson } from "../../../engine/store/codec.ts";
-import { print, printResult, table } from "../terminal.ts";
+import { print, printList, printResult } from "../terminal.ts";
 import { existingStore, type StoreFlags, storeCommand, withEngine, withStore } from "../with-engine.ts";
 
 const minuteOf = (date: Date): string => `${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
@@ -37,11 +37,8 @@ async function list(flags: StoreFlags): Promise<void> {
     format ?? "",
     minuteOf(usedAt),
   ]);
-  printResult(flags, sessions, () =>
-    rows.length > 0
-      ? table([["id", "entries", "format", "last used"], ...rows])
-      : `The user ${describe(flags.user)} has no sessions.`,
-  );
+  const none = `The user ${describe(flags.user)} has no sessions.`;
+  printList(flags, sessions, [["id", "entries", "format", "last used"], ...rows], none);
 }
 
 function show(id: string, flags: StoreFlags): Promise<void> {

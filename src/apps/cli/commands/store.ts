@@ -27,9 +27,7 @@ const contents = (rows: RowCounts): string =>
 async function copy(from: string, to: string, flags: Flags): Promise<void> {
   const { copyStore } = await import("../../../engine/store/copy.ts");
   const rows = await withStore(from, "existing", (source) =>
-    withStore(to, "create", (target) =>
-      copyStore(source, target, (done, total) => progress({ task: "copying and verifying rows", done, total })),
-    ),
+    withStore(to, "create", (target) => copyStore(source, target, progress)),
   );
   printResult(flags, publicCounts(rows), () => `Copied and verified: ${contents(rows)}.`);
 }
@@ -37,7 +35,7 @@ async function copy(from: string, to: string, flags: Flags): Promise<void> {
 async function check(flags: Flags): Promise<void> {
   const { checkStore } = await import("../../../engine/store/check.ts");
   const { rows, problems } = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
-    checkStore(store, (done, total) => progress({ task: "checking rows", done, total })),
+    checkStore(store, progress),
   );
   printResult(flags, { ...publicCounts(rows), problems }, () =>
     problems.length > 0

@@ -1,4 +1,4 @@
-import { describe, HoldallError } from "../../../base/errors.ts";
+import { describe, faultAt, HoldallError } from "../../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
 import { FORMATS, type Format, wireOf } from "../../../core/formats/index.ts";
@@ -84,11 +84,7 @@ export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
   const events = values.flatMap(({ value }) => value).filter(isObject);
   const refuseFirst = (isWanted: (value: unknown) => unknown, wanted: string): void => {
     const odd = values.find(({ value }) => !isWanted(value));
-    if (odd)
-      throw new HoldallError(
-        "INVALID_REQUEST",
-        `${name}, line ${odd.line}: this is ${describe(odd.value)}, not ${wanted}.`,
-      );
+    if (odd) throw faultAt(`${name}, line ${odd.line}`, `this is ${describe(odd.value)}, not ${wanted}`);
   };
 
   const log = isClaudeCodeLog(events)

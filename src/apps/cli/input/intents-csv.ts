@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { describe } from "../../../base/errors.ts";
-import { fieldIndex, type Row, rowError } from "./intents-row.ts";
+import { describe, faultAt } from "../../../base/errors.ts";
+import { fieldIndex, type Row } from "./intents-row.ts";
 import type { Source } from "./read-text.ts";
 
 interface Line {
@@ -58,7 +58,7 @@ function delimiterOf(text: string): string {
 function inferredColumns(name: string, lines: Line[], known: ReadonlySet<string> | undefined): Columns {
   const odd = lines.find(({ cells }) => cells.slice(2).some(Boolean) || cells.length < 2);
   if (odd)
-    throw rowError(
+    throw faultAt(
       `${name}, line ${odd.number}`,
       `there are not two columns. ${ADD_HEADER}, and put double quotes around text that holds the separator`,
     );
@@ -67,11 +67,11 @@ function inferredColumns(name: string, lines: Line[], known: ReadonlySet<string>
     return known ? values.filter((value) => !value || known.has(value)).length : values.length - new Set(values).size;
   });
   if (Math.max(left, right) <= 2 * Math.min(left, right))
-    throw rowError(`${name}, line ${lines[0]?.number}`, `it is not clear which column is the intent. ${ADD_HEADER}`);
+    throw faultAt(`${name}, line ${lines[0]?.number}`, `it is not clear which column is the intent. ${ADD_HEADER}`);
   const columns = left > right ? { intent: 0, text: 1 } : { intent: 1, text: 0 };
   const [first, ...others] = lines.map(({ cells }) => cells[columns.intent]);
   if (!known && !others.includes(first))
-    throw rowError(
+    throw faultAt(
       `${name}, line ${lines[0]?.number}`,
       `${describe(first)} is the intent of no other line. If this is a header, name its columns text and intent`,
     );
@@ -84,7 +84,7 @@ function allLines({ name, text }: Source): Line[] {
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const place = `${name}, record ${Number(error.records) + 1}`;
-    throw rowError(place, "a double quote is not closed. Close it, and write a quote within quotes twice");
+    throw faultAt(place, "a double quote is not closed. Close it, and write a quote within quotes twice");
   }
 }
 
@@ -100,10 +100,7 @@ export function csvRows(source: Source, known: ReadonlySet<string> | undefined):
     const place = `${source.name}, line ${number}`;
     const isSpilled = cells.slice(width).some(Boolean) && header?.cells.length !== cells.length;
     if (isSpilled)
-      throw rowError(
-        place,
-        "there are more cells than columns. Put double quotes around text that holds the separator",
-      );
+      throw faultAt(place, "there are more cells than columns. Put double quotes around text that holds the separator");
     return { place, text: cells[columns.text] ?? "", intent: cells[columns.intent] || null };
   });
 }

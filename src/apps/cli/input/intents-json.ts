@@ -1,7 +1,7 @@
 import { visit } from "jsonc-parser";
-import { describe, invalidRequest } from "../../../base/errors.ts";
+import { describe, faultAt, invalidRequest } from "../../../base/errors.ts";
 import { isObject, type JsonObject } from "../../../base/json/object.ts";
-import { fieldIndex, type Row, rowError } from "./intents-row.ts";
+import { fieldIndex, type Row } from "./intents-row.ts";
 import { jsonValues } from "./json-values.ts";
 import type { Source } from "./read-text.ts";
 
@@ -10,7 +10,7 @@ function fieldOf(record: JsonObject, field: "text" | "intent"): unknown {
 }
 
 function rowsWith(place: string, texts: unknown[], intent: string | null): Row[] {
-  if (texts.length === 0) throw rowError(place, "the list of examples is empty");
+  if (texts.length === 0) throw faultAt(place, "the list of examples is empty");
   return texts.map((text, i) => {
     const own = texts.length > 1 ? `${place}, example ${i + 1}` : place;
     if (typeof text !== "string") throw invalidRequest(`${own}: the text`, text, "a string");
@@ -35,7 +35,7 @@ function checkKeys({ name, text }: Source): void {
     onObjectEnd: () => void open.pop(),
     onObjectProperty(key, _offset, _length, line) {
       if (open.at(-1)?.has(key))
-        throw rowError(`${name}, line ${line + 1}`, `${describe(key)} is there twice. Merge the two`);
+        throw faultAt(`${name}, line ${line + 1}`, `${describe(key)} is there twice. Merge the two`);
       open.at(-1)?.add(key);
     },
   });
@@ -53,7 +53,7 @@ export function jsonRows(source: Source): Row[] {
   if (Array.isArray(value)) return value.flatMap((record, i) => recordRows(`${name}, item ${i + 1}`, record));
   if (!isObject(value)) throw invalidRequest(name, value, "an object of intents, each with a list of examples");
   if (typeof fieldOf(value, "text") === "string") return recordRows(name, value);
-  if (value.format === "holdall-router") throw rowError(name, "this is a saved router. Name it with --load");
+  if (value.format === "holdall-router") throw faultAt(name, "this is a saved router. Name it with --load");
   const rows = Object.entries(value).flatMap(([intent, texts]) => {
     const place = `${name}, intent ${describe(intent)}`;
     if (!Array.isArray(texts)) throw invalidRequest(place, texts, "a list of examples");

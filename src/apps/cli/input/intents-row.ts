@@ -1,5 +1,3 @@
-import { HoldallError } from "../../../base/errors.ts";
-
 /** One example as a file gives it. */
 export interface Row {
   /** The file, and where in it. */
@@ -19,8 +17,4 @@ export function fieldIndex(names: readonly string[], field: keyof typeof FIELD_N
   const plain = names.map((name) => name.toLowerCase().replace(/[\s_-]/g, ""));
   const found = FIELD_NAMES[field].flatMap((name) => [name, `${name}s`]).find((name) => plain.includes(name));
   return found === undefined ? -1 : plain.indexOf(found);
-}
-
-export function rowError(place: string, problem: string): HoldallError {
-  return new HoldallError("INVALID_REQUEST", `${place}: ${problem}.`);
 }

@@ -1,15 +1,15 @@
-import { describe, HoldallError } from "../../../base/errors.ts";
+import { describe, faultAt, HoldallError } from "../../../base/errors.ts";
 import type { LabelledExample } from "../../../router/index.ts";
 import { csvRows } from "./intents-csv.ts";
 import { jsonRows } from "./intents-json.ts";
-import { type Row, rowError } from "./intents-row.ts";
+import type { Row } from "./intents-row.ts";
 import type { Source } from "./read-text.ts";
 
 function rowsOf(source: Source, known?: ReadonlySet<string>): Row[] {
   const isJson = !/\.[ct]sv$/i.test(source.name) && (/\.jsonl?$/i.test(source.name) || /^\s*[[{]/.test(source.text));
   const rows = isJson ? jsonRows(source) : csvRows(source, known);
   if (rows.length === 0) throw new HoldallError("INVALID_REQUEST", `${source.name} has no examples.`);
-  for (const { place, text } of rows) if (!text) throw rowError(place, "the text is blank. Fill it in or remove it");
+  for (const { place, text } of rows) if (!text) throw faultAt(place, "the text is blank. Fill it in or remove it");
   return rows.map((row) => ({ ...row, intent: row.intent?.normalize() ?? null }));
 }
 
@@ -26,11 +26,11 @@ export function readIntents(source: Source): Record<string, string[]> {
   const spellings = new Map<string, string>();
   for (const { place, text, intent } of rowsOf(source)) {
     if (intent === null)
-      throw rowError(place, `${describe(text)} has no intent. Name one, or move it to the file for --calibrate`);
+      throw faultAt(place, `${describe(text)} has no intent. Name one, or move it to the file for --calibrate`);
     // Two spellings would quietly become two intents that always tie.
     const earlier = spellings.get(looseSpelling(intent)) ?? intent;
     if (earlier !== intent)
-      throw rowError(
+      throw faultAt(
         place,
         `the intent ${describe(intent)} is nearly ${describe(earlier)}. Spell them alike, or rename one`,
       );
@@ -46,7 +46,7 @@ export function readLabelled(source: Source, intents: readonly string[]): Labell
   const known = new Set(intents);
   return rowsOf(source, known).map(({ place, text, intent }) => {
     if (intent === null || known.has(intent)) return { text, intent };
-    throw rowError(
+    throw faultAt(
       place,
       `the router has no intent ${describe(intent)}. For text that is out of scope, leave the intent blank or null`,
     );

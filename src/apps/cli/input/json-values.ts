@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { HoldallError } from "../../../base/errors.ts";
+import { faultAt, HoldallError } from "../../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { parseJson } from "../../../base/json/object.ts";
 import type { Source } from "./read-text.ts";
@@ -29,13 +29,13 @@ function syntaxError(name: string, text: string, firstLine: number): HoldallErro
   try {
     const onError = (code: number, _offset: number, _length: number, line: number, column: number): never => {
       const cause = CAUSES[printParseErrorCode(code)] ?? "this is not valid JSON";
-      throw new HoldallError("INVALID_REQUEST", `${name}, line ${firstLine + line}, column ${column + 1}: ${cause}.`);
+      throw faultAt(`${name}, line ${firstLine + line}, column ${column + 1}`, cause);
     };
     visit(text, { onError }, { disallowComments: true });
   } catch (error) {
     if (error instanceof HoldallError) return error;
   }
-  return new HoldallError("INVALID_REQUEST", `${name}, line ${firstLine}: this is not valid JSON.`);
+  return faultAt(`${name}, line ${firstLine}`, "this is not valid JSON");
 }
 
 function parseAt(name: string, text: string, line: number): JsonValue {

@@ -55,65 +55,56 @@ const CAP = { share: 0.15, least: 100, usual: 1500 };
 /** Unless demanded, a run stops after this many chunks, and the next call starts another. */
 const MOST_CHUNKS = 16;
 
-export class Summaries {
-  readonly blocking: boolean;
-  readonly #logs: Logs;
-  readonly #index: PassageIndex;
-  readonly #model: GuardedLlm;
-  readonly #options: SummaryOptions;
-  readonly #closing: AbortSignal;
-  readonly #running = new Map<string, Promise<string | undefined>>();
+export type Summaries = ReturnType<typeof createSummaries>;
 
-  constructor({ logs, index, model, closing }: SummaryServices, options: SummaryOptions) {
-    [this.#logs, this.#index, this.#model, this.#closing, this.#options] = [logs, index, model, closing, options];
-    this.blocking = options.blocking ?? false;
-  }
+export function createSummaries({ logs, index, model, closing }: SummaryServices, options: SummaryOptions) {
+  const { blocking = false } = options;
+  const runs = new Map<string, Promise<string | undefined>>();
 
   /** Brings the summary up to the session's head. It never rejects: it resolves to what went wrong, if anything did. */
-  update(name: SessionName, job: SummaryJob): Promise<string | undefined> {
+  function update(name: SessionName, job: SummaryJob): Promise<string | undefined> {
     const key = JSON.stringify([name.user, name.id]);
-    const running = this.#running.get(key);
-    if (running) return job.demanded || this.blocking ? running.then(() => this.update(name, job)) : running;
-    const run = this.#run(name, job)
+    const running = runs.get(key);
+    if (running) return job.demanded || blocking ? running.then(() => update(name, job)) : running;
+    const run = runOnce(name, job)
       .catch(messageOf)
-      .finally(() => this.#running.delete(key));
-    this.#running.set(key, run);
+      .finally(() => runs.delete(key));
+    runs.set(key, run);
     return run;
   }
 
-  async idle(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  async function idle(): Promise<void> {
+    while (runs.size > 0) await Promise.all(runs.values());
   }
 
   /** What is left to summarise, with the right to do it. A caller that waits for the summary also waits for another process's. */
-  async #claim(name: SessionName, { demanded = false, signal }: SummaryJob): Promise<Work | undefined> {
+  async function claimWork(name: SessionName, { demanded = false, signal }: SummaryJob): Promise<Work | undefined> {
     for (;;) {
-      const claim = await this.#logs.use(name, async (log) => {
+      const claim = await logs.use(name, async (log) => {
         const branch = branchTo(log.head);
         const earlier = log.summaryOf(branch);
         const unread = branch.slice(earlier?.entry.length ?? 0);
-        const lease =
-          unread.length > 0 && (await SummaryLease.take(this.#logs.store, log, this.#model.timeoutMs, demanded));
+        const lease = unread.length > 0 && (await SummaryLease.take(logs.store, log, model.timeoutMs, demanded));
         return lease instanceof SummaryLease ? { log, unread, lease, summary: earlier?.text ?? "" } : lease;
       });
       if (typeof claim === "object") return claim;
-      if (claim !== "taken" || !(demanded || this.blocking) || this.#closing.aborted) return undefined;
+      if (claim !== "taken" || !(demanded || blocking) || closing.aborted) return undefined;
       await sleep(POLL_MS, undefined, { signal });
     }
   }
 
-  async #run(name: SessionName, job: SummaryJob): Promise<undefined> {
+  async function runOnce(name: SessionName, job: SummaryJob): Promise<undefined> {
     const { room, count, demanded, signal } = job;
-    const work = await this.#claim(name, job);
+    const work = await claimWork(name, job);
     if (!work) return;
-    if (this.#options.extract) await this.#extract(name);
+    if (options.extract) await extract(name);
 
-    const wanted = Math.min(this.#options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
-    const brief = conversationBrief(this.#options.prompt);
-    const summariser: Summariser = { model: this.#model, brief, cap: capFor(this.#model, wanted), count, signal };
+    const wanted = Math.min(options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
+    const brief = conversationBrief(options.prompt);
+    const summariser: Summariser = { model, brief, cap: capFor(model, wanted), count, signal };
     let [{ summary }, chunks] = [work, 0];
     try {
-      for await (const { text, through } of chunksOf(this.#speeches(work.log, work.unread), chunkTokens(summariser))) {
+      for await (const { text, through } of chunksOf(speechesAt(work.log, work.unread), chunkTokens(summariser))) {
         summary = await summarise(summariser, summary, text);
         if (!(await work.lease.renew(through && { entry: through, text: summary }))) return;
         if (++chunks >= MOST_CHUNKS && through && !demanded) break;
@@ -121,24 +112,26 @@ export class Summaries {
       await work.lease.release();
     } catch (error) {
       // Closing the engine is no fault of the model's.
-      const failure = error instanceof HoldallError && !this.#closing.aborted ? error.message : undefined;
+      const failure = error instanceof HoldallError && !closing.aborted ? error.message : undefined;
       await work.lease.release(failure);
       throw error;
     }
   }
 
-  async #extract(name: SessionName): Promise<void> {
-    await extractFacts(this.#index, this.#model, name).catch((error: unknown) =>
-      this.#index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
+  async function extract(name: SessionName): Promise<void> {
+    await extractFacts(index, model, name).catch((error: unknown) =>
+      index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
     );
   }
 
   /** What stated a forgotten fact must not come back through a summary. */
-  async *#speeches(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
+  async function* speechesAt(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
     const wire = wireOf(log.format);
-    const forgotten = await this.#logs.store.read((db) => forgottenEntries(db, log.name.user));
-    for await (const page of readEntries(this.#logs.store, log, links))
+    const forgotten = await logs.store.read((db) => forgottenEntries(db, log.name.user));
+    for await (const page of readEntries(logs.store, log, links))
       for (const { link, entry } of page)
         yield { link, speeches: forgotten.has(link.hash) ? [] : speechesIn(readPieces(wire, entry)) };
   }
+
+  return { blocking, update, idle };
 }
