@@ -39,6 +39,8 @@ export const GUARANTEES = {
     const { field } = DIALECTS[format];
     const start = previous && { ...request, [field]: request[field].slice(0, previous[field].length) };
     assert.equal(report.cut, JSON.stringify(start) !== JSON.stringify(previous));
+    assert.equal("cutReason" in report, report.cut);
+    if (report.cut) assert.match(report.cutReason, /^[a-z]+$/);
   },
 
   async reversible({ options: { format }, input, request, report }, recall) {

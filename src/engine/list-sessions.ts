@@ -2,6 +2,7 @@ import type { Format } from "../core/formats/index.ts";
 import type { SessionState } from "./log/records.ts";
 import { decode } from "./store/codec.ts";
 import type { Store } from "./store/store.ts";
+import { sessionsOf } from "./store/tables.ts";
 
 export interface SessionInfo {
   id: string;
@@ -16,13 +17,7 @@ export interface SessionInfo {
 
 export async function listSessions(store: Store, user: string): Promise<SessionInfo[]> {
   const rows = await store.read((db) =>
-    db
-      .selectFrom("sessions")
-      .selectAll()
-      .where("owner", "=", user)
-      .orderBy("used_at", "desc")
-      .orderBy("key", "desc")
-      .execute(),
+    sessionsOf(db, user).orderBy("used_at", "desc").orderBy("key", "desc").execute(),
   );
   return rows.map((row) => ({
     id: row.id,

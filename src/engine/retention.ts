@@ -1,19 +1,17 @@
 import { deleteSessions } from "./memory/delete-sessions.ts";
 import { DAY_MS } from "./options.ts";
 import type { Store } from "./store/store.ts";
+import type { Db } from "./store/tables.ts";
 
 const SWEEP_EVERY_MS = 3_600_000;
 const PAGE = 500;
 
 const asStored = (time: number): number => Math.max(0, Math.floor(time));
+const idleSince = (db: Db, time: number) => db.selectFrom("sessions").where("used_at", "<", asStored(time));
 
 export async function countIdleSessions(store: Store, time: number): Promise<number> {
   const { count } = await store.read((db) =>
-    db
-      .selectFrom("sessions")
-      .select(({ fn }) => fn.countAll<number>().as("count"))
-      .where("used_at", "<", asStored(time))
-      .executeTakeFirstOrThrow(),
+    idleSince(db, time).select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow(),
   );
   return count;
 }
@@ -26,9 +24,7 @@ export async function deleteIdleSessions(
 ): Promise<number> {
   const before = asStored(time);
   for (let total = 0; ; ) {
-    const idle = await store.read((db) =>
-      db.selectFrom("sessions").select(["owner", "key"]).where("used_at", "<", before).limit(PAGE).execute(),
-    );
+    const idle = await store.read((db) => idleSince(db, time).select(["owner", "key"]).limit(PAGE).execute());
     if (idle.length === 0) return total;
     for (const { owner, key } of idle) total += await store.purge((db) => deleteSessions(db, owner, [key], before));
     onDeleted?.(total);

@@ -43,13 +43,13 @@ export function table(rows: readonly (readonly string[])[], firstFigure = Number
 }
 
 /** JSON for `--json`, and otherwise the text for people. */
-export function printResult({ json }: { json?: boolean }, value: unknown, text: () => string): void {
-  print(json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined) : text());
+export function printResult({ json }: { json?: boolean }, value: unknown, text: string): void {
+  print(json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined) : text);
 }
 
 /** As `printResult`, for a list whose `rows` start with the headings. `none` is said of an empty list. */
 export function printList(flags: { json?: boolean }, list: unknown[], rows: string[][], none: string): void {
-  printResult(flags, list, () => (list.length > 0 ? table(rows) : none));
+  printResult(flags, list, list.length > 0 ? table(rows) : none);
 }
 
 const PROGRESS_EVERY_MS = process.stderr.isTTY ? 100 : 5000;
@@ -71,5 +71,5 @@ export function progress({ task, done, total }: Progress): void {
 export function printPassages(flags: { json?: boolean }, passages: readonly Passage[]): void {
   const block = ({ id, source, at, text }: Passage): string =>
     `${id} (${source}, ${at && dayOf(at)})\n${indented(text)}`;
-  printResult(flags, passages, () => passages.map(block).join("\n\n") || "Nothing was found.");
+  printResult(flags, passages, passages.map(block).join("\n\n") || "Nothing was found.");
 }

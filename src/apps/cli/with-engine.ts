@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import untildify from "untildify";
 import { HoldallError } from "../../base/errors.ts";
 import type { Engine, EngineOptions } from "../../engine/index.ts";
+import { defaultStore } from "../../engine/options.ts";
 import { looksLikeAddress } from "../../engine/store/location.ts";
 import type { Store } from "../../engine/store/store.ts";
 import { type EmbedderFlags, embedderOf } from "./embedder-flags.ts";
@@ -49,11 +50,11 @@ export async function withEngine<T>(flags: EngineFlags, work: (engine: Engine) =
 
 /** Opens the store alone, which is quicker: the engine also loads the tokenizer's vocabulary. */
 export async function withStore<T>(
-  location: string,
+  location: string | undefined,
   mode: "existing" | "create",
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
-  const store = await (await import("../../engine/store/store.ts")).Store.open(location, mode);
+  const store = await (await import("../../engine/store/store.ts")).Store.open(location ?? defaultStore(), mode);
   try {
     return await work(store);
   } finally {

@@ -60,24 +60,19 @@ function passagesOf({ id, source, text }: NewDocument, at: number): NewPassage[]
 async function replacePassages(db: Db, scope: number, origin: number, rows: readonly PassageRow[]): Promise<void> {
   const old = await scopeRows(db, "passages", scope).select(["seq", "record"]).where("origin", "=", origin).execute();
   const byWords = new Map(old.map(({ seq, record }) => [embeddedText(decode(record)), seq]));
-  const [kept, added]: [Set<number>, PassageRow[]] = [new Set(), []];
+  const unused = new Set(old.map(({ seq }) => seq));
+  const added: PassageRow[] = [];
   for (const row of rows) {
     const seq = byWords.get(embeddedText(decode(row.record)));
-    if (seq === undefined || kept.has(seq)) added.push(row);
+    if (seq === undefined || !unused.has(seq)) added.push(row);
     else {
-      kept.add(seq);
+      unused.delete(seq);
       await db.updateTable("passages").set(row).where("scope", "=", scope).where("seq", "=", seq).execute();
     }
   }
-  await deletePassages(
-    db,
-    scope,
-    "seq",
-    old.map(({ seq }) => seq).filter((seq) => !kept.has(seq)),
-    [KIND.document],
-  );
+  await deletePassages(db, scope, "seq", [...unused], [KIND.document]);
   await addPassages(db, scope, origin, added);
-  if (kept.size > 0) await markChanged(db, scope);
+  if (unused.size < old.length) await markChanged(db, scope);
 }
 
 function findDocument(db: Db, scope: number, id: string): Promise<{ seq: number; hash: string } | undefined> {

@@ -4,7 +4,7 @@ import { HoldallError } from "../../base/errors.ts";
 import { damaged } from "../store/codec.ts";
 import { retrying } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
-import type { Db, SessionRow, Tables } from "../store/tables.ts";
+import { type Db, type SessionRow, sessionsOf, type Tables } from "../store/tables.ts";
 import { Log, type SessionName } from "./log.ts";
 
 const MAX_BYTES = 64 * 2 ** 20;
@@ -19,7 +19,7 @@ export class Moved extends HoldallError {
 }
 
 export function sessionRow(db: Db, { user, id }: SessionName): Promise<SessionRow | undefined> {
-  return db.selectFrom("sessions").selectAll().where("owner", "=", user).where("id", "=", id).executeTakeFirst();
+  return sessionsOf(db, user).where("id", "=", id).executeTakeFirst();
 }
 
 /** Changes a session's row only if it still has the `expected` values, and says whether it had. */

@@ -15,7 +15,7 @@ import {
 } from "../passages/write-passages.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type SessionRow, scopeRows, sessionRows } from "../store/tables.ts";
+import { type Db, type SessionRow, scopeRows, sessionRows, sessionsOf } from "../store/tables.ts";
 import { abandonedEntries } from "./abandoned.ts";
 
 const CHUNK_WORDS = 120;
@@ -120,15 +120,7 @@ async function indexSession(store: Store, session: SessionRow): Promise<void> {
 
 export async function indexConversations({ store, observer }: PassageIndex, user: string): Promise<void> {
   const behind = (): Promise<SessionRow[]> =>
-    store.read((db) =>
-      db
-        .selectFrom("sessions")
-        .selectAll()
-        .where("owner", "=", user)
-        .whereRef("indexed", "<", "last_entry")
-        .orderBy("key")
-        .execute(),
-    );
+    store.read((db) => sessionsOf(db, user).whereRef("indexed", "<", "last_entry").orderBy("key").execute());
   let sessions = await behind();
   const goals = new Map(sessions.map(({ key, last_entry }) => [key, last_entry]));
   while (sessions.length > 0) {

@@ -3,7 +3,16 @@ import { findScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { batches, type Db } from "../store/tables.ts";
 
-/** Discards the stored calls of the user's sessions whose notes quote one of these, which makes their next request a cut. */
+/** Without its stored calls, a session's next request is a cut, with no old note or summary in it. */
+export async function discardCalls(db: Db, sessions: number[]): Promise<void> {
+  const changed = { version: sql<number>`version + 1`, generation: sql<number>`generation + 1` };
+  for (const keys of batches(sessions)) {
+    await db.updateTable("sessions").set(changed).where("key", "in", keys).execute();
+    await db.deleteFrom("calls").where("session", "in", keys).execute();
+  }
+}
+
+/** Discards the stored calls of the user's sessions whose notes quote one of these. */
 async function purgeQuotes(db: Db, user: string, deleted: { id: string }[]): Promise<void> {
   const noted = await db
     .selectFrom("calls")
@@ -14,14 +23,7 @@ async function purgeQuotes(db: Db, user: string, deleted: { id: string }[]): Pro
     .execute();
   const citations = deleted.map(({ id }) => `"id":${JSON.stringify(`${id}#e`).slice(0, -1)}`);
   const quoting = noted.filter(({ record }) => citations.some((citation) => record.includes(citation)));
-  for (const keys of batches([...new Set(quoting.map(({ session }) => session))])) {
-    await db
-      .updateTable("sessions")
-      .set({ version: sql<number>`version + 1`, generation: sql<number>`generation + 1` })
-      .where("key", "in", keys)
-      .execute();
-    await db.deleteFrom("calls").where("session", "in", keys).execute();
-  }
+  await discardCalls(db, [...new Set(quoting.map(({ session }) => session))]);
 }
 
 /** Deletes one user's sessions with their index rows. With `idleSince`, a session that was used after that time stays. */

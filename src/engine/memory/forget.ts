@@ -5,6 +5,7 @@ import { type ChatMemory, chatMemoryOf, type SessionState } from "../log/records
 import { deletePassages, FACT_KINDS, type PassageRecord, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
 import { batches, type Db, insertMissing, scopeRows } from "../store/tables.ts";
+import { discardCalls } from "./delete-sessions.ts";
 import type { Stored } from "./write-fact.ts";
 
 /** A text with this share of a fact's words is taken to state it. Hiding too much is the lesser harm. */
@@ -47,23 +48,16 @@ async function hideSources(db: Db, scope: number, facts: readonly Stored[]): Pro
   await insertMissing(db, "forgotten", forgotten);
 }
 
-/** Without its stored calls, a session's next request is a cut, with no old note or summary in it. */
 async function purgeSessions(db: Db, user: string, facts: readonly Stored[]): Promise<void> {
   const sessions = await db
     .updateTable("sessions")
-    .set({
-      version: sql<number>`version + 1`,
-      generation: sql<number>`generation + 1`,
-      purges: sql<number>`purges + 1`,
-      summary_after: 0,
-      summary_error: null,
-    })
+    .set({ purges: sql<number>`purges + 1`, summary_after: 0, summary_error: null })
     .where("owner", "=", user)
     .returning(["key", "state"])
     .execute();
-  for (const keys of batches(sessions.map(({ key }) => key)))
-    for (const table of ["calls", "summaries"] as const)
-      await db.deleteFrom(table).where("session", "in", keys).execute();
+  const keys = sessions.map(({ key }) => key);
+  await discardCalls(db, keys);
+  for (const batch of batches(keys)) await db.deleteFrom("summaries").where("session", "in", batch).execute();
 
   const states = statingTest(facts);
   const cleaned = <T extends { memory?: ChatMemory | undefined }>({ memory, ...holder }: T): T =>

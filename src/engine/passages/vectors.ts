@@ -54,21 +54,15 @@ export function createVectors(
 
   /** Passages are embedded in order, so the last vector shows how far this embedder has come. */
   async function catchUp(scope: ScopeRow): Promise<void> {
-    const last = await store.read((db) =>
-      scopeRows(db, "vectors", scope.key)
-        .select("seq")
-        .where("embedder", "=", embedder)
-        .orderBy("seq", "desc")
-        .limit(1)
-        .executeTakeFirst(),
-    );
-    const waiting = await store.read((db) =>
-      scopeRows(db, "passages", scope.key)
+    const waiting = await store.read(async (db) => {
+      const own = scopeRows(db, "vectors", scope.key).where("embedder", "=", embedder);
+      const last = await own.select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
+      return scopeRows(db, "passages", scope.key)
         .select("seq")
         .where("seq", ">", last?.seq ?? 0)
         .orderBy("seq")
-        .execute(),
-    );
+        .execute();
+    });
     for (let done = 0; done < waiting.length; done += BATCH) {
       const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
       const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>

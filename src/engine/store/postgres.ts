@@ -5,7 +5,6 @@ import { connectionPool, isDisconnection, isDriverError } from "./postgres-pool.
 import type { Db, Tables } from "./tables.ts";
 
 interface Address {
-  url: string;
   /** Without the password or the query, which may hold one. */
   name: string;
   schema: string;
@@ -41,7 +40,6 @@ function addressOf(location: string): Address {
     process.env.PGPASSWORD,
   ];
   return {
-    url: location,
     name: `postgres://${url.host}${url.pathname}`,
     schema,
     poolSize,
@@ -105,7 +103,7 @@ export async function openPostgres(location: string): Promise<Driver> {
   const address = addressOf(location);
   const { schema } = address;
   const db = new Kysely<Tables>({
-    dialect: new PostgresDialect({ pool: connectionPool(address.url, address.poolSize) }),
+    dialect: new PostgresDialect({ pool: connectionPool(location, address.poolSize) }),
   }).withSchema(schema);
   // A wrong address is reported at once. Later, a server that restarts is waited for.
   await sql`select 1`.execute(db).catch(async (error: unknown) => {

@@ -158,7 +158,9 @@ export type SessionPart = "entries" | "calls" | "sizes" | "summaries";
 type ScopePart = "facts" | "forgotten" | "documents" | "passages" | "vectors";
 type Rows<Table extends keyof Tables> = SelectQueryBuilder<Tables, Table, object>;
 
-/** Reads start from one session or one scope, so that none can reach another user's rows. */
+/** Reads start from one user, session or scope, so that none can reach another user's rows. */
+export const sessionsOf = (db: Db, user: string) => db.selectFrom("sessions").selectAll().where("owner", "=", user);
+
 export function sessionRows<Table extends SessionPart>(db: Db, table: Table, session: number): Rows<Table> {
   return db.selectFrom(table as SessionPart).where("session", "=", session) as Rows<Table>;
 }

@@ -35,7 +35,7 @@ async function add(paths: string[], flags: DocsFlags, command: Command): Promise
     }
   });
   for (const { message } of flags.json ? [] : total.skipped) remark(`skipped: ${message}`);
-  printResult(flags, total, () => `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
+  printResult(flags, total, `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
 }
 
 export function docsCommand(): Command {
@@ -67,7 +67,7 @@ export function docsCommand(): Command {
 
   subcommand("remove <id>", "remove a document").action(async (id: string, flags: DocsFlags) => {
     await withDocuments(existingStore(flags), (documents) => documents.remove(id));
-    printResult(flags, { removed: id }, () => `Removed ${id}.`);
+    printResult(flags, { removed: id }, `Removed ${id}.`);
   });
   return command;
 }

@@ -22,7 +22,9 @@ function printFacts(flags: StoreFlags, facts: Fact[]): void {
   printList(flags, facts, [["id", "kind", "date", "key", "text"], ...rows], "No facts.");
 }
 
-function addWriting(command: Command): void {
+export function memoryCommand(): Command {
+  const command = new Command("memory").description("keep, search and edit what is known about a user");
+
   withEmbedderFlags(storeCommand(command, "remember <text...>", "store a fact"))
     .addOption(
       new Option("--kind <kind>", "preferences come first in every conversation").choices(["fact", "preference"]),
@@ -36,7 +38,7 @@ function addWriting(command: Command): void {
         const fact = await withMemory(flags, (memory) =>
           memory.remember(words.join(" "), { kind, key, pinned, ttlMs }),
         );
-        printResult(flags, fact, () => `Remembered as ${fact.id}.`);
+        printResult(flags, fact, `Remembered as ${fact.id}.`);
       },
     );
 
@@ -60,12 +62,10 @@ function addWriting(command: Command): void {
       printResult(
         flags,
         counts,
-        () => `${counts.added} added, ${counts.unchanged} unchanged, ${counts.forgotten} forgotten.`,
+        `${counts.added} added, ${counts.unchanged} unchanged, ${counts.forgotten} forgotten.`,
       );
     });
-}
 
-function addReading(command: Command): void {
   withSearchFlags(storeCommand(command, "search <query...>", "search facts and past conversations"))
     .option("--no-conversations", "search facts only")
     .action(async (words: string[], flags: Flags<SearchFlags & { conversations: boolean }>) => {
@@ -88,15 +88,13 @@ function addReading(command: Command): void {
       print(text.trimEnd());
     },
   );
-}
 
-function addRemoving(command: Command): void {
   storeCommand(command, "forget [id]", "remove a fact from search, notes and summaries")
     .option("--key <key>", "instead of an id: every value that this key has had")
     .action(async (id: string | undefined, flags: Flags<{ key?: string }>) => {
       const which = { id, key: flags.key } as { id: string };
       const facts = await withMemory(existingStore(flags), (memory) => memory.forget(which));
-      printResult(flags, facts, () => facts.map(({ text }) => `Forgot: ${text}`).join("\n"));
+      printResult(flags, facts, facts.map(({ text }) => `Forgot: ${text}`).join("\n"));
     });
 
   storeCommand(command, "erase", "delete all of a user's facts and sessions for good")
@@ -108,12 +106,7 @@ function addRemoving(command: Command): void {
           `This deletes every fact and session of the user ${describe(flags.user)}. Add --yes.`,
         );
       await withMemory(existingStore(flags), (memory) => memory.erase());
-      printResult(flags, { erased: flags.user }, () => `Erased the user ${describe(flags.user)}.`);
+      printResult(flags, { erased: flags.user }, `Erased the user ${describe(flags.user)}.`);
     });
-}
-
-export function memoryCommand(): Command {
-  const command = new Command("memory").description("keep, search and edit what is known about a user");
-  for (const add of [addWriting, addReading, addRemoving]) add(command);
   return command;
 }

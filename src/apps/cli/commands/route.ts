@@ -63,11 +63,6 @@ function calibrationText({ threshold, margin, routed, refused, falseRoutes }: Ca
   return `Threshold ${threshold}, margin ${margin}: ${rates.join(", ")}.`;
 }
 
-async function calibrate(router: Router, { calibrate: file, falseRouteRate }: RouteFlags): Promise<Calibration> {
-  const { readLabelled } = await import("../input/intents.ts");
-  return router.calibrate(readLabelled(await readText(file), router.intents), { falseRouteRate });
-}
-
 function routeText(route: Route): string {
   const found = route.kind === "match" ? [route] : route.kind === "ambiguous" ? route.candidates : [];
   return found.map(({ intent, confidence }) => `${intent} (${confidence.toFixed(2)})`).join(", ");
@@ -97,7 +92,9 @@ async function route(given: string[], flags: RouteFlags): Promise<void> {
   const save = flags.save === undefined ? undefined : await outputFile(flags.save, SAVED_ROUTER);
   const router = await routerOf(flags);
   if (flags.calibrate !== undefined) {
-    const calibration = await calibrate(router, flags);
+    const { readLabelled } = await import("../input/intents.ts");
+    const examples = readLabelled(await readText(flags.calibrate), router.intents);
+    const calibration = await router.calibrate(examples, { falseRouteRate: flags.falseRouteRate });
     if (onlyTrains) print(flags.json ? JSON.stringify(calibration) : calibrationText(calibration));
     else remark(calibrationText(calibration));
   }

@@ -5,7 +5,6 @@ import { grouped } from "../../../base/text/grouped.ts";
 import { readPieces, wireOf } from "../../../core/formats/index.ts";
 import type { Session, SessionInfo } from "../../../engine/index.ts";
 import { listSessions } from "../../../engine/list-sessions.ts";
-import { defaultStore } from "../../../engine/options.ts";
 import { entryJson } from "../../../engine/store/codec.ts";
 import { print, printList, printResult } from "../terminal.ts";
 import { existingStore, type StoreFlags, storeCommand, withEngine, withStore } from "../with-engine.ts";
@@ -29,7 +28,7 @@ export function withSession<T>(
 }
 
 async function list(flags: StoreFlags): Promise<void> {
-  const location = existingStore(flags).store ?? defaultStore();
+  const location = existingStore(flags).store;
   const sessions = await withStore(location, "create", (store) => listSessions(store, checkName("user", flags.user)));
   const rows = sessions.map(({ id, entries, format, usedAt }) => [
     id,
@@ -74,17 +73,17 @@ export function sessionsCommand(): Command {
     .option("--from <checkpoint>", "go on from a checkpoint, by id or name, instead of the present")
     .action(async (id: string, newId: string, flags: StoreFlags & { from?: string }) => {
       await withSession(id, flags, (session) => session.fork({ id: newId, from: flags.from }));
-      printResult(flags, { id: newId }, () => `Forked ${id} as ${newId}.`);
+      printResult(flags, { id: newId }, `Forked ${id} as ${newId}.`);
     });
   storeCommand(command, "unpin <id> <pin-id>", "remove one of the pins that show lists").action(
     async (id: string, pinId: string, flags: StoreFlags) => {
       await withSession(id, flags, (session) => session.unpin(pinId));
-      printResult(flags, { unpinned: pinId }, () => `Unpinned ${pinId}.`);
+      printResult(flags, { unpinned: pinId }, `Unpinned ${pinId}.`);
     },
   );
   storeCommand(command, "delete <id>", "delete a session for good").action(async (id: string, flags: StoreFlags) => {
     await withSession(id, flags, (session) => session.delete());
-    printResult(flags, { deleted: id }, () => `Deleted ${id}.`);
+    printResult(flags, { deleted: id }, `Deleted ${id}.`);
   });
   return command;
 }

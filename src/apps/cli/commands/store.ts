@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import { grouped } from "../../../base/text/grouped.ts";
-import { defaultStore } from "../../../engine/options.ts";
 import type { RowCounts } from "../../../engine/store/scan.ts";
 import { duration } from "../flags.ts";
 import { printResult, progress } from "../terminal.ts";
@@ -12,43 +11,33 @@ interface Flags {
 }
 
 /** The other tables are private, and may change. */
-const publicCounts = ({ sessions, entries, facts, documents }: RowCounts): Record<string, number> => ({
-  sessions,
-  entries,
-  facts,
-  documents,
-});
+const PUBLIC_TABLES = ["sessions", "entries", "facts", "documents"] as const;
 
-const contents = (rows: RowCounts): string =>
-  Object.entries(publicCounts(rows))
-    .map(([name, count]) => `${name} ${grouped(count)}`)
-    .join(", ");
+const publicCounts = (rows: RowCounts): object => Object.fromEntries(PUBLIC_TABLES.map((name) => [name, rows[name]]));
+
+const contents = (rows: RowCounts): string => PUBLIC_TABLES.map((name) => `${name} ${grouped(rows[name])}`).join(", ");
 
 async function copy(from: string, to: string, flags: Flags): Promise<void> {
   const { copyStore } = await import("../../../engine/store/copy.ts");
   const rows = await withStore(from, "existing", (source) =>
     withStore(to, "create", (target) => copyStore(source, target, progress)),
   );
-  printResult(flags, publicCounts(rows), () => `Copied and verified: ${contents(rows)}.`);
+  printResult(flags, publicCounts(rows), `Copied and verified: ${contents(rows)}.`);
 }
 
 async function check(flags: Flags): Promise<void> {
   const { checkStore } = await import("../../../engine/store/check.ts");
-  const { rows, problems } = await withStore(flags.store ?? defaultStore(), "existing", (store) =>
-    checkStore(store, progress),
-  );
-  printResult(flags, { ...publicCounts(rows), problems }, () =>
-    problems.length > 0
-      ? [...problems, "The store is damaged. Restore it from a backup."].join("\n")
-      : `The store is sound: ${contents(rows)}.`,
-  );
+  const { rows, problems } = await withStore(flags.store, "existing", (store) => checkStore(store, progress));
+  const verdict =
+    problems.length > 0 ? "The store is damaged. Restore it from a backup." : `The store is sound: ${contents(rows)}.`;
+  printResult(flags, { ...publicCounts(rows), problems }, [...problems, verdict].join("\n"));
   if (problems.length > 0) process.exitCode = 1;
 }
 
 async function prune(flags: Flags & { olderThan: number; dryRun?: boolean }): Promise<void> {
   const { countIdleSessions, deleteIdleSessions } = await import("../../../engine/retention.ts");
   const [time, dryRun] = [Date.now() - flags.olderThan, flags.dryRun === true];
-  const sessions = await withStore(flags.store ?? defaultStore(), "existing", async (store) => {
+  const sessions = await withStore(flags.store, "existing", async (store) => {
     const total = await countIdleSessions(store, time);
     return dryRun
       ? total
@@ -57,7 +46,7 @@ async function prune(flags: Flags & { olderThan: number; dryRun?: boolean }): Pr
   printResult(
     flags,
     { sessions, dryRun },
-    () => `Idle sessions ${dryRun ? "that would be " : ""}deleted: ${grouped(sessions)}.`,
+    `Idle sessions ${dryRun ? "that would be " : ""}deleted: ${grouped(sessions)}.`,
   );
 }
 

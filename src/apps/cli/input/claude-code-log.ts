@@ -3,21 +3,17 @@
 import { dig, isObject, type JsonObject, objectsIn } from "../../../base/json/object.ts";
 import { asParts } from "../../../core/formats/index.ts";
 
-const isMessage = (event: JsonObject): boolean =>
+export const isClaudeCodeMessage = (event: JsonObject): boolean =>
   (event.type === "user" || event.type === "assistant") && isObject(event.message);
 
 const blocksOf = (event: JsonObject): JsonObject[] => objectsIn(asParts(dig(event, "message", "content"), "text"));
-
-export function isClaudeCodeLog(events: readonly JsonObject[]): boolean {
-  return events.some(isMessage);
-}
 
 export const isClaudeCodeCompaction = (event: JsonObject): boolean =>
   !event.isSidechain && (event.subtype === "compact_boundary" || event.isCompactSummary === true);
 
 /** The last message and its ancestors. Rewinding leaves other branches in the file, and compaction a new root. */
 function lastBranch(events: readonly JsonObject[]): Set<JsonObject> {
-  const messages = events.filter(isMessage);
+  const messages = events.filter(isClaudeCodeMessage);
   const last = messages.findLast((event) => !event.isSidechain) ?? messages.at(-1);
   if (last?.uuid === undefined) return new Set(messages);
   const byId = new Map(events.map((event) => [event.uuid, event]));
@@ -40,7 +36,7 @@ export function claudeCodeRequest(events: readonly JsonObject[]): JsonObject {
   const seen = new Set<unknown>();
   let model: unknown;
 
-  for (const event of events.filter(isMessage)) {
+  for (const event of events.filter(isClaudeCodeMessage)) {
     const [blocks, replyId] = [blocksOf(event), dig(event, "message", "id")];
     // Parallel calls and their results hang off the branch as siblings.
     const belongs =

@@ -1,9 +1,8 @@
 // Codex saves the items of the Responses API among events of its own.
 import { dig, isObject, type JsonObject, objectsIn } from "../../../base/json/object.ts";
 
-export function isCodexLog(events: readonly JsonObject[]): boolean {
-  return events.some(({ type, payload }) => (type === "response_item" || type === "session_meta") && isObject(payload));
-}
+export const isCodexEvent = ({ type, payload }: JsonObject): boolean =>
+  (type === "response_item" || type === "session_meta") && isObject(payload);
 
 export const isCodexCompaction = ({ type, payload }: JsonObject): boolean =>
   type === "compacted" && Boolean(dig(payload, "replacement_history"));

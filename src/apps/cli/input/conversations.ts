@@ -2,8 +2,8 @@ import { describe, faultAt, HoldallError } from "../../../base/errors.ts";
 import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
 import { FORMATS, type Format, wireOf } from "../../../core/formats/index.ts";
-import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeLog } from "./claude-code-log.ts";
-import { codexRequest, isCodexCompaction, isCodexLog } from "./codex-log.ts";
+import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeMessage } from "./claude-code-log.ts";
+import { codexRequest, isCodexCompaction, isCodexEvent } from "./codex-log.ts";
 import { inferFormat } from "./infer-format.ts";
 import { type JsonValue, jsonValues } from "./json-values.ts";
 import type { Source } from "./read-text.ts";
@@ -87,9 +87,9 @@ export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
     if (odd) throw faultAt(`${name}, line ${odd.line}`, `this is ${describe(odd.value)}, not ${wanted}`);
   };
 
-  const log = isClaudeCodeLog(events)
+  const log = events.some(isClaudeCodeMessage)
     ? ({ read: claudeCodeRequest, isCompaction: isClaudeCodeCompaction, format: "anthropic" } as const)
-    : isCodexLog(events) &&
+    : events.some(isCodexEvent) &&
       ({ read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" } as const);
   if (log) {
     refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");

@@ -70,13 +70,12 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
   const results = addTables(conversations.map((replayed) => replayed.results));
   const calls = conversations.reduce((sum, replayed) => sum + replayed.calls, 0);
   if (conversations.length > 1) heading = `${grouped(conversations.length)} conversations, ${grouped(calls)} calls`;
-  printResult(flags, { results, conversations, merged, skipped }, () =>
-    [
-      table([[heading]]),
-      table([HEADINGS, ...results.map(cellsOf)], 1),
-      footnotes(conversations, results, merged).join("\n"),
-    ].join("\n\n"),
-  );
+  const sections = [
+    table([[heading]]),
+    table([HEADINGS, ...results.map(cellsOf)], 1),
+    footnotes(conversations, results, merged).join("\n"),
+  ];
+  printResult(flags, { results, conversations, merged, skipped }, sections.join("\n\n"));
 
   if (!inspector || !writePage) return;
   await writePage(inspector.html(results));

@@ -97,7 +97,10 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     const { room, count, demanded, signal } = job;
     const work = await claimWork(name, job);
     if (!work) return;
-    if (options.extract) await extract(name);
+    if (options.extract)
+      await extractFacts(index, model, name).catch((error: unknown) =>
+        index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
+      );
 
     const wanted = Math.min(options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
     const brief = conversationBrief(options.prompt);
@@ -116,12 +119,6 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
       await work.lease.release(failure);
       throw error;
     }
-  }
-
-  async function extract(name: SessionName): Promise<void> {
-    await extractFacts(index, model, name).catch((error: unknown) =>
-      index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
-    );
   }
 
   /** What stated a forgotten fact must not come back through a summary. */
