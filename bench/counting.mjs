@@ -3,7 +3,7 @@
 // transcripts/*.jsonl, with { format, model?, request, usage?: [{ prefix, inputTokens }] }, or both.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { countTokens } from "../dist/index.js";
+import { countTokens } from "../dist/core/index.js";
 import { jsonLines } from "./datasets/json-lines.mjs";
 import { percent } from "./harness/measure.mjs";
 

@@ -1,5 +1,5 @@
 // The time of pack beside work that a caller does anyway, and the memory that its caches hold.
-import { pack } from "../dist/index.js";
+import { pack } from "../dist/core/index.js";
 import { toolLoop } from "./conversations/tool-loop.mjs";
 import { median, megabytesHeld, milliseconds, ratio, tokenizerPass } from "./harness/measure.mjs";
 

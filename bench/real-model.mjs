@@ -1,7 +1,8 @@
 // Compaction and `respond` against a real model, printed for reading. It asserts nothing: models differ.
 // Run: node bench/real-model.mjs BASE_URL MODEL
+
+import { openAiLlm } from "../dist/adapters/models/openai.js";
 import { openEngine } from "../dist/engine/index.js";
-import { openAiLlm } from "../dist/models/openai.js";
 
 const [baseURL, model] = process.argv.slice(2);
 const real = openAiLlm({ baseURL, model });

@@ -4,8 +4,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { localEmbedder } from "../dist/adapters/models/local.js";
 import { openEngine } from "../dist/engine/index.js";
-import { localEmbedder } from "../dist/models/local.js";
 import { readLocomo } from "./datasets/locomo.mjs";
 import { readLongMemEval } from "./datasets/longmemeval.mjs";
 import { percent, withStore } from "./harness/measure.mjs";

@@ -4,7 +4,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
-import { localEmbedder } from "../dist/models/local.js";
+import { localEmbedder } from "../dist/adapters/models/local.js";
 import { createRouter } from "../dist/router/index.js";
 
 const JOINERS = [

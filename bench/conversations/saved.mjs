@@ -1,9 +1,9 @@
 // The conversations in a folder, in any form that `holdall pack` reads.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { conversationsIn } from "../../dist/cli/input/conversations.js";
-import { readText } from "../../dist/cli/input/read-text.js";
-import { HoldallError } from "../../dist/index.js";
+import { conversationsIn } from "../../dist/apps/cli/input/conversations.js";
+import { readText } from "../../dist/apps/cli/input/read-text.js";
+import { HoldallError } from "../../dist/core/index.js";
 import { toNeutral } from "./to-neutral.mjs";
 
 /** Gives `{ file, messages }` for each. A file that holds none is named and passed over. */

@@ -1,6 +1,6 @@
 // Any format as the neutral form. Reasoning and media are left out, since the peers have no common way to count them.
-import { isObject, parseJson } from "../../dist/json/object.js";
-import { readConversation } from "../../dist/outline/conversation.js";
+import { isObject, parseJson } from "../../dist/base/json/object.js";
+import { readConversation } from "../../dist/core/outline/conversation.js";
 import { assistantMessage, callPart, resultMessage, systemMessage, textPart, userMessage } from "./messages.mjs";
 
 function inputOf(text) {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { countTokens } from "../../dist/index.js";
+import { countTokens } from "../../dist/core/index.js";
 import { agentRun } from "../conversations/agent-run.mjs";
 import {
   AS_NEUTRAL,

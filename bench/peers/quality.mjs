@@ -1,6 +1,6 @@
 // Replays a conversation call by call, and scores what a policy really sends.
 import { isDeepStrictEqual } from "node:util";
-import { readRecording } from "../../dist/replay/recording.js";
+import { readRecording } from "../../dist/apps/replay/recording.js";
 import { AS_NEUTRAL, partsOf, textOf } from "../conversations/messages.mjs";
 import { listTokens, openingTokens, requestTokens, textTokens } from "./count.mjs";
 import { isValid } from "./validity.mjs";

@@ -1,4 +1,4 @@
-import { HoldallError, pack } from "../../../dist/index.js";
+import { HoldallError, pack } from "../../../dist/core/index.js";
 import { AS_NEUTRAL } from "../../conversations/messages.mjs";
 
 /** Default options, on the very messages that the AI SDK's peers get. A refusal sends nothing. */
