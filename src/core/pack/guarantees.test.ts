@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { DIALECTS, FORMATS } from "../../../test/dialects.ts";
 import { checkGuarantees } from "../../../test/guarantees.ts";
 import { byCharacters, deepFreeze, play, runs, scripts, someOptions } from "../../../test/histories.ts";
+import { withoutField } from "../../base/json/object.ts";
 import { pack, recall } from "../index.ts";
 
 /** Checks every call of a conversation, and returns the number of cuts. */
@@ -80,7 +81,9 @@ describe.each(FORMATS)("%s", (format) => {
             const packed = packedUnlessTooSmall(input, options);
             if (packed) {
               const { request, report } = packed;
-              const call = { options, input, request, report: previous ? report : { ...report, cut: false }, previous };
+              // After a refusal there is no request to compare with, so a reported cut cannot be checked.
+              const uncut = { ...withoutField(report, "cutReason"), cut: false };
+              const call = { options, input, request, report: previous ? report : uncut, previous };
               await checkGuarantees(call, (ref) => recall(input, { ...base, ref }));
               outcomes[request === input ? "fittedAlready" : "packed"]++;
             } else outcomes.refused++;
