@@ -1,0 +1,52 @@
+// What a reader makes of a text. README.md says how the parts fit together.
+import { counted } from "../../base/text/grouped.ts";
+
+/** A piece of a text that makes sense alone, or under the clip that owns it. It is sent whole or not at all. */
+export interface Clip {
+  readonly text: string;
+  /** How much it stands out in its own text: 1 for a failure, 0 for the ordinary, and less for noise. */
+  readonly salience: number;
+  /** The clips that are only ever sent under this one, such as the rows under a table's header. */
+  readonly parts?: readonly Clip[];
+  /** It says nothing by itself, so it is sent only for the sake of a part. */
+  readonly isHeading?: boolean;
+  /** For a record, the field that tells it from others. */
+  readonly identity?: { key: string; value: string } | undefined;
+  /** What stands between two parts that are sent. Default: a line break. */
+  readonly joiner?: string;
+  /** Stands in for the parts from `first` up to `end`, which are left out. */
+  gap?(first: number, end: number): string;
+  /** Writes the clip around its sent parts. `hidden` has the positions of the others. Default: `text`, then `body`. */
+  around?(body: string, hidden: readonly number[]): string;
+}
+
+export type Kind = "json" | "html" | "diff" | "hits" | "table" | "source" | "prose" | "log" | "plain";
+
+export interface Reading {
+  kind: Kind;
+  root: Clip;
+}
+
+/** What the call that produced a text says about it. */
+export interface Origin {
+  /** The path of the file that the text shows. The agent may edit it, so its lines are never respelled. */
+  file?: string | undefined;
+  /** The text starts at the file's first line, so gaps can give line numbers. */
+  fromTop?: boolean | undefined;
+}
+
+/** Splits a text into clips in linear time, or returns nothing if the text is of another kind. */
+export type Reader = (text: string, origin: Origin) => Clip | undefined;
+
+export const gapOf = (what: string): string => `[… ${what}]`;
+
+export const gapCounting = (count: number, noun: string): string => gapOf(counted(count, noun));
+
+export const joinedLines = (...lines: (string | false | undefined)[]): string => lines.filter(Boolean).join("\n");
+
+/** A block that its text cannot close, so that nothing inside can pass for what stands around it. */
+export function fenced(text: string): string {
+  let fence = "```";
+  for (const [run] of text.matchAll(/`{3,}/g)) if (run.length >= fence.length) fence = `${run}\``;
+  return `${fence}\n${text}\n${fence}`;
+}

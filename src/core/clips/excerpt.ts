@@ -1,0 +1,35 @@
+// Shortens one text to the clips that matter most.
+import type { Tokenizer } from "../tokens/counter.ts";
+import type { Reading } from "./clip.ts";
+import { type Focus, relevanceOf } from "./focus.ts";
+import { bestFirst, type Choice, choiceOf, choicesIn, Selection, written } from "./selection.ts";
+
+/** A text's two ends say what it is and how it ended. The room that is left is filled from them, the head faster. */
+const ENDS = { first: 1.1, last: 0.9, fill: 0.05, tailPace: 1.5 };
+
+/** The clips under `root`, best first: what stands out or was asked about, and then head and tail. */
+export function ranked(root: Choice, focus: Focus): Choice[] {
+  const choices = choicesIn(root);
+  const relevance = relevanceOf(choices, focus);
+  for (const [i, choice] of choices.entries()) {
+    const fromEnd = choices.length - 1 - i;
+    const fill = ENDS.fill / (1 + Math.min(i, fromEnd * ENDS.tailPace));
+    const place = i === 0 ? ENDS.first : fromEnd === 0 ? ENDS.last : fill;
+    choice.score = choice.clip.salience + (relevance[i] ?? 0) + place;
+  }
+  return bestFirst(choices);
+}
+
+/** The best clips in at most `tokens`, in their own order and with their gaps. It is empty if not one clip fits. */
+export function excerptOf({ root }: Reading, tokens: number, focus: Focus, count: Tokenizer): string {
+  const top = choiceOf(root);
+  const selection = new Selection(count);
+  selection.fill(ranked(top, focus), tokens);
+  return selection.fit(() => written(top).toWellFormed(), tokens).text;
+}
+
+/** The text in the reader's own spelling, with nothing left out. */
+export function wholeOf({ root }: Reading): string {
+  const takeAll = (choice: Choice): Choice => ({ ...choice, taken: true, parts: choice.parts.map(takeAll) });
+  return written(takeAll(choiceOf(root))).toWellFormed();
+}

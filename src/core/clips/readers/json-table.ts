@@ -1,0 +1,86 @@
+// Spells a list of like records as a Markdown table, with no loss.
+import type { Clip } from "../clip.ts";
+import type { Value } from "./json-tree.ts";
+import { tableClip } from "./rows.ts";
+
+const MOST = { columns: 40, cell: 400, row: 1500 };
+/** With fewer of its cells filled, a table is no smaller than the records. */
+const LEAST_FILLED = 0.6;
+
+/** A key as part of a dotted path. One that could be misread there is quoted. */
+export const keyName = (key: string): string => (/^[\p{L}\p{N}_$@ -]{1,200}$/u.test(key) ? key : JSON.stringify(key));
+
+/** A string goes without its quotes unless it could then be taken for another value. An empty cell is a missing field. */
+function cellOf({ json, string }: Value): string {
+  const isPlain =
+    string !== undefined && !/^$|^[\s"[{]|\s$|[\p{Cc}\p{Cs}\u2028\u2029|\\]|^(true|false|null|-?\d+(\.\d+)?([eE][+-]?\d+)?)$/u.test(string);
+  return isPlain ? string : json.replaceAll("|", "\\|");
+}
+
+/** Nested keys keep their parents, since `seats.economy` is not `prices.economy`. */
+function flattened(fields: readonly [string, Value][], prefix = ""): [column: string, cell: string][] {
+  return fields.flatMap(([key, value]): [string, string][] => {
+    const column = prefix + keyName(key).replaceAll("|", "\\|");
+    return value.fields?.length ? flattened(value.fields, `${column}.`) : [[column, cellOf(value)]];
+  });
+}
+
+interface Grouped {
+  /** The records of each clip. A list of lists, such as the legs of each journey, has several. */
+  groups: Value[][];
+  /** A first column that says which key or inner list a record stood under. */
+  keys?: string[];
+  /** The field that repeats each record's key, so that the keys need no column. */
+  keyedBy?: string;
+}
+
+function recordsIn({ items, fields }: Value): Grouped | undefined {
+  if (items?.every((item) => item.fields)) return { groups: items.map((item) => [item]) };
+  if (items?.every((item) => item.items?.length && item.items.every((inner) => inner.fields)))
+    return { groups: items.map((item) => item.items ?? []), keys: items.map((_, i) => `[${i}]`) };
+  if (!fields?.every(([, value]) => value.fields)) return undefined;
+  const groups = fields.map(([, value]) => [value]);
+  const keyedBy = fields[0]?.[1].fields
+    ?.slice(0, MOST.columns)
+    .find(([name]) =>
+      fields.every(([key, value]) => value.fields?.some(([other, { string }]) => other === name && string === key)),
+    )?.[0];
+  return keyedBy ? { groups, keyedBy } : { groups, keys: fields.map(([key]) => keyName(key).replaceAll("|", "\\|")) };
+}
+
+/** The value as a table, or nothing if it is no list of like records. */
+export function asTable(value: Value, path: string): Clip | undefined {
+  const { groups = [], keys, keyedBy } = recordsIn(value) ?? {};
+  const count = groups.flat().length;
+  if (count < 2 || value.json.length > count * MOST.row) return undefined;
+  const flat = groups.map((group) => group.map(({ fields = [] }) => flattened(fields)));
+  const all = flat.flat(2);
+  const names = [...new Set(all.map(([column]) => column))];
+  const isTable =
+    names.length > 0 &&
+    names.length <= MOST.columns &&
+    all.length >= names.length * count * LEAST_FILLED &&
+    all.every(([, cell]) => cell.length <= MOST.cell) &&
+    flat.flat().every((record) => new Map(record).size === record.length);
+  if (!isTable) return undefined;
+
+  const columns = keys ? [value.items ? "(list)" : "(key)", ...names] : names;
+  const rows = flat.map((group, i) =>
+    group.map((record) => {
+      const cells = new Map(record);
+      return [...(keys ? [keys[i] ?? ""] : []), ...names.map((name) => cells.get(name) ?? "")];
+    }),
+  );
+  const line = (cells: readonly string[]): string => `|${cells.join("|")}|`;
+  // A clip of several rows is counted and compared by what they all hold.
+  const shared = (group: string[][]): string[] =>
+    columns.map((_, i) => [...new Set(group.map((cells) => cells[i]))].join(" and "));
+  const label = [path, keyedBy && `by ${keyName(keyedBy)}`].filter(Boolean).join(", ");
+  return tableClip(
+    `${line(columns)}\n${line(columns.map(() => "-"))}`,
+    rows.map((group) => group.map(line).join("\n")),
+    { columns, cells: rows.map((group) => (group.length === 1 ? (group[0] ?? []) : shared(group))) },
+    label && `${label}:`,
+    value.items?.[0]?.items ? "list" : "row",
+  );
+}

@@ -1,0 +1,64 @@
+// JSON as a tree that keeps each value's own spelling, so that no number is rounded and no key moves.
+import { type Node, parseTree } from "jsonc-parser";
+import { parseJson } from "../../../base/json/object.ts";
+import { linesOf } from "./lines.ts";
+
+export interface Value {
+  /** Minified, with numbers and escapes as they were written. */
+  json: string;
+  /** For a string, its text. */
+  string?: string;
+  items?: Value[];
+  fields?: [key: string, value: Value][];
+}
+
+/** The parser recurses, and each level copies the text below it. */
+const MOST_DEPTH = 32;
+
+function isShallow(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
+}
+
+export const objectJson = (fields: readonly [string, Value][]): string =>
+  `{${fields.map(([key, { json }]) => `${JSON.stringify(key)}:${json}`).join(",")}}`;
+
+const listOf = (items: Value[]): Value => ({ json: `[${items.map(({ json }) => json).join(",")}]`, items });
+
+function valueAt(node: Node, text: string): Value {
+  const children = node.children ?? [];
+  if (node.type === "array") return listOf(children.map((child) => valueAt(child, text)));
+  if (node.type !== "object") {
+    const json = text.slice(node.offset, node.offset + node.length);
+    return node.type === "string" ? { json, string: String(node.value) } : { json };
+  }
+  const fields = children.map(({ children: [key, value] = [] }): [string, Value] => [
+    String(key?.value),
+    valueAt(value as Node, text),
+  ]);
+  return { json: objectJson(fields), fields };
+}
+
+function documentIn(text: string): Value | undefined {
+  const parsed = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
+  if (parsed === undefined || !isShallow(parsed, MOST_DEPTH)) return undefined;
+  try {
+    return valueAt(parseTree(text) as Node, text);
+  } catch {
+    // A repeated key can hide a value of any depth from the check above.
+    return undefined;
+  }
+}
+
+/** The object or list that a text holds. JSON Lines are read as a list. */
+export function jsonIn(text: string): Value | undefined {
+  const whole = documentIn(text);
+  if (whole || !text.startsWith("{")) return whole;
+  const items: Value[] = [];
+  for (const line of linesOf(text).filter((each) => each.trim())) {
+    const item = documentIn(line);
+    if (!item) return undefined;
+    items.push(item);
+  }
+  return listOf(items);
+}

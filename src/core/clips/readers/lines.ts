@@ -1,0 +1,72 @@
+// What the readers of line-based text share.
+import { grouped } from "../../../base/text/grouped.ts";
+import { type Clip, gapCounting, gapOf } from "../clip.ts";
+import { readPlain } from "./plain.ts";
+
+/** A longer line is minified code or data, and may be cut. */
+const LONGEST_LINE = 2000;
+const SAMPLED_LINES = 200;
+
+/** A carriage return stays with its line, since an edit may have to quote it. */
+export const linesOf = (text: string): string[] => (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n");
+
+/** The share of the lines that match, among some taken evenly from all over the text. Blank lines do not count. */
+export function shareMatching(lines: readonly string[], pattern: RegExp): number {
+  const step = Math.ceil(lines.length / SAMPLED_LINES);
+  const sample = lines.filter((line, i) => i % step === 0 && line.trim());
+  return sample.filter((line) => pattern.test(line.slice(0, LONGEST_LINE))).length / Math.max(1, sample.length);
+}
+
+/** Lines that differ only in their numbers, ids and paths have one shape. */
+export function shapeOf(line: string): string {
+  const words = line.slice(0, 160).trim().split(/\s+/, 12);
+  return words.map((word) => (/[\d/]/.test(word) ? word.replace(/[\w./-]+/g, "0") : word)).join(" ");
+}
+
+export function tally<Key>(keys: Iterable<Key>): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
+}
+
+/** A run of lines, from the end of the run before it up to `end`. */
+export interface Run {
+  end: number;
+  salience: number;
+}
+
+/** One clip with a part for each run. With `numbered`, gaps give line numbers instead of counts. */
+export function clipOfRuns(lines: readonly string[], runs: readonly Run[], numbered = false): Clip {
+  const startOf = (run: number): number => runs[run - 1]?.end ?? 0;
+  const parts = runs.map(({ end, salience }, i): Clip => {
+    const text = lines.slice(startOf(i), end).join("\n");
+    return end - startOf(i) === 1 && text.length > LONGEST_LINE ? readPlain(text) : { text, salience };
+  });
+  const gap = (first: number, end: number): string =>
+    numbered
+      ? gapOf(`lines ${grouped(startOf(first) + 1)}-${grouped(startOf(end))}`)
+      : gapCounting(startOf(end) - startOf(first), "line");
+  return { text: "", salience: 0, isHeading: true, parts, gap };
+}
+
+/** Splits lines into runs of bounded size, and also wherever `breaksBefore` says. It is given the run's length so far. */
+export function runEnds(
+  lines: readonly string[],
+  most: { lines: number; characters: number },
+  breaksBefore: (index: number, length: number) => boolean,
+): number[] {
+  const ends: number[] = [];
+  let start = 0;
+  let characters = 0;
+  for (const [index, line] of lines.entries()) {
+    const length = index - start;
+    const isFull = length >= most.lines || characters + line.length > most.characters;
+    if (length > 0 && (isFull || breaksBefore(index, length))) {
+      ends.push(index);
+      start = index;
+      characters = 0;
+    }
+    characters += line.length;
+  }
+  return [...ends, lines.length];
+}

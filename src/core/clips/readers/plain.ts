@@ -1,0 +1,28 @@
+// The fallback, for text with no shape that a reader knows. Its clips are all alike, so head and tail are kept.
+import { codePointStart, tidyBoundary } from "../../../base/text/boundary.ts";
+import { type Clip, gapCounting } from "../clip.ts";
+
+const CLIP_LENGTH = 240;
+
+/** A clip whose parts join up to a running text. `ends` has the offset at which each part ends. */
+export function runningText(parts: readonly Clip[], ends: readonly number[], separator: string): Clip {
+  const gap = (first: number, end: number): string =>
+    `${separator}${gapCounting((ends[end - 1] ?? 0) - (ends[first - 1] ?? 0), "character")}${separator}`;
+  return { text: "", salience: 0, isHeading: true, parts, joiner: "", gap, around: (body) => body.trim() };
+}
+
+/** Reads at most `mostRead` characters, from the two ends. The middle is then one clip, too large ever to be sent. */
+export function readPlain(text: string, mostRead = text.length): Clip {
+  const parts: Clip[] = [];
+  const ends: number[] = [];
+  for (let start = 0; start < text.length; ) {
+    const isMiddle = start >= mostRead / 2 && start + CLIP_LENGTH < text.length - mostRead / 2;
+    const wanted = isMiddle ? Math.ceil(text.length - mostRead / 2) : start + CLIP_LENGTH;
+    const boundary = tidyBoundary(text, wanted, -1, CLIP_LENGTH / 2);
+    const end = boundary > start ? boundary : codePointStart(text, wanted);
+    parts.push({ text: text.slice(start, end), salience: 0 });
+    ends.push(end);
+    start = end;
+  }
+  return runningText(parts, ends, " ");
+}
