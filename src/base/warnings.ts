@@ -8,6 +8,7 @@ export interface Warning {
     | "UNKNOWN_MODEL"
     | "UNPAIRED_CALL"
     | "KEEP_OVERFLOW"
+    | "MESSAGE_SHORTENED"
     | "THINKING_REMOVED"
     | "INTERRUPTED_CALL"
     | "USAGE_MISMATCH"

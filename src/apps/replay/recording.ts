@@ -3,7 +3,7 @@ import { HoldallError } from "../../base/errors.ts";
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { parseJson } from "../../base/json/object.ts";
 import { counted } from "../../base/text/grouped.ts";
-import { shellCommand } from "../../core/digest/action.ts";
+import { shellCommand } from "../../core/digest/invocation.ts";
 import { type Conversation, type CountOptions, readConversation } from "../../core/outline/conversation.ts";
 import type { SizedPiece } from "../../core/outline/outline.ts";
 import { isCallPoint } from "../../core/outline/pairing.ts";

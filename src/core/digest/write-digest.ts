@@ -1,75 +1,110 @@
+import { joinedLines } from "../clips/clip.ts";
+import { readingOf } from "../clips/read.ts";
+import { tally } from "../clips/readers/lines.ts";
+import type { Conversation } from "../outline/conversation.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
-import type { Tokenizer } from "../tokens/counter.ts";
-import { DigestPart } from "./digest-part.ts";
-import type { Gathered } from "./gather.ts";
-import { trailOf } from "./trail.ts";
-import { rankValues, sourceLabels, ValueIndex } from "./values.ts";
-import { earlierWords } from "./words.ts";
+import { actionsOf } from "./actions.ts";
+import { conclusionsOf } from "./conclusions.ts";
+import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
+import { type Event, eventsOf, type Remains } from "./events.ts";
+import { invocationOf } from "./invocation.ts";
+import { looseNames, rankNames } from "./loose-names.ts";
+import { rankClips } from "./rank-clips.ts";
+import { takeStanding } from "./standing.ts";
+import { SHARES } from "./tuning.ts";
+import { userWordsOf } from "./user-words.ts";
+import { workingSetOf } from "./working-set.ts";
 
-/** Words and the trail each have a share of a digest, and a smaller share of a large one, where values need the room. */
-const WORDS = { share: 0.3, largeShare: 0.16, largeLeast: 500 };
-const TRAIL = { share: 0.15, largeShare: 0.06, largeLeast: 250 };
-const partOf = (room: number, { share, largeShare, largeLeast }: typeof WORDS): number =>
-  Math.min(room * share, Math.max(largeLeast, room * largeShare));
-/** The trail may take more to name each kind of action once. */
-const OUTLINE_SHARE = 0.25;
-
-const INTRODUCTION = "A record of what was cut here, not a new request.";
+const INTRODUCTION = "Excerpts of what was cut here, oldest first. Not a new request. After → comes tool output.";
 const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
-
-/** A summary that would leave the verbatim parts less than this is left out. */
+const REQUEST_MARK = "(The user's request that follows this digest came here.)";
+/** A summary that would leave the quoted parts less than this is left out. */
 const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
+const MOST_COUNTED_TOOLS = 8;
+
+export interface DigestSettings extends QuoteSettings {
+  summary: string;
+  summaryTokens: number;
+}
 
 /** The lines that a summary takes in a digest. */
 export const summaryBlock = (summary: string): string => `Summary, written by a model:\n${indented(summary)}`;
 
-interface DigestSettings {
-  canRecall: boolean;
-  summary: string;
-  summaryTokens: number;
-  count: Tokenizer;
+/** Counts the calls that have no line, so that the listed ones are not taken for all. It says nothing of how they ended. */
+function unlistedCalls({ events, timeline }: DigestDraft): string {
+  const unlisted = events.filter(
+    (event) => event.kind === "action" && event.sent === null && !timeline.isListed(event),
+  );
+  const firsts = new Map(unlisted.map(({ piece }) => [piece.name, piece]));
+  const tools = [...tally(unlisted.map(({ piece }) => piece.name))].sort((a, b) => b[1] - a[1]);
+  const named = tools.slice(0, MOST_COUNTED_TOOLS).flatMap(([name, count]) => {
+    const piece = firsts.get(name);
+    return piece ? `${invocationOf(piece).tool} ×${count}` : [];
+  });
+  return named.length > 0
+    ? `Calls not listed: ${[...named, ...(tools.length > named.length ? ["…"] : [])].join(", ")}`
+    : "";
 }
 
 /** The digest in at most `tokens`, or "" if there is nothing to say or no room to say it. */
-export function writeDigest(gathered: Gathered, settings: DigestSettings, tokens: number): string {
-  const { canRecall, count } = settings;
-  const fits = tokens - settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
-  const summary = settings.summary && fits ? [summaryBlock(settings.summary)] : [];
-  const frame = (lines: string[]): string =>
-    [DIGEST_OPEN, INTRODUCTION + (canRecall ? RECALL_HINT : ""), ...[...summary, ...lines].map(defused), DIGEST_CLOSE]
-      .join("\n")
-      .toWellFormed();
-  let room = tokens - count(frame([]));
-  if (room <= 0 || gathered.hidden.length === 0) return "";
+export function writeDigest(
+  conversation: Conversation,
+  remains: Remains,
+  settings: DigestSettings,
+  tokens: number,
+): string {
+  const { canRecall, request } = settings;
+  const count = conversation.meter.text;
+  const hasRoom = tokens - settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
+  const summary = settings.summary && hasRoom ? summaryBlock(settings.summary) : "";
+  const frame = (body: string): string =>
+    joinedLines(
+      DIGEST_OPEN,
+      INTRODUCTION + (canRecall ? RECALL_HINT : ""),
+      defused(joinedLines(summary, body)),
+      DIGEST_CLOSE,
+    ).toWellFormed();
+  const room = tokens - count(frame(""));
+  const events = eventsOf(conversation, remains);
+  const isCut = (event: Event): boolean =>
+    event.sent !== true || (event.kind === "action" && event.result !== undefined && event.result.sent !== true);
+  if (room <= 0 || !events.some(isCut)) return "";
 
-  const said = earlierWords(gathered, partOf(room, WORDS), count);
-  const done = trailOf(gathered, partOf(room, TRAIL), canRecall);
-  const ranked = rankValues(gathered, room);
-  const labelOf = sourceLabels(gathered, room, canRecall);
+  const draft = createDraft(conversation, events, remains.length, room, settings);
+  const { selection } = draft;
+  const replaced = takeStanding(draft);
+  const words = userWordsOf(draft, replaced);
+  const conclusions = conclusionsOf(draft);
+  const workingSet = workingSetOf(events, remains.length);
+  const { lines, sources } = actionsOf(draft, replaced, workingSet.files);
+  const documents = words.long.map(({ speech, choice }) => ({
+    root: choice,
+    kind: readingOf(speech.piece).kind,
+    index: speech.index,
+  }));
+  const clips = rankClips([...sources, ...documents], workingSet, draft);
+  const names = rankNames(events, remains.length, room);
 
-  // Lines are counted one by one. In the rare case that their sum is too low, try again with less.
-  while (room > 0) {
-    const words = new DigestPart("Earlier user-role messages:", count);
-    const trail = new DigestPart("Already done:", count);
-    const values = new ValueIndex(count, labelOf);
-    let left = room - words.fill(said.distinct, partOf(room, WORDS));
-    const outlined = trail.fill(done.outline, room * OUTLINE_SHARE);
-    left -= outlined;
-    // Without its count, one use of a tool would read as the only one.
-    if (trail.holds(done.outline)) left -= trail.fill(done.details, partOf(room, TRAIL) - outlined);
-    left -= values.fill(ranked, left, [...words.lines(), ...trail.lines()].join("\n"));
-    // What the values did not need goes back to the others.
-    left -= words.fill(said.distinct, left);
-    left -= trail.fill(done.outline, left);
-    if (trail.holds(done.outline)) left -= trail.fill(done.details, left);
-    words.fill(said.repetitive, left);
+  const forQuotes = room - Math.min(room * SHARES.looseNames, names.length * 8);
+  const left = (): number => forQuotes - selection.tokens;
+  selection.fill(words.first, Math.min(left(), room * SHARES.userWords));
+  selection.fill(conclusions, Math.min(left(), room * SHARES.conclusions));
+  selection.fill(lines, Math.min(left(), room * SHARES.calls));
+  for (const choices of [clips, words.first, lines, conclusions, words.rest]) selection.fill(choices, left());
 
-    const lines = [...words.lines(), ...trail.lines(), ...values.lines()];
-    if (lines.length + summary.length === 0) break;
-    const digest = frame(lines);
-    const excess = count(digest) - tokens;
-    if (excess <= 0) return digest;
-    room -= Math.max(excess, room / 50);
+  const write = (): string => {
+    const quoted = draft.timeline.lines(events);
+    const firstAfter = quoted.findIndex(({ index }) => index > request.index);
+    const texts = quoted.map(({ text }) => text);
+    if (request.follows && firstAfter >= 0) texts.splice(firstAfter, 0, REQUEST_MARK);
+    return joinedLines(...texts, unlistedCalls(draft));
+  };
+  const quotes = selection.fit(() => defused(write()), forQuotes);
+  // Lines are counted apart from their frame. In the rare case that their sum is too low, fewer names are listed.
+  for (let forNames = room - quotes.tokens - 1; ; forNames -= Math.max(8, forNames / 4)) {
+    const body = joinedLines(quotes.text, forNames > 0 && looseNames(names, quotes.text, forNames, count));
+    const digest = body || summary ? frame(body) : "";
+    if (count(digest) <= tokens) return digest;
+    if (forNames <= 0) return "";
   }
-  return "";
 }

@@ -17,7 +17,7 @@ import {
   walkResultContent,
   walkText,
 } from "./content.ts";
-import { mediaPiece } from "./media-piece.ts";
+import { mediaPiece, named } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
@@ -43,11 +43,12 @@ function readAttachment(part: JsonObject, place: string): Piece {
   const type = stringOr(part.type);
   if (!/^(image|file|media|reasoning-file)/.test(type)) return unknownPart(part, place);
   const source = part.image ?? part.data ?? part.url;
-  if (dig(source, "type") === "text") return { kind: "media", text: stringOr(dig(source, "text")) };
+  if (dig(source, "type") === "text")
+    return named({ kind: "media", text: stringOr(dig(source, "text")) }, part.filename);
   const isWrapped = dig(source, "type") === "data" || dig(source, "type") === "url";
   const data = isWrapped ? (dig(source, "data") ?? dig(source, "url")) : source;
   const mediaType = type.startsWith("image") ? "image" : stringOr(part.mediaType);
-  return mediaPiece(mediaType, data, dig(part, "providerOptions", "openai", "imageDetail"));
+  return named(mediaPiece(mediaType, data, dig(part, "providerOptions", "openai", "imageDetail")), part.filename);
 }
 
 function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: boolean): JsonObject {

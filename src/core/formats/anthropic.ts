@@ -17,7 +17,7 @@ import {
   walkResultContent,
 } from "./content.ts";
 import { errorType, withoutThinkingBlocks } from "./endpoint.ts";
-import { mediaPiece } from "./media-piece.ts";
+import { mediaPiece, named } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
@@ -38,14 +38,14 @@ function readAttachment(block: JsonObject, place: string): Piece {
   if (block.type === "search_result") return { kind: "media", text: searchResultText(block) };
   if (block.type !== "document") return unknownPart(block, place);
   const sourceType = dig(block, "source", "type");
-  if (sourceType !== "text" && sourceType !== "content") return mediaPiece("application/pdf", data);
+  if (sourceType !== "text" && sourceType !== "content") return named(mediaPiece("application/pdf", data), block.title);
   const text = [
     ...textsOf(block.title),
     ...textsOf(block.context),
     ...textsOf(data ?? dig(block, "source", "content")),
   ].join("\n");
   const images = objectsIn(dig(block, "source", "content")).filter((part) => part.type === "image");
-  return { kind: "media", text, remote: images.length > 0 };
+  return named({ kind: "media", text, remote: images.length > 0 }, block.title);
 }
 
 // Search results cannot be mixed with text, so they are shortened together, as text.

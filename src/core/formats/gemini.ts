@@ -11,7 +11,7 @@ import {
   walkText,
 } from "./content.ts";
 import type { IsInvalid } from "./endpoint.ts";
-import { mediaPiece } from "./media-piece.ts";
+import { mediaPiece, named } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
@@ -58,11 +58,12 @@ function readTools(tool: JsonObject): ToolDefinition[] {
 function readMedia(part: JsonObject): Piece | undefined {
   const file = field(part, "inlineData") ?? field(part, "fileData");
   if (!file) return undefined;
-  return mediaPiece(
+  const piece = mediaPiece(
     stringOr(field(file, "mimeType"), "video"),
     dig(file, "data"),
     dig(field(part, "mediaResolution"), "level"),
   );
+  return named(piece, field(file, "displayName"));
 }
 
 function walkResponse(value: unknown, place: string, visit: Visit, locked: boolean): JsonObject | null {

@@ -28,3 +28,7 @@ export function mediaPiece(mediaType: string, source: unknown, detail?: unknown)
   };
   return { kind: "media", text: "", media };
 }
+
+/** The attachment with its name, which stays when the attachment itself must go. */
+export const named = (piece: Piece, fileName: unknown): Piece =>
+  typeof fileName === "string" && fileName ? { ...piece, fileName } : piece;

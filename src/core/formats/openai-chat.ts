@@ -16,7 +16,7 @@ import {
   walkText,
 } from "./content.ts";
 import { type Endpoint, withoutThinkingBlocks } from "./endpoint.ts";
-import { mediaPiece } from "./media-piece.ts";
+import { mediaPiece, named } from "./media-piece.ts";
 import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
@@ -42,7 +42,7 @@ function readPart(part: JsonObject, place: string): Piece {
     case "video_url":
       return mediaPiece("video", dig(part, "video_url", "url"));
     case "file":
-      return mediaPiece("application/pdf", dig(part, "file", "file_data"));
+      return named(mediaPiece("application/pdf", dig(part, "file", "file_data")), dig(part, "file", "filename"));
     default:
       return unknownPart(part, place);
   }
@@ -146,7 +146,8 @@ export const openAiChat: Wire<RecallTools["openai-chat"]> = {
       const content = walkResultContent(message.content, `${place}.content`, { id }, visit, textOr(readPart));
       return withField(message, "content", content);
     }
-    if (typeof message.name === "string") visit({ kind: "opaque", text: `${message.name}:`, locked: true });
+    if (typeof message.name === "string")
+      visit({ kind: "opaque", text: `${message.name}:`, speaker: message.name, locked: true });
     const isAssistant = message.role === "assistant";
     const walked =
       isAssistant && message.content == null

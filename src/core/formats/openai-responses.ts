@@ -23,7 +23,7 @@ import {
   walkText,
 } from "./content.ts";
 import type { IsInvalid } from "./endpoint.ts";
-import { mediaPiece } from "./media-piece.ts";
+import { mediaPiece, named } from "./media-piece.ts";
 import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
@@ -55,7 +55,7 @@ function readPart(part: JsonObject, place: string): Piece {
     case "computer_screenshot":
       return mediaPiece("image", part.image_url, part.detail);
     case "input_file":
-      return mediaPiece("application/pdf", part.file_data);
+      return named(mediaPiece("application/pdf", part.file_data), part.filename);
     case "input_audio":
       return mediaPiece("audio", dig(part, "input_audio", "data"));
     default:

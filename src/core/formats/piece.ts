@@ -16,6 +16,10 @@ export interface Piece {
   /** `text` is serialised JSON. An edit of a call's arguments must be JSON too. */
   json?: boolean;
   media?: Media;
+  /** An attachment's own name. */
+  fileName?: string | undefined;
+  /** On an entry's first piece: who speaks, in a chat of several people. */
+  speaker?: string;
   /** Media that is part of a tool result. */
   inResult?: boolean;
   failed?: boolean;

@@ -7,6 +7,7 @@ import type { Tokenizer } from "../tokens/counter.ts";
 import { type Family, familyOf } from "../tokens/families.ts";
 import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
+import type { Mentions } from "./mentions.ts";
 import { createMeter, type Meter, type PreambleCost } from "./meter.ts";
 import { type Outline, readOutline } from "./outline.ts";
 import type { Pairing, ToolCall } from "./pairing.ts";
@@ -39,7 +40,8 @@ export interface Conversation extends Survey {
 const identities = new WeakMap<object, number>();
 let lastIdentity = 0;
 
-function identityOf(object: object | undefined): number {
+/** A number for each function or other object, for keys that must tell them apart. */
+export function identityOf(object: object | undefined): number {
   if (!object) return 0;
   if (!identities.has(object)) identities.set(object, ++lastIdentity);
   return identities.get(object) ?? 0;
@@ -113,6 +115,10 @@ export function entryAt({ entries }: Conversation, index: number): JsonObject {
 
 export function pairingOf({ pairing, outlines }: Conversation): Pairing {
   return pairing.extend(outlines);
+}
+
+export function mentionsOf(conversation: Conversation): Mentions {
+  return conversation.mentions.extend(conversation.outlines, pairingOf(conversation));
 }
 
 /** The calls in the entry at `index` that still waited for a result when the history had `length` entries. */

@@ -7,11 +7,14 @@ export const NOTE_OPEN = "<holdall-note>";
 export const NOTE_CLOSE = "</holdall-note>";
 export const RECALL_TOOL_NAME = "holdall_recall";
 
-const MARK = /\[holdall: [^\]\n]{1,80}ref e\d+-[a-z]{3}|<holdall-(digest|note)>\n/;
+/** Holdall ends a shortened text with its stub. A stub anywhere else is only quoted. */
+const ENDS_IN_STUB = /(^|\n)\[holdall: [^\n]{1,200}ref e\d+-[a-z]{3}( for \w+)?\]$/;
+const BLOCK = /(^|\n)<holdall-(digest|note)>\n/;
 const REF = /^e(\d{1,9})-[a-z]{3}$/;
 
-export function holdsMark(text: string): boolean {
-  return text.includes("holdall") && MARK.test(text);
+/** Whether a piece was written by an earlier packing. A result can hold a digest only by quoting it. */
+export function holdsMark({ kind, text }: { kind: string; text: string }): boolean {
+  return text.includes("holdall") && (ENDS_IN_STUB.test(text.slice(-300)) || (kind === "text" && BLOCK.test(text)));
 }
 
 /** Quoted text must not be able to end a digest or note, or start another. */
@@ -43,7 +46,7 @@ export function positionOf(ref: string): number | undefined {
   return position === undefined ? undefined : Number(position);
 }
 
-/** `what` says what is missing: "164 tokens", "image". The tool is named only where the model can call it. */
+/** `what` says what is missing: "part of 900 characters", "image". The tool is named only where the model can call it. */
 export function stubText(what: string, ref: string, canRecall: boolean): string {
   return `[holdall: ${what} left out, ref ${ref}${canRecall ? ` for ${RECALL_TOOL_NAME}` : ""}]`;
 }

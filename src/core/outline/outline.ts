@@ -60,7 +60,7 @@ export function readOutline(
     tokens,
     speaks: speaksIn({ role, pieces }),
     unknown,
-    packed: pieces.some((piece) => holdsMark(piece.text)),
+    packed: pieces.some(holdsMark),
     restarts: pieces.some((piece) => piece.restarts),
     check: checkLetters(role, pieces),
   };

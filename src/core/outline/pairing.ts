@@ -15,7 +15,8 @@ export interface ToolCall {
   step: number;
   /** The index of the entry that answered it, or after which an answer was no longer valid. */
   closedAt: number;
-  result?: { piece: Piece; index: number };
+  /** Where its result stands: the index of the entry, and the piece's position in it. */
+  result?: { index: number; position: number };
 }
 
 /** Whether the model was called with the first `length` entries: a run of its output starts there. */
@@ -63,13 +64,13 @@ export class Pairing {
         this.#expireBefore(this.#step, index);
         this.#step = index;
       }
-      this.calls.push(entry.pieces.map((piece) => this.#pair(piece, index)));
+      this.calls.push(entry.pieces.map((piece, position) => this.#pair(piece, index, position)));
       if (this.#open.length > 0 && speaksIn(entry)) this.#expireBefore(index, index);
     }
     return this;
   }
 
-  #pair(piece: Piece, index: number): ToolCall | undefined {
+  #pair(piece: Piece, index: number, position: number): ToolCall | undefined {
     if (piece.kind === "call") {
       this.#open.push({ piece, index, step: this.#step, closedAt: Number.POSITIVE_INFINITY });
       return this.#open.at(-1);
@@ -82,7 +83,7 @@ export class Pairing {
       this.#open.splice(this.#open.indexOf(inTime), 1);
     }
     const call = inTime ?? this.#expiredById.get(piece.id);
-    if (call) call.result = { piece, index };
+    if (call) call.result = { index, position };
     return call;
   }
 

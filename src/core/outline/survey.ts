@@ -1,3 +1,4 @@
+import { Mentions } from "./mentions.ts";
 import type { Outline } from "./outline.ts";
 import { Pairing } from "./pairing.ts";
 
@@ -16,6 +17,8 @@ export interface Survey {
   refs: (string | undefined)[];
   /** Filled in by `pairingOf`. */
   pairing: Pairing;
+  /** Filled in by `mentionsOf`. */
+  mentions: Mentions;
 }
 
 const latest = new WeakMap<object, Survey>();
@@ -44,7 +47,8 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     if (outline.packed) marked.packed.push(index);
     if (outline.unknown) marked.unknown.push(index);
   }
-  const result = { outlines, ids, lead, entryTokens, marked, refs, pairing: extended?.pairing ?? new Pairing() };
+  const { pairing = new Pairing(), mentions = new Mentions() } = extended ?? {};
+  const result = { outlines, ids, lead, entryTokens, marked, refs, pairing, mentions };
   if (history) latest.set(history, result);
   return result;
 }

@@ -21,6 +21,7 @@ const CALLS_SEARCHED = 16;
 function bytesOf({ plan, ids }: CachedPlan): number {
   let bytes = 1000 + ids.byteLength + plan.turns.length * 8 + (plan.cut?.allowance ?? 0) * 12;
   for (const round of [...plan.opening, ...plan.rounds]) {
+    bytes += 16 * (round.returned?.tokens ?? 0);
     for (const { edits } of round.slots)
       bytes += edits ? Object.values(edits).reduce((sum, { to }) => sum + 200 + 2 * (to?.length ?? 0), 200) : 200;
   }

@@ -1,4 +1,5 @@
 import { outlineAt, pairingOf } from "../outline/conversation.ts";
+import { opensTurn } from "../outline/turns.ts";
 import type { Job } from "./job.ts";
 import { type Draft, outlineOf, type Round, type Slot } from "./plan.ts";
 
@@ -43,7 +44,8 @@ export function arrive(plan: Draft, job: Job, length: number): void {
     }
     slots.push({ index, tokens });
     plan.tokens += tokens;
-    if (speaks) plan.turns = [...plan.turns, index].slice(-turnsNeeded);
+    if (speaks && (plan.turns.length === 0 || opensTurn(job.conversation, index)))
+      plan.turns = [...plan.turns, index].slice(-turnsNeeded);
   }
   addRound(plan, job, slots);
   if (plan.length === plan.start) plan.opening = plan.rounds.slice(0, MAX_OPENING_MESSAGES);

@@ -1,135 +1,183 @@
-import { capPieces, shrinkRounds } from "./edit.ts";
+import { LEAST_DOCUMENT_TOKENS } from "../outline/mentions.ts";
+import { followsResults, isCommandOutput } from "../outline/turns.ts";
+import { capPieces, respellRound, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { type CutReason, type Draft, isOpening, nextCut, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, extraAllowanceOf, leastAllowanceOf, roomOf } from "./room.ts";
 import {
+  type CutReason,
+  type Draft,
+  isOpening,
+  nextCut,
+  outlineOf,
+  type Plan,
+  type Round,
+  setRounds,
+  taskOf,
+  tokensOf,
+} from "./plan.ts";
+import { allowanceOf, roomOf } from "./room.ts";
+import {
+  afterCut,
   dropped,
+  hasShortenedCall,
   heldTest,
   holdsNewResults,
   holdsTask,
   isHeld,
   isUntouchable,
   messageOnly,
+  messageSlot,
   neededGroups,
+  outlivesRound,
   stepIsHeld,
   stubbed,
-  unbound,
 } from "./round.ts";
+import { CUT, DIGEST_TOKENS, LEAST_STUBBED_TOKENS, OPENING } from "./tuning.ts";
 
-/** A cut frees a share of the room, so that many requests can extend it. A small room, where cuts come often, frees more. */
-const FREED = { share: 0.6, smallShare: 0.66, smallMost: 14_000 };
-/** A model works from its last few steps. Where the newest leaves them less than this share, the digest lends the rest. */
-const RECENT_SHARE = 0.06;
-/** Of the history that stays, the newest rounds take this share whole. Older ones stay as stubs. */
-const WHOLE_SHARE = 0.7;
-/** A task often replies to the answer before it ("yes, the second one"), so that much of the answer stays. */
-const PREVIOUS_ANSWER_SHARE = 0.1;
-/** An opening larger than this share of what the policy leaves starves the rest, and is shortened to half that. */
-const STARVING_SHARE = 0.6;
-const LEAST_REPEAT_TOKENS = 48;
+/** How many entries before the user's newest message are searched for a document that it may ask about. */
+const DOCUMENT_REACH = 12;
+
+const sumOf = (rounds: Iterable<Round>): number => [...rounds].reduce((sum, round) => sum + tokensOf(round), 0);
+
+const isAsking = (plan: Plan): boolean => taskOf(plan) >= plan.arrival;
 
 function restoreOpening(plan: Plan, job: Job): Round[] {
   const groups = new Map(plan.rounds.slice(0, plan.opening.length).map((round) => [round.start, round.group]));
   const opening = plan.opening.map((round) => ({ ...round, group: groups.get(round.start) ?? round.group }));
-  const most = (job.settings.budget - job.settings.fixedTokens) * STARVING_SHARE;
-  const size = opening.reduce((sum, round) => sum + tokensOf(round), 0);
-  if (size <= most) return opening;
+  const room = job.settings.budget - job.settings.fixedTokens;
+  if (sumOf(opening) <= room * OPENING.starving) return opening;
+  const isAskedAbout = isAsking(plan) && taskOf(plan) - plan.start <= DOCUMENT_REACH;
   return shrinkRounds(
+    plan,
     job,
     opening,
     (piece, slot) => !job.held[slot.index] && !isUntouchable(plan, job, piece, slot),
-    size - most / 2,
+    sumOf(opening) - room * (isAskedAbout ? OPENING.starving : OPENING.shortened),
   );
 }
 
+/** Hook output that looks different each time would otherwise pile up until nothing else fits. */
+function withoutPiledSystemText(job: Job, rounds: readonly Round[]): Round[] {
+  let left = (job.settings.budget - job.settings.fixedTokens) * CUT.midTurnSystem;
+  const thinned = rounds.toReversed().map((round, age) => {
+    const slots = round.slots.filter((slot) => {
+      if (!followsResults(job.conversation, slot.index) || !outlivesRound(job, slot) || job.held[slot.index])
+        return true;
+      left -= slot.tokens;
+      return left >= 0 || age === 0;
+    });
+    return slots.length === round.slots.length ? round : { ...round, slots };
+  });
+  return thinned.reverse();
+}
+
+/** The rounds with what the user sent just before their newest message, with no answer between. */
+function besideRequest(plan: Plan, job: Job, room: number): Round[] {
+  const rounds: Round[] = [];
+  let left = room * CUT.besideRequest;
+  let index = taskOf(plan);
+  for (let place = plan.rounds.findLastIndex((round) => holdsTask(plan, round)) - 1; place >= 0; place--) {
+    const round = plan.rounds[place] as Round;
+    const message = messageSlot(job, round);
+    left -= message?.tokens ?? 0;
+    if (message?.index !== --index || outlineOf(job, message).role !== "user" || left < 0) break;
+    rounds.push(round);
+  }
+  return rounds;
+}
+
+/** The least that each round can become. */
+function leastForms(plan: Plan, job: Job, room: number): Map<Round, Round> {
+  const groups = neededGroups(plan, job);
+  for (const round of plan.rounds)
+    if (isOpening(plan, round) || holdsTask(plan, round) || isHeld(plan, job, round)) groups.add(round.group);
+  for (const round of besideRequest(plan, job, room)) groups.add(round.group);
+  const leastOf = (round: Round): Round => {
+    if (!groups.has(round.group)) return dropped(job, round);
+    if (holdsNewResults(plan, job, round)) return round;
+    return stubbed(plan, job, round, room * (round.start >= plan.arrival ? CUT.newestAnswer : CUT.previousAnswer));
+  };
+  return new Map(plan.rounds.map((round) => [round, leastOf(round)]));
+}
+
 /** Stubs results that a later round repeats word for word, and notes this round's for the rounds before it. */
-function withoutRepeats(job: Job, round: Round, later: Set<string>): Round {
-  const held = heldTest(job, round);
-  return capPieces(job, round, (piece, slot) => {
-    if (piece.kind !== "result" || piece.tokens < LEAST_REPEAT_TOKENS) return Number.POSITIVE_INFINITY;
-    const repeated = later.has(piece.text) && !held(slot);
+function withoutRepeats(plan: Plan, job: Job, round: Round, later: Set<string>): Round {
+  const held = heldTest(plan, job, round);
+  return capPieces(plan, job, round, (piece, slot) => {
+    if (piece.kind !== "result" || piece.tokens < LEAST_STUBBED_TOKENS) return Number.POSITIVE_INFINITY;
+    const repeated = later.has(piece.text) && !held(slot) && round.start < plan.arrival;
     if (!slot.edits) later.add(piece.text);
     return repeated ? 0 : Number.POSITIVE_INFINITY;
   });
 }
 
-/** The least that each round can become, for those that must stay. */
-function leastForms(plan: Plan, job: Job, room: number): Map<Round, Round> {
-  const groups = neededGroups(plan, job);
-  for (const round of plan.rounds)
-    if (isOpening(plan, round) || holdsTask(plan, round) || isHeld(job, round)) groups.add(round.group);
-  const leastOf = (round: Round): Round => {
-    if (!groups.has(round.group)) return dropped(job, round);
-    if (round === plan.rounds.at(-1) || holdsNewResults(plan, job, round)) return round;
-    return stubbed(plan, job, round, holdsTask(plan, round) ? room * PREVIOUS_ANSWER_SHARE : 0);
-  };
-  return new Map(plan.rounds.map((round) => [round, leastOf(round)]));
-}
-
-/** Going back from the newest round: whole rounds, then stubbed ones, then only what must stay. `tokens` is beyond that. */
+/** The newest rounds whole, as far as `tokens` beyond their least forms reach, and of the others only what must stay. */
 function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): Round[] {
   let spare = tokens;
-  const spareForStubs = spare * (1 - WHOLE_SHARE);
   const later = new Set<string>();
-  const chosen = new Map<Round, Round>();
-  const thinnedGroups = new Set<number>();
-  let stage: "whole" | "stubbed" | "least" = "whole";
-
+  const whole = new Map<Round, Round>();
   for (const round of plan.rounds.toReversed()) {
-    const floor = least.get(round) ?? round;
-    const take = (form: Round, reserve: number): boolean => {
-      const cost = tokensOf(form) - tokensOf(floor);
-      if (cost > 0 && cost > spare - reserve) return false;
-      spare -= cost;
-      chosen.set(round, form);
-      return true;
-    };
-    if (stage === "whole") {
-      const form = withoutRepeats(job, round, later);
-      if (!take(round.start >= plan.arrival ? round : form, spareForStubs)) stage = "stubbed";
-    }
-    if (stage === "stubbed" && floor.slots.length < round.slots.length && !take(stubbed(plan, job, round), 0))
-      stage = "least";
-    if (!chosen.has(round)) thinnedGroups.add(round.group);
+    const held = heldTest(plan, job, round);
+    const form = respellRound(job, withoutRepeats(plan, job, round, later), (_, slot) => !held(slot));
+    spare -= Math.max(0, tokensOf(form) - tokensOf(least.get(round) ?? round));
+    if (spare < 0 || (hasShortenedCall(job, round) && round.start < plan.arrival)) break;
+    whole.set(round, form);
   }
 
+  const thinnedGroups = new Set(plan.rounds.filter((round) => !whole.has(round)).map(({ group }) => group));
   const needed = neededGroups(plan, job);
   const rounds: Round[] = [];
   for (const round of plan.rounds) {
-    const form = (thinnedGroups.has(round.group) ? least : chosen).get(round) ?? round;
-    const onlyMessageHeld =
-      thinnedGroups.has(round.group) &&
-      isHeld(job, round) &&
-      !stepIsHeld(job, round) &&
-      !holdsTask(plan, round) &&
-      !needed.has(round.group);
-    if (form.slots.length > 0) rounds.push((onlyMessageHeld && messageOnly(plan, job, form, rounds)) || form);
+    const isThinned = thinnedGroups.has(round.group);
+    const form = (isThinned ? least : whole).get(round) ?? round;
+    if (form.slots.length === 0) continue;
+    // An answer gives the next message its meaning, but calls are better listed in the digest than stubbed here.
+    const hasCalls = form.slots.some((slot) => outlineOf(job, slot).pieces.some(({ kind }) => kind === "call"));
+    const keepsStep =
+      !isThinned || needed.has(round.group) || stepIsHeld(plan, job, round) || (holdsTask(plan, round) && !hasCalls);
+    rounds.push((!keepsStep && messageOnly(plan, job, form, rounds)) || form);
   }
   return rounds;
 }
 
+/** Whether the user has just asked something, soon after they pasted a document that is too large to stay. */
+function asksAboutDocument(plan: Plan, { conversation }: Job, room: number): boolean {
+  const first = Math.max(plan.start + plan.opening.length, taskOf(plan) - DOCUMENT_REACH);
+  const isDocument = ({ role, tokens }: { role: string; tokens: number }, i: number): boolean =>
+    role === "user" &&
+    tokens >= Math.max(LEAST_DOCUMENT_TOKENS, room * CUT.kept) &&
+    !isCommandOutput(conversation, first + i);
+  return (
+    isAsking(plan) &&
+    !isCommandOutput(conversation, taskOf(plan)) &&
+    conversation.outlines.slice(first, taskOf(plan)).some(isDocument)
+  );
+}
+
 /**
- * Does everything at once, and frees more than half the room. Stopping as soon as the request fits would cut
+ * Does everything at once, and frees about half the room. Stopping as soon as the request fits would cut
  * on every call. It cuts as if the room were at most `roomTokens`.
  */
 export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Number.POSITIVE_INFINITY): void {
   const rounds = [...restoreOpening(plan, job), ...plan.rounds.filter((round) => !isOpening(plan, round))];
   setRounds(
     plan,
-    rounds.map((round) => unbound(job, round)),
+    withoutPiledSystemText(job, rounds).map((round) => afterCut(job, round)),
   );
-  const room = roomOf(plan, job);
-  const used = Math.min(room, roomTokens);
-  const allowance = allowanceOf(job, room, room, used);
-  const { budget, fixedTokens } = job.settings;
-  const freed = Math.max(used * FREED.share, Math.min(used * FREED.smallShare, FREED.smallMost));
-  const least = leastForms(plan, job, used);
-  const limit = budget - fixedTokens - (room - used) - freed - allowance;
-  const spare = Math.max(
-    0,
-    [...least.values()].reduce((left, round) => left - tokensOf(round), limit),
-  );
-  const lent = Math.max(0, Math.floor(Math.min(used * RECENT_SHARE - spare, allowance - leastAllowanceOf(job, used))));
-  setRounds(plan, thin(plan, job, least, spare + lent));
-  plan.cut = nextCut(plan, reason, allowance - lent + extraAllowanceOf(plan, job, used));
+  const tokensBefore = plan.tokens;
+  const fullRoom = roomOf(plan, job);
+  const room = Math.min(fullRoom, roomTokens);
+  const outsideRoom = job.settings.budget - job.settings.fixedTokens - fullRoom;
+  const least = leastForms(plan, job, room);
+  const spare = room * CUT.kept - (sumOf(least.values()) - outsideRoom);
+  // Whole rounds get what the digest cannot use.
+  const forDigest = job.settings.digest ? Math.min(room * (CUT.kept - CUT.recent), DIGEST_TOKENS.most) : 0;
+  setRounds(plan, thin(plan, job, least, Math.max(0, spare - forDigest)));
+
+  const taken = plan.tokens - outsideRoom;
+  const share = asksAboutDocument(plan, job, room) ? CUT.digestWithDocument : CUT.kept;
+  const wanted = Math.max(room * share - taken, room * CUT.leastDigest);
+  // At a first cut, the digest cannot hold more than has just left.
+  const most = plan.cut || plan.isEdited ? wanted : tokensBefore - plan.tokens + 2 * DIGEST_TOKENS.least;
+  const available = Math.max(room * (1 - CUT.leastFreed) - taken, (room - taken) * (1 - 2 * CUT.leastFreed));
+  plan.cut = nextCut(plan, reason, allowanceOf(job, room, Math.min(wanted, most), available));
 }

@@ -1,51 +1,95 @@
+// What to do about the entries that have just arrived, the cheapest thing first.
+import { bringBack } from "./bring-back.ts";
 import { cut } from "./cut.ts";
-import { capPieces, type Selector, shrinkRounds, sizesOf } from "./edit.ts";
+import { capPieces, respellRound, type Selector, shrinkRounds, sizesOf } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { type CutReason, type Draft, draftOf, excessOf, type Plan, type Round, setRounds, tokensOf } from "./plan.ts";
+import {
+  type CutReason,
+  type Draft,
+  draftOf,
+  excessOf,
+  type Plan,
+  type Round,
+  setRounds,
+  taskOf,
+  tokensOf,
+} from "./plan.ts";
 import { roomOf } from "./room.ts";
-import { heldTest, isHeld, isResult, stepIsHeld } from "./round.ts";
+import { hasShortenedCall, heldTest, isHeld, isMessage, isResult } from "./round.ts";
 import { squeeze } from "./squeeze.ts";
+import { ARRIVAL } from "./tuning.ts";
 import { slideWindow } from "./window.ts";
 
-/** Results that overflow share this much of the room that kept steps leave, and at least the second figure of all the room. */
-const NEW_RESULTS_SHARE = 0.35;
-const LEAST_NEW_RESULTS_SHARE = 0.125;
+const firstArrived = (plan: Plan): number => plan.rounds.findLastIndex((round) => round.start < plan.arrival) + 1;
 
-function editArrival(plan: Draft, edit: (arrived: Round[]) => Round[]): void {
-  const first = plan.rounds.findLastIndex((round) => round.start < plan.arrival) + 1;
+/** Nobody has seen the new entries yet, so editing them costs no cache. `isNewResult` selects those that are not held. */
+function editArrival(plan: Draft, job: Job, edit: (arrived: Round[], isNewResult: Selector) => Round[]): void {
+  const first = firstArrived(plan);
   const arrived = plan.rounds.slice(first);
-  edit(arrived).forEach((round, i) => {
+  const held = new Set(
+    arrived.flatMap((round) => round.slots.filter(heldTest(plan, job, round))).map(({ index }) => index),
+  );
+  edit(arrived, (piece, slot) => isResult(piece) && !held.has(slot.index)).forEach((round, i) => {
     plan.tokens += tokensOf(round) - tokensOf(arrived[i] ?? round);
+    plan.isEdited ||= round !== arrived[i];
     plan.rounds[first + i] = round;
   });
   // The opening is restored as it was first sent.
   if (plan.arrival === plan.start) plan.opening = plan.rounds.slice(0, plan.opening.length);
 }
 
+function respellNewResults(plan: Draft, job: Job): void {
+  editArrival(plan, job, (arrived, isNewResult) => arrived.map((round) => respellRound(job, round, isNewResult)));
+}
+
 function capEachResult(plan: Draft, job: Job, tokens: number): void {
   const { meter } = job.conversation;
-  editArrival(plan, (arrived) =>
-    arrived.map((round) => {
-      const held = heldTest(job, round);
-      return capPieces(job, round, (piece, slot) =>
-        isResult(piece) && !held(slot)
+  editArrival(plan, job, (arrived, isNewResult) =>
+    arrived.map((round) =>
+      capPieces(plan, job, round, (piece, slot) =>
+        isNewResult(piece, slot)
           ? tokens + meter.piece({ kind: piece.kind, name: piece.name, text: "" }).tokens
           : Number.POSITIVE_INFINITY,
-      );
-    }),
+      ),
+    ),
   );
 }
 
-function capNewResults(plan: Draft, job: Job): void {
+/** Shortens the selected new pieces to most of the room, but only if they would not fit whole even after a cut. */
+function shortenOversized(
+  plan: Draft,
+  job: Job,
+  selectorOf: (isNewResult: Selector) => Selector,
+  mostWhole: number,
+): void {
   const room = roomOf(plan, job);
-  const kept = plan.rounds.reduce((sum, round) => (isHeld(job, round) ? sum + tokensOf(round) : sum), 0);
-  const most = Math.max((room - kept) * NEW_RESULTS_SHARE, room * LEAST_NEW_RESULTS_SHARE);
-  editArrival(plan, (arrived) => {
-    const held = new Set(arrived.filter((round) => stepIsHeld(job, round)).flatMap((round) => round.slots));
-    const select: Selector = (piece, slot) => isResult(piece) && !held.has(slot);
-    const saving = sizesOf(job, arrived, select).reduce((sum, size) => sum + size, 0) - most;
-    return saving > 0 ? shrinkRounds(job, arrived, select, Math.ceil(saving)) : arrived;
+  const held = plan.rounds
+    .slice(0, firstArrived(plan))
+    .reduce((sum, round) => (isHeld(plan, job, round) ? sum + tokensOf(round) : sum), 0);
+  editArrival(plan, job, (arrived, isNewResult) => {
+    const select = selectorOf(isNewResult);
+    const size = sizesOf(job, arrived, select).reduce((sum, each) => sum + each, 0);
+    const most = Math.max((room - held) * ARRIVAL.oversized, room * ARRIVAL.least);
+    return size <= Math.max((room - held) * mostWhole, most)
+      ? arrived
+      : shrinkRounds(plan, job, arrived, select, Math.ceil(size - most));
   });
+}
+
+/** Returns whether the plan fits without a cut. */
+function fitArrival(plan: Draft, job: Job): boolean {
+  const { maxResultTokens, window, dense, shortensRequest } = job.settings;
+  const fits = (): boolean => excessOf(plan, job) <= 0;
+  // Once the history as a whole no longer fits, there is no reason to spend tokens on spelling.
+  const isDense = dense || (plan.cut !== undefined && !plan.cut.isInherited && plan.cut.reason !== "window");
+  if (isDense) respellNewResults(plan, job);
+  if (maxResultTokens !== undefined) capEachResult(plan, job, maxResultTokens);
+  if (window) slideWindow(plan, job, window);
+  if (!fits() && !isDense) respellNewResults(plan, job);
+  if (!fits() && shortensRequest)
+    shortenOversized(plan, job, () => (piece, slot) => slot.index === taskOf(plan) && isMessage(job, piece, slot), 1);
+  if (!fits()) shortenOversized(plan, job, (isNewResult) => isNewResult, ARRIVAL.whole);
+  return fits();
 }
 
 /**
@@ -53,16 +97,12 @@ function capNewResults(plan: Draft, job: Job): void {
  * sent, and leaves the plan as an ordinary cut made it, so that a later call can go on from there.
  */
 export function decide(plan: Draft, job: Job): Plan | undefined {
-  const { maxResultTokens, window } = job.settings;
-  if (maxResultTokens !== undefined) capEachResult(plan, job, maxResultTokens);
-  if (window) slideWindow(plan, job, window);
-  if (excessOf(plan, job) <= 0) return undefined;
-
-  // Nobody has seen the new results yet, so shortening them costs no cache.
-  capNewResults(plan, job);
-  if (excessOf(plan, job) <= 0) return undefined;
-
-  return cutToFit(plan, job, "budget");
+  const fits = fitArrival(plan, job);
+  // Only the newest step may have shortened arguments, so it leaves as soon as it has a successor.
+  const before = plan.cut?.at === plan.arrival && !plan.cut.isInherited ? plan.rounds.slice(0, firstArrived(plan)) : [];
+  if (!fits || before.some((round) => hasShortenedCall(job, round))) return cutToFit(plan, job, "budget");
+  bringBack(plan, job);
+  return undefined;
 }
 
 /** Cuts, and then squeezes until the plan fits. If it cannot, this returns the least that could be sent. */

@@ -2,11 +2,12 @@
 
 import type { JsonObject } from "../../base/json/object.ts";
 import type { Edit } from "../formats/index.ts";
-import { entryAt, refAt } from "../outline/conversation.ts";
+import { entryAt } from "../outline/conversation.ts";
 import { readOutline, type SizedPiece } from "../outline/outline.ts";
+import { fairShare } from "../tokens/fit.ts";
 import type { Job } from "./job.ts";
-import { outlineOf, type Round, type Slot, tokensOf } from "./plan.ts";
-import { shortenPiece } from "./shorten.ts";
+import { outlineOf, type Plan, type Round, type Slot, tokensOf } from "./plan.ts";
+import { respelled, shortenPiece } from "./shorten.ts";
 
 /** Chooses pieces by what they are and where they stand. */
 export type Selector = (piece: SizedPiece, slot: Slot) => boolean;
@@ -53,32 +54,33 @@ function canShorten(job: Job, piece: SizedPiece, slot: Slot): boolean {
   return !piece.locked && piece.kind !== "reasoning" && outlineOf(job, slot).role !== "system";
 }
 
+const framingOf = ({ conversation }: Job, { kind, name }: SizedPiece): number =>
+  conversation.meter.piece({ kind, name, text: "" }).tokens;
+
 /** Shortens each piece to the size that `limitOf` gives it, or to a stub where that is larger. */
-export function capPieces(job: Job, round: Round, limitOf: (piece: SizedPiece, slot: Slot) => number): Round {
-  const { conversation, settings } = job;
+export function capPieces(
+  plan: Plan,
+  job: Job,
+  round: Round,
+  limitOf: (piece: SizedPiece, slot: Slot) => number,
+): Round {
   return editRound(job, round, (piece, slot, position) => {
-    const [size, limit] = [sizeNow(slot, piece, position), limitOf(piece, slot)];
+    const size = sizeNow(slot, piece, position);
+    const limit = limitOf(piece, slot);
     if (size <= limit || !canShorten(job, piece, slot)) return undefined;
-    const framing = conversation.meter.piece({ kind: piece.kind, name: piece.name, text: "" }).tokens;
-    const shortening = {
-      ref: refAt(conversation, slot.index),
-      canRecall: settings.canRecall,
-      count: conversation.meter.text,
-    };
-    const text = shortenPiece(piece, limit - framing, shortening);
-    return framing + conversation.meter.text(text) < size ? text : undefined;
+    const text = shortenPiece(plan, job, piece, { index: slot.index, position }, limit - framingOf(job, piece));
+    return framingOf(job, piece) + job.conversation.meter.text(text) < size ? text : undefined;
   });
 }
 
-/** The highest limit under which the sizes add up to at most `total`: small pieces stay whole and large ones share alike. */
-function fairShare(sizes: number[], total: number): number {
-  let left = total;
-  for (const [i, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(left / (sizes.length - i));
-    if (size > share) return Math.max(0, share);
-    left -= size;
-  }
-  return Number.POSITIVE_INFINITY;
+/** Respells the selected results where that saves tokens. */
+export function respellRound(job: Job, round: Round, select: Selector): Round {
+  return editRound(job, round, (piece, slot, position) => {
+    if (piece.kind !== "result" || slot.edits?.[position] || !canShorten(job, piece, slot) || !select(piece, slot))
+      return undefined;
+    const text = respelled(job, piece, { index: slot.index, position });
+    return text && framingOf(job, piece) + job.conversation.meter.text(text) < piece.tokens ? text : undefined;
+  });
 }
 
 /** The present sizes of the selected pieces that can be shortened. */
@@ -93,7 +95,13 @@ export function sizesOf(job: Job, rounds: readonly Round[], select: Selector): n
 }
 
 /** Saves `saving` tokens among the selected pieces, or as many as stubs for all of them would. */
-export function shrinkRounds(job: Job, rounds: readonly Round[], select: Selector, saving: number): Round[] {
+export function shrinkRounds(
+  plan: Plan,
+  job: Job,
+  rounds: readonly Round[],
+  select: Selector,
+  saving: number,
+): Round[] {
   const sizes = sizesOf(job, rounds, select);
   const total = (list: readonly Round[]): number => list.reduce((sum, round) => sum + tokensOf(round), 0);
   const goal = total(rounds) - saving;
@@ -102,7 +110,7 @@ export function shrinkRounds(job: Job, rounds: readonly Round[], select: Selecto
   for (let attempt = 1; ; attempt++) {
     const share = attempt < 5 ? fairShare(sizes, room) : 0;
     const shrunk = rounds.map((round) =>
-      capPieces(job, round, (piece, slot) => (select(piece, slot) ? share : Number.POSITIVE_INFINITY)),
+      capPieces(plan, job, round, (piece, slot) => (select(piece, slot) ? share : Number.POSITIVE_INFINITY)),
     );
     const missed = total(shrunk) - goal;
     if (missed <= 0 || share === 0 || sizes.length === 0) return shrunk;

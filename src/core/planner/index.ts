@@ -10,9 +10,9 @@ export { roomOf } from "./room.ts";
 export {
   restoredPlan,
   resumedPlan,
+  type StoredArrival,
   type StoredPlan,
-  type StoredSlot,
-  shortenedSince,
+  storedArrival,
   storedPlan,
 } from "./stored-plan.ts";
 export { budgetTooSmall } from "./too-small.ts";

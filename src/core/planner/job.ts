@@ -3,6 +3,7 @@ import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
 import { RECALL_TOOL_NAME } from "../outline/marks.ts";
 import { budgetOf, type PackOptions, type Window } from "./options.ts";
 import { type Head, placePins } from "./pins.ts";
+import { keptUntil, keyOfRules, rulesOf, type ToolRule } from "./tool-rules.ts";
 
 /** Opens a history that would otherwise start with the model. */
 export const LEAD_IN = "[Earlier messages were left out to save space.]";
@@ -19,6 +20,10 @@ export interface Settings {
   window: Window | undefined;
   digest: "message" | "pair" | false;
   maxResultTokens: number | undefined;
+  dense: boolean;
+  shortensRequest: boolean;
+  /** Stands for the job's `toolRules`, which are not plain data. */
+  rulesKey: string;
   /** The request offers the recall tool. */
   canRecall: boolean;
   hasServerState: boolean;
@@ -41,6 +46,9 @@ export interface Job {
   settings: Settings;
   /** Whether `keep` holds each entry. */
   held: readonly boolean[];
+  toolRules: ReadonlyMap<string, ToolRule>;
+  /** By an entry's index, the length of the history up to which a tool's rule holds it. */
+  heldUntil: ReadonlyMap<number, number>;
   notes: readonly PlacedNote[];
   /** Goes into the digest of a cut that this call makes. */
   summary: string;
@@ -55,12 +63,15 @@ export function createJob(conversation: Conversation, options: Omit<PackOptions,
   const budget = budgetOf(options, conversation.model);
   const head = placePins(conversation, options.pins ?? []);
   const keep = options.keep ?? isImportant;
+  const toolRules = rulesOf(options.toolRules);
   const sizeOf = (text: string): number => sizeOfEntry(conversation, wire.say("user", text));
   const needsReminder = envelope.mustMentionJson === true && !/json/i.test(JSON.stringify(head.entries));
   return {
     conversation,
     head,
     held: conversation.entries.map((entry, index) => Boolean(keep(entry, index))),
+    toolRules,
+    heldUntil: keptUntil(conversation, toolRules),
     notes: [],
     summary: "",
     settings: {
@@ -70,6 +81,9 @@ export function createJob(conversation: Conversation, options: Omit<PackOptions,
       window: options.window,
       digest: options.digest ?? "message",
       maxResultTokens: options.maxResultTokens,
+      dense: options.dense === true,
+      shortensRequest: options.oversize === "shorten",
+      rulesKey: keyOfRules(options.toolRules),
       canRecall: envelope.preamble.tools.some((tool) => tool.name === RECALL_TOOL_NAME),
       hasServerState: envelope.serverState !== undefined,
       leadInTokens: sizeOf(LEAD_IN),

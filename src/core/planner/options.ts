@@ -3,6 +3,7 @@ import { isObject } from "../../base/json/object.ts";
 import { checkTokens } from "../../base/option-checks.ts";
 import type { CountOptions } from "../outline/conversation.ts";
 import { modelWindow } from "../tokens/model-window.ts";
+import { checkToolRules, type ToolRule } from "./tool-rules.ts";
 
 /** The last N turns or entries. */
 export type Window = { turns: number } | { entries: number };
@@ -22,6 +23,12 @@ export interface PackOptions<Entry = Record<string, unknown>> extends CountOptio
   digest?: "message" | "pair" | false | undefined;
   /** Caps every tool result on arrival, even when it would fit. */
   maxResultTokens?: number | undefined;
+  /** By the name of a tool: how its calls and results are kept. A rule outranks the built-in conventions. */
+  toolRules?: Record<string, ToolRule> | undefined;
+  /** Respells JSON results on arrival, minified or as tables and with no loss, even while the request fits. */
+  dense?: boolean | undefined;
+  /** Shortens a newest user message that cannot fit, with a warning, instead of refusing it. */
+  oversize?: "shorten" | undefined;
 }
 
 const DEFAULT_HEADROOM = 0.2;
@@ -37,6 +44,9 @@ export const PACK_OPTION_NAMES = [
   "window",
   "digest",
   "maxResultTokens",
+  "toolRules",
+  "dense",
+  "oversize",
 ];
 
 function checkWindow(window: unknown): void {
@@ -57,6 +67,9 @@ export function checkPackOptions({
   window,
   digest,
   maxResultTokens,
+  toolRules,
+  dense,
+  oversize,
 }: Partial<PackOptions<never>>): void {
   if (budget !== undefined) checkTokens("budget", budget);
   if (maxResultTokens !== undefined) checkTokens("maxResultTokens", maxResultTokens);
@@ -69,6 +82,9 @@ export function checkPackOptions({
   }
   if (keep !== undefined && typeof keep !== "function")
     throw invalidOption("keep", keep, "a function of an entry and its index");
+  if (toolRules !== undefined) checkToolRules(toolRules);
+  if (dense !== undefined && typeof dense !== "boolean") throw invalidOption("dense", dense, "true or false");
+  if (oversize !== undefined && oversize !== "shorten") throw invalidOption("oversize", oversize, '"shorten"');
   if (window !== undefined) checkWindow(window);
   if (![undefined, "message", "pair", false].includes(digest))
     throw invalidOption("digest", digest, '"message", "pair" or false');

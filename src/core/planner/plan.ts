@@ -1,3 +1,4 @@
+import type { Quote } from "../digest/named-again.ts";
 import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import type { Outline } from "../outline/outline.ts";
@@ -12,6 +13,12 @@ export interface Slot {
   readonly edits?: Readonly<Record<number, { to: Edit; tokens: number }>>;
 }
 
+export interface Returned {
+  readonly quotes: readonly Quote[];
+  /** The tokens set aside for them. Those that the digest holds are not sent, but decisions do not know the digest. */
+  readonly tokens: number;
+}
+
 /**
  * A step and the user message that follows it; either may be absent. A round starts with the model and
  * ends with the user's side, so any selection of rounds still alternates and splits no call from its result.
@@ -24,6 +31,8 @@ export interface Round {
   readonly group: number;
   /** The provider needs it for state that it keeps itself, so it is never dropped. */
   readonly lasting?: boolean;
+  /** What came back with it, because it named something that had been cut. The next cut takes this away again. */
+  readonly returned?: Returned | undefined;
 }
 
 /** Why a plan stopped extending the one before. `compaction` is the provider's own. */
@@ -39,6 +48,8 @@ export interface Cut {
   readonly allowance: number;
   /** The digest of a stored cut, as it was sent. Any other is written when it is first rendered. */
   readonly digest?: string;
+  /** The first release stored it. Its epoch goes on as that release would have, so that the prompt cache stays. */
+  readonly isInherited?: boolean;
 }
 
 /** What is sent for the first `length` entries. It is plain data, and only the planner makes or changes one. */
@@ -56,13 +67,15 @@ export interface Plan {
   /** The indexes of the latest user messages, as many as the window needs. */
   readonly turns: readonly number[];
   readonly cut?: Cut | undefined;
+  /** Some entry is not sent as it was, so there may be something to bring back. */
+  readonly isEdited: boolean;
 }
 
 /** A plan that the planner is working on. New rounds are pushed on its list; any other change makes a new list. */
 export type Draft = { -readonly [Field in keyof Plan]: Field extends "rounds" ? Round[] : Plan[Field] };
 
 export function emptyPlan(start: number): Draft {
-  return { start, length: start, arrival: start, rounds: [], tokens: 0, opening: [], turns: [] };
+  return { start, length: start, arrival: start, rounds: [], tokens: 0, opening: [], turns: [], isEdited: false };
 }
 
 export const draftOf = (plan: Plan): Draft => ({ ...plan, rounds: [...plan.rounds] });
@@ -78,11 +91,12 @@ export function cutBetween(earlier: Pick<Plan, "start" | "cut">, later: Plan): C
 }
 
 export function tokensOf(round: Round): number {
-  return round.slots.reduce((sum, slot) => sum + slot.tokens, 0);
+  return round.slots.reduce((sum, slot) => sum + slot.tokens, round.returned?.tokens ?? 0);
 }
 
 export function setRounds(plan: Draft, rounds: readonly Round[]): void {
   plan.rounds = rounds.filter((round) => round.slots.length > 0);
+  plan.isEdited = rounds.some(({ slots }) => slots.some(({ edits }) => edits));
   plan.tokens = rounds.reduce((sum, round) => sum + tokensOf(round), 0);
 }
 

@@ -1,9 +1,10 @@
 import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, withoutField } from "../../base/json/object.ts";
-import { gather } from "../digest/gather.ts";
 import { writeDigest } from "../digest/write-digest.ts";
 import type { Role } from "../formats/index.ts";
 import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
+import { newestTurn } from "../outline/turns.ts";
+import { notePlace, quoteSettingsOf, remainsOf, returnedText } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
 import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Slot } from "./plan.ts";
@@ -15,7 +16,7 @@ export interface Rendered {
   entries: JsonObject[];
   /** The size of the whole request that holds them. */
   tokens: number;
-  /** The digest and whatever else a cut added. */
+  /** The digest, what came back, and whatever else a cut added. */
   addedTokens: number;
 }
 
@@ -25,6 +26,8 @@ interface Outgoing {
   role: Role;
   /** Its place in the history; absent for what Holdall wrote. */
   index?: number | undefined;
+  /** Some of it is the history's, and not Holdall's. */
+  hasOwnWords?: boolean | undefined;
   /** Absent until measured. */
   tokens?: number | undefined;
 }
@@ -54,11 +57,18 @@ export function digestOf(plan: Plan, job: Job): string {
   if (!cut || cut.allowance === 0) return "";
   let digest = cut.digest ?? digests.get(cut);
   if (digest === undefined) {
-    const { conversation, settings, summary, unquoted } = job;
-    const edits = new Map(plan.rounds.flatMap(({ slots }) => slots.map(({ index, edits = {} }) => [index, edits])));
-    const gathered = gather(conversation, { start: plan.start, length: cut.at, edits, unquoted });
-    const room = cut.allowance - digestTokens(job, "");
-    digest = writeDigest(gathered, { ...settings, summary, count: conversation.meter.text }, room);
+    const request = newestTurn(job.conversation, cut.at);
+    const settings = {
+      ...quoteSettingsOf(plan, job, request),
+      summary: job.summary,
+      summaryTokens: job.settings.summaryTokens,
+    };
+    digest = writeDigest(
+      job.conversation,
+      remainsOf(plan, job, cut.at),
+      settings,
+      cut.allowance - digestTokens(job, ""),
+    );
     digests.set(cut, digest);
   }
   return digest;
@@ -74,14 +84,23 @@ function additions(plan: Plan, job: Job, digest: string, next: Role | undefined)
 function outgoing(job: Job, slot: Slot): Outgoing {
   const entry = editedEntry(job, slot) ?? entryAt(job.conversation, slot.index);
   const role = slot.edits ? job.conversation.wire.roleOf(entry, "entry") : outlineOf(job, slot).role;
-  return { entry, role, index: slot.index, tokens: slot.tokens };
+  return { entry, role, index: slot.index, hasOwnWords: true, tokens: slot.tokens };
+}
+
+/** The slot's entry with a note: ahead of it, or at the end of the result at `position`. */
+function withNote(job: Job, slot: Slot, position: number | undefined, note: string): Outgoing[] {
+  if (position === undefined) return [say(job, "user", note), outgoing(job, slot)];
+  const to = `${slot.edits?.[position]?.to ?? outlineOf(job, slot).pieces[position]?.text}\n\n${note}`;
+  return [
+    { ...outgoing(job, { ...slot, edits: { ...slot.edits, [position]: { to, tokens: 0 } } }), tokens: undefined },
+  ];
 }
 
 const sameSettings = (a: JsonObject, b: JsonObject): boolean =>
   JSON.stringify({ ...a, content: 0 }) === JSON.stringify({ ...b, content: 0 });
 
 /** Joins entries of one role that were not neighbours in the history, so that roles alternate as they did. */
-function closeSeams(job: Job, list: readonly Outgoing[]): Outgoing[] {
+function closeSeams(plan: Plan, job: Job, list: readonly Outgoing[]): Outgoing[] {
   const { wire } = job.conversation;
   const closed: Outgoing[] = [];
   for (const [i, item] of list.entries()) {
@@ -99,8 +118,18 @@ function closeSeams(job: Job, list: readonly Outgoing[]): Outgoing[] {
           before?.role === "system" &&
           wire.systemPrecedesModel &&
           sameSettings(before.entry, item.entry);
-    if (atSeam && before && joins)
-      closed[place - 1] = { entry: wire.join(before.entry, item.entry), role: before.role };
+    // A joined entry has one name, and must not put it to another person's words.
+    const mixesSpeakers =
+      item.index !== undefined &&
+      before?.entry.name !== item.entry.name &&
+      before?.hasOwnWords &&
+      !plan.cut?.isInherited;
+    if (atSeam && before && joins && !mixesSpeakers)
+      closed[place - 1] = {
+        entry: wire.join(before.entry, item.entry),
+        role: before.role,
+        hasOwnWords: before.hasOwnWords || item.hasOwnWords,
+      };
     else closed.splice(place, 0, item);
   }
   return closed;
@@ -115,17 +144,22 @@ export function render(plan: Plan, job: Job): Rendered {
   const notesAt = (index: number, side: PlacedNote["side"]): Outgoing[] =>
     job.notes.filter((note) => note.index === index && note.side === side).map(({ text }) => say(job, "user", text));
   const noted = new Set(job.notes.map(({ index }) => index));
+  const digest = digestOf(plan, job);
   let afterOpening = 0;
+  let returnedTokens = 0;
   for (const round of plan.rounds) {
     const opening = isOpening(plan, round) || (round.lasting === true && round.start === plan.start);
+    const note = returnedText(round, digest);
+    const place = note ? notePlace(job, round) : undefined;
     for (const slot of round.slots) {
-      const item = outgoing(job, slot);
-      if (noted.has(slot.index)) list.push(...notesAt(slot.index, "before"), item, ...notesAt(slot.index, "after"));
-      else list.push(item);
-      if (opening && item.role !== "system") afterOpening = list.length;
+      const items = slot === place?.slot ? withNote(job, slot, place.position, note) : [outgoing(job, slot)];
+      if (noted.has(slot.index)) list.push(...notesAt(slot.index, "before"), ...items, ...notesAt(slot.index, "after"));
+      else list.push(...items);
+      if (slot === place?.slot) returnedTokens += sizeOf(job, items) - slot.tokens;
+      if (opening && items.at(-1)?.role !== "system") afterOpening = list.length;
     }
   }
-  const added = plan.cut ? additions(plan, job, digestOf(plan, job), list[afterOpening]?.role) : [];
+  const added = plan.cut ? additions(plan, job, digest, list[afterOpening]?.role) : [];
   list.splice(afterOpening, 0, ...added);
   // Nothing may come before the provider's own compaction.
   if (head.userEntry)
@@ -134,12 +168,12 @@ export function render(plan: Plan, job: Job): Rendered {
       role: "user",
     });
 
-  const sent = closeSeams(job, list);
+  const sent = closeSeams(plan, job, list);
   const ignored = conversation.entries.slice(conversation.lead, plan.start);
   return {
     entries: [...head.entries, ...ignored, ...sent.map(({ entry }) => entry)].map(untagged),
     tokens: head.systemTokens + sizeOf(job, sent),
-    addedTokens: sizeOf(job, added),
+    addedTokens: sizeOf(job, added) + returnedTokens,
   };
 }
 

@@ -1,14 +1,11 @@
 // What a round holds, and the smaller forms that it can take.
 import { openCallsAt } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
+import { isHookOutput } from "../outline/turns.ts";
 import { capPieces, editRound } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { isOpening, outlineOf, type Plan, type Round, type Slot, taskOf } from "./plan.ts";
-
-/** In an old round, larger pieces are shortened to these sizes. Results and media become stubs. */
-const OLD_ARGUMENT_TOKENS = 100;
-const OLD_PROSE_TOKENS = 160;
-const LEAST_STUBBED_TOKENS = 48;
+import { outlineOf, type Plan, type Round, type Slot, taskOf } from "./plan.ts";
+import { LEAST_STUBBED_TOKENS } from "./tuning.ts";
 
 export const isResult = (piece: SizedPiece): boolean => piece.kind === "result" || piece.inResult === true;
 
@@ -34,17 +31,28 @@ export function holdsNewResults(plan: Plan, job: Job, round: Round): boolean {
   return round.start >= plan.arrival && round.slots.some((slot) => outlineOf(job, slot).role === "tool");
 }
 
-export function stepIsHeld(job: Job, round: Round): boolean {
-  return round.slots.some((slot) => job.held[slot.index] && inStep(job, slot));
+/** Whether `keep` or a tool's rule holds an entry. */
+export const holds = (plan: Pick<Plan, "length">, job: Job, index: number): boolean =>
+  job.held[index] === true || (job.heldUntil.get(index) ?? 0) >= plan.length;
+
+export function stepIsHeld(plan: Plan, job: Job, round: Round): boolean {
+  return round.slots.some((slot) => holds(plan, job, slot.index) && inStep(job, slot));
 }
 
-export function isHeld(job: Job, round: Round): boolean {
-  return round.slots.some((slot) => job.held[slot.index] && outlineOf(job, slot).role !== "system");
+export function isHeld(plan: Plan, job: Job, round: Round): boolean {
+  return round.slots.some((slot) => holds(plan, job, slot.index) && outlineOf(job, slot).role !== "system");
+}
+
+/** Whether a call of the round is sent with anything but its real arguments, which the model would copy. */
+export function hasShortenedCall(job: Job, round: Round): boolean {
+  return round.slots.some(
+    (slot) => slot.edits && outlineOf(job, slot).pieces.some((piece, i) => piece.kind === "call" && slot.edits?.[i]),
+  );
 }
 
 /** Whether `keep` covers a slot: it was chosen itself, or an entry of its step was. */
-export function heldTest(job: Job, round: Round): (slot: Slot) => boolean {
-  const wholeStep = stepIsHeld(job, round);
+export function heldTest(plan: Plan, job: Job, round: Round): (slot: Slot) => boolean {
+  const wholeStep = stepIsHeld(plan, job, round);
   return (slot) => job.held[slot.index] === true || (wholeStep && inStep(job, slot));
 }
 
@@ -64,29 +72,28 @@ export function neededGroups(plan: Plan, job: Job): Set<number> {
     round.lasting === true ||
     round.slots.some((slot) => awaitsResult(plan, job, slot)) ||
     holdsNewResults(plan, job, round) ||
-    (round === last && !messageSlot(job, round));
+    (round === last && !holdsTask(plan, round));
   return new Set(plan.rounds.filter(needed).map((round) => round.group));
 }
 
-/** The round with its results, media and long texts stubbed, apart from what is held, the opening or the task. */
-export function stubbed(plan: Plan, job: Job, round: Round, proseTokens = 0): Round {
-  const held = heldTest(job, round);
-  const opening = isOpening(plan, round);
-  return capPieces(job, round, (piece, slot) => {
-    const whole =
-      held(slot) ||
-      piece.tokens < LEAST_STUBBED_TOKENS ||
-      (opening && isMessage(job, piece, slot)) ||
-      isUntouchable(plan, job, piece, slot);
-    if (whole) return Number.POSITIVE_INFINITY;
-    if (piece.kind === "call") return OLD_ARGUMENT_TOKENS;
-    return piece.kind === "text" ? Math.max(proseTokens, OLD_PROSE_TOKENS) : 0;
+/** The round with its results stubbed and the model's words within `proseTokens`. Messages and calls stay as they are. */
+export function stubbed(plan: Plan, job: Job, round: Round, proseTokens: number): Round {
+  const held = heldTest(plan, job, round);
+  return capPieces(plan, job, round, (piece, slot) => {
+    const staysWhole =
+      held(slot) || piece.tokens < LEAST_STUBBED_TOKENS || piece.kind === "call" || isMessage(job, piece, slot);
+    if (staysWhole) return Number.POSITIVE_INFINITY;
+    return piece.kind === "text" ? Math.max(proseTokens, LEAST_STUBBED_TOKENS) : 0;
   });
 }
 
-/** Only system entries outlive their round. */
+/** Whether an entry outlives its round, as system text does unless it is a reminder or a hook's output. */
+export const outlivesRound = (job: Job, slot: Slot): boolean =>
+  outlineOf(job, slot).role === "system" &&
+  (job.held[slot.index] === true || !isHookOutput(job.conversation, slot.index));
+
 export function dropped(job: Job, round: Round): Round {
-  const slots = round.slots.filter((slot) => outlineOf(job, slot).role === "system");
+  const slots = round.slots.filter((slot) => outlivesRound(job, slot));
   return slots.length === round.slots.length ? round : { ...round, slots };
 }
 
@@ -107,6 +114,11 @@ export function messageOnly(plan: Plan, job: Job, round: Round, before: readonly
   const slots = round.slots.filter((slot) => !inStep(job, slot) || outlineOf(job, slot).speaks);
   const bare = editRound(job, { ...round, slots }, (piece) => (isResult(piece) ? null : undefined));
   return slots.length === round.slots.length && bare.slots === slots ? round : bare;
+}
+
+/** A round as a cut leaves it. What came back with it is the new digest's to hold. */
+export function afterCut(job: Job, round: Round): Round {
+  return unbound(job, round.returned ? { ...round, returned: undefined } : round);
 }
 
 /** Removes what a changed prefix invalidates: thinking signed against it, and citations that count its documents. */

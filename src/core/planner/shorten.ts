@@ -1,76 +1,75 @@
-import { parseJson } from "../../base/json/object.ts";
-import { headAndTail } from "../../base/text/excerpt.ts";
+// The smaller forms of one piece: respelled with no loss, or reduced to its best clips.
+import type { Origin } from "../clips/clip.ts";
+import { excerptOf, wholeOf } from "../clips/excerpt.ts";
+import { type Focus, focusOn } from "../clips/focus.ts";
+import { readingOf } from "../clips/read.ts";
+import { invocationOf } from "../digest/invocation.ts";
+import { attachmentName } from "../digest/lines.ts";
+import type { Piece } from "../formats/index.ts";
+import { pairingOf, refAt } from "../outline/conversation.ts";
 import { stubText } from "../outline/marks.ts";
 import type { SizedPiece } from "../outline/outline.ts";
-import type { Tokenizer } from "../tokens/counter.ts";
 import { fitToTokens } from "../tokens/fit.ts";
+import type { Job } from "./job.ts";
+import { type Plan, taskOf } from "./plan.ts";
+import { shortenArguments } from "./shorten-arguments.ts";
+import { ends, type Stubbing, withStub } from "./stub.ts";
 
-export interface Shortening {
-  ref: string;
-  canRecall: boolean;
-  count: Tokenizer;
+/** Where a piece stands: the index of its entry, and its position in that. */
+export interface Place {
+  index: number;
+  position: number;
 }
 
-/** Fewer characters than this say nothing, so the stub stands alone. */
-const LEAST_EXCERPT = 24;
-/** Shorter arguments are ids, paths and flags, and no longer than a stub. */
-const LEAST_LONG_ARGUMENT = 120;
+/** With less room than this, a text is not worth reading. */
+const LEAST_EXCERPT_TOKENS = 24;
+const MOST_RESPELLED = 2_000_000;
 
-function excerpt(text: string, length: number, { ref, canRecall }: Shortening): string {
-  const stub = (missing: string): string => stubText(`${missing.length} characters`, ref, canRecall);
-  return length < LEAST_EXCERPT ? stub(text) : headAndTail(text, length, (middle) => `\n${stub(middle)}\n`);
+function callOf({ conversation }: Job, piece: Piece, { index, position }: Place): Piece | undefined {
+  return piece.kind === "result" ? pairingOf(conversation).calls[index]?.[position]?.piece : undefined;
 }
 
-/** The spans of the long string values in valid JSON. Working on the text keeps key order and large integers. */
-function longStrings(json: string): { start: number; end: number; text: string }[] {
-  const spans = [];
-  for (let start = json.indexOf('"'); start >= 0; ) {
-    let end = start + 1;
-    while (json[end] !== '"') end += json[end] === "\\" ? 2 : 1;
-    end++;
-    const isKey = /^\s*:/.test(json.slice(end, end + 16));
-    if (end - start > LEAST_LONG_ARGUMENT && !isKey)
-      spans.push({ start, end, text: JSON.parse(json.slice(start, end)) as string });
-    start = json.indexOf('"', end);
-  }
-  return spans;
+const originOf = (call: Piece | undefined): Origin => (call ? invocationOf(call).origin : {});
+
+/** What the user's request and the call itself ask about. */
+function focusOf(plan: Plan, job: Job, call: Piece | undefined): Focus {
+  const request = job.conversation.outlines[taskOf(plan)]?.pieces.filter(({ kind }) => kind === "text") ?? [];
+  const values = call?.text.slice(0, 2000).replace(/"[^"\n]{0,100}"\s?:/g, " ") ?? "";
+  return focusOn([values, ...request.map(({ text }) => text)]);
 }
 
-/** Shortens the long strings in a call's arguments and keeps the rest. Failing that, one field holds an excerpt of all. */
-function shortenArguments(json: string, tokens: number, shortening: Shortening): string {
-  const { count } = shortening;
-  const spans = json.trimStart().startsWith("{") && parseJson(json) !== undefined ? longStrings(json) : [];
-  const render = (length: number): string => {
-    let [result, from] = ["", 0];
-    for (const { start, end, text } of spans) {
-      if (text.length <= length + LEAST_LONG_ARGUMENT / 2) continue;
-      result += json.slice(from, start) + JSON.stringify(excerpt(text, length, shortening));
-      from = end;
-    }
-    return result + json.slice(from);
-  };
-  // With no tokens to spare the shape is still worth a few: it holds the path or id that the call was about.
-  const shapeTokens = Math.max(tokens, 60);
-  const barest = render(0);
-  if (spans.length > 0 && barest.length < shapeTokens * 16 && count(barest) <= shapeTokens) {
-    return fitToTokens(render, count, tokens, json.length, 3 / spans.length);
-  }
-  return fitToTokens(
-    (length) => JSON.stringify({ shortened: excerpt(json, length, shortening) }),
-    count,
-    tokens,
-    json.length - 1,
-  );
+/** A JSON result, minified and with its lists as tables. A file stays as it is, since the agent may edit it. */
+export function respelled(job: Job, piece: SizedPiece, place: Place): string | undefined {
+  if (piece.kind !== "result" || piece.text.length > MOST_RESPELLED || !/^\s{0,64}[[{]/.test(piece.text))
+    return undefined;
+  const call = callOf(job, piece, place);
+  if (call && (invocationOf(call).namesFile || invocationOf(call).file || job.toolRules.get(call.name ?? "")?.shorten))
+    return undefined;
+  const reading = readingOf(piece, originOf(call));
+  return reading.kind === "json" ? wholeOf(reading) : undefined;
 }
 
 /** Text to stand in for a piece, in at most `tokens` if a stub alone is no larger. */
-export function shortenPiece(piece: SizedPiece, tokens: number, shortening: Shortening): string {
-  const { text, media } = piece;
-  if (media || !text) return stubText(media?.kind ?? "attachment", shortening.ref, shortening.canRecall);
-  if (piece.kind === "call" && piece.json) return shortenArguments(text, tokens, shortening);
+export function shortenPiece(plan: Plan, job: Job, piece: SizedPiece, place: Place, tokens: number): string {
+  const count = job.conversation.meter.text;
+  const stubbing: Stubbing = { ref: refAt(job.conversation, place.index), canRecall: job.settings.canRecall, count };
+  // Recall gives a model only text, so the stub of other media does not offer it.
+  if (piece.media || !piece.text) return stubText(attachmentName(piece), stubbing.ref, false);
+  if (piece.kind === "call" && piece.json) return shortenArguments(piece.text, tokens, stubbing);
+
+  const call = callOf(job, piece, place);
+  const title = piece.fileName ? `[${attachmentName(piece)}]\n` : "";
+  const room = tokens - count(withStub(title, stubbing)) - 1;
+  const ruled = room > 0 ? job.toolRules.get(call?.name ?? "")?.shorten?.(piece.text, room) : undefined;
+  if (ruled !== undefined && count(ruled) <= room) return withStub(ruled, stubbing).trimStart();
+  const source = ruled === undefined ? piece : { text: ruled };
+  const excerpt =
+    room >= LEAST_EXCERPT_TOKENS && excerptOf(readingOf(source, originOf(call)), room, focusOf(plan, job, call), count);
+  if (excerpt) return title + withStub(excerpt, stubbing);
+  const { text } = source;
   return fitToTokens(
-    (length) => excerpt(text, length, shortening),
-    shortening.count,
+    (length) => title + ends(text, length, stubbing),
+    count,
     tokens,
     text.length - 1,
     text.length / piece.tokens,

@@ -14,16 +14,24 @@ import {
   messageOnly,
   neededGroups,
 } from "./round.ts";
-
-/** Kept steps that overflow leave this share of the room free, or the next call would have to cut again. */
-const FREED_FROM_KEPT = 0.25;
+import { CUT, FREED_FROM_KEPT } from "./tuning.ts";
 
 /** Shrinks pieces of the chosen rounds by what the plan is over, and says whether it now fits. */
-function shrink(plan: Draft, job: Job, inRound: (round: Round) => boolean, select: Selector): boolean {
+function shrink(
+  plan: Draft,
+  job: Job,
+  inRound: (round: Round) => boolean,
+  select: Selector,
+  mayShortenTask = false,
+): boolean {
   const chosen = plan.rounds.filter(inRound);
-  const touchable: Selector = (piece, slot) => select(piece, slot) && !isUntouchable(plan, job, piece, slot);
+  const newest = new Set(chosen.filter((round) => holdsNewResults(plan, job, round)).flatMap(({ slots }) => slots));
+  const touchable: Selector = (piece, slot) => {
+    if (piece.kind === "call" && !newest.has(slot)) return false;
+    return select(piece, slot) && (!isUntouchable(plan, job, piece, slot) || (mayShortenTask && piece.kind !== "call"));
+  };
   const shrunk = new Map(
-    shrinkRounds(job, chosen, touchable, excessOf(plan, job)).map((round) => [round.start, round]),
+    shrinkRounds(plan, job, chosen, touchable, excessOf(plan, job)).map((round) => [round.start, round]),
   );
   setRounds(
     plan,
@@ -39,7 +47,9 @@ function resizeDigest(plan: Draft, job: Job): boolean {
 }
 
 function shrinkHistory(plan: Draft, job: Job, sparingHeld: boolean): boolean {
-  const held = new Set(sparingHeld ? plan.rounds.flatMap((round) => round.slots.filter(heldTest(job, round))) : []);
+  const held = new Set(
+    sparingHeld ? plan.rounds.flatMap((round) => round.slots.filter(heldTest(plan, job, round))) : [],
+  );
   const opening = new Set(plan.rounds.filter((round) => isOpening(plan, round)).flatMap((round) => round.slots));
   const isHistory = (round: Round): boolean => !holdsNewResults(plan, job, round);
   return shrink(
@@ -54,7 +64,7 @@ function dropOldestKept(plan: Draft, job: Job): boolean {
   const staying = neededGroups(plan, job);
   for (const round of plan.rounds) if (isOpening(plan, round) || holdsTask(plan, round)) staying.add(round.group);
   const room = roomOf(plan, job);
-  let owed = excessOf(plan, job) + allowanceOf(job, room) + room * FREED_FROM_KEPT;
+  let owed = excessOf(plan, job) + allowanceOf(job, room, room * CUT.leastDigest, room) + room * FREED_FROM_KEPT;
   const leaving = new Set<number>();
   const rounds = plan.rounds.map((round) => {
     if (staying.has(round.group) || (owed <= 0 && !leaving.has(round.group))) return round;
@@ -99,7 +109,15 @@ export function squeeze(plan: Draft, job: Job): boolean {
     shrinkHistory(plan, job, false) ||
     dropToMessages(plan, job, true) ||
     shrinkBesideOpening(plan, job) ||
-    dropToMessages(plan, job, false)
+    dropToMessages(plan, job, false) ||
+    (job.settings.shortensRequest &&
+      shrink(
+        plan,
+        job,
+        () => true,
+        () => true,
+        true,
+      ))
   );
 }
 

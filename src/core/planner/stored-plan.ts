@@ -3,9 +3,10 @@
 import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import { arriveEach } from "./advance.ts";
+import { returnedTokens } from "./bring-back.ts";
 import { editRound } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { type CutReason, emptyPlan, type Plan, type Round, type Slot, setRounds } from "./plan.ts";
+import { type CutReason, emptyPlan, type Plan, type Returned, type Round, type Slot, setRounds } from "./plan.ts";
 import { digestOf, digestTokens } from "./render.ts";
 
 /** By the number of the piece, in the order in which the format's `walk` visits them. */
@@ -17,6 +18,7 @@ interface StoredRound {
   slots: StoredSlot[];
   group?: number | undefined;
   lasting?: boolean | undefined;
+  returned?: Returned | undefined;
 }
 
 /** A plan without its token counts, which are taken afresh, so that it suits any model. */
@@ -26,7 +28,7 @@ export interface StoredPlan {
   rounds: StoredRound[];
   opening: StoredRound[];
   turns: number[];
-  cut?: { at: number; allowance: number; digest: string; reason?: CutReason } | undefined;
+  cut?: { at: number; allowance: number; digest: string; reason?: CutReason | undefined } | undefined;
 }
 
 function storedSlot({ index, edits }: Slot, lead: number): StoredSlot {
@@ -34,11 +36,30 @@ function storedSlot({ index, edits }: Slot, lead: number): StoredSlot {
   return [index - lead, Object.fromEntries(Object.entries(edits).map(([piece, { to }]) => [piece, to]))];
 }
 
-/** The edited slots from `index` on. */
-export function shortenedSince(index: number, plan: Plan, lead: number): StoredSlot[] {
-  const rounds = plan.rounds.slice(plan.rounds.findLastIndex(({ start }) => start < index) + 1);
-  return rounds.flatMap(({ slots }) => slots.filter(({ edits }) => edits).map((slot) => storedSlot(slot, lead)));
+/** What a call that extends another decided about its new entries. */
+export interface StoredArrival {
+  shortened?: StoredSlot[] | undefined;
+  /** With the position at which its round starts. */
+  returned?: [start: number, returned: Returned][] | undefined;
 }
+
+/** What the plan holds for the entries from `index` on, beyond the entries themselves. */
+export function storedArrival(index: number, plan: Plan, lead: number): StoredArrival {
+  const rounds = plan.rounds.slice(plan.rounds.findLastIndex(({ start }) => start < index) + 1);
+  const shortened = rounds.flatMap(({ slots }) =>
+    slots.filter(({ edits }) => edits).map((slot) => storedSlot(slot, lead)),
+  );
+  const returned = rounds.flatMap((round): [number, Returned][] =>
+    round.returned ? [[round.start - lead, round.returned]] : [],
+  );
+  return { ...(shortened.length > 0 && { shortened }), ...(returned.length > 0 && { returned }) };
+}
+
+/** Another model may count the same quotes as more. */
+const withReturned = (job: Job, round: Round, returned: Returned | undefined): Round =>
+  returned
+    ? { ...round, returned: { ...returned, tokens: Math.max(returned.tokens, returnedTokens(job, returned.quotes)) } }
+    : round;
 
 function withStoredEdits(job: Job, round: Round, edited: ReadonlyMap<number, StoredSlot[1]>): Round {
   const editsOf = ({ index }: Slot): StoredSlot[1] => edited.get(index - job.conversation.lead);
@@ -48,17 +69,23 @@ function withStoredEdits(job: Job, round: Round, edited: ReadonlyMap<number, Sto
 export function storedPlan(plan: Plan, job: Job): StoredPlan {
   const { lead } = job.conversation;
   const { cut } = plan;
-  const store = ({ start, slots, group, lasting }: Round): StoredRound => ({
+  const store = ({ start, slots, group, lasting, returned }: Round): StoredRound => ({
     start: start - lead,
     slots: slots.map((slot) => storedSlot(slot, lead)),
     group: group === start ? undefined : group - lead,
     lasting,
+    returned,
   });
   return {
     start: plan.start - lead,
     arrival: plan.arrival - lead,
     turns: plan.turns.map((index) => index - lead),
-    cut: cut && { at: cut.at - lead, allowance: cut.allowance, digest: digestOf(plan, job), reason: cut.reason },
+    cut: cut && {
+      at: cut.at - lead,
+      allowance: cut.allowance,
+      digest: digestOf(plan, job),
+      reason: cut.isInherited ? undefined : cut.reason,
+    },
     rounds: plan.rounds.map(store),
     opening: plan.opening.map(store),
   };
@@ -67,12 +94,12 @@ export function storedPlan(plan: Plan, job: Job): StoredPlan {
 export function restoredPlan(stored: StoredPlan, length: number, job: Job): Plan {
   const { conversation } = job;
   const { lead } = conversation;
-  const restore = ({ start, slots, group = start, lasting }: StoredRound): Round => {
+  const restore = ({ start, slots, group = start, lasting, returned }: StoredRound): Round => {
     const whole = slots.map(([position]) => ({
       index: lead + position,
       tokens: outlineAt(conversation, lead + position).tokens,
     }));
-    const round = { start: lead + start, group: lead + group, lasting, slots: whole };
+    const round = withReturned(job, { start: lead + start, group: lead + group, lasting, slots: whole }, returned);
     return withStoredEdits(job, round, new Map(slots.map(([position, edits]) => [position, edits])));
   };
   const plan = emptyPlan(lead + stored.start);
@@ -85,14 +112,18 @@ export function restoredPlan(stored: StoredPlan, length: number, job: Job): Plan
   const { at, digest, reason = "budget" } = stored.cut;
   // Another model may count the same digest as more.
   const allowance = Math.max(stored.cut.allowance, digest ? digestTokens(job, digest) : 0);
-  return { ...plan, cut: { serial: 1, reason, at: lead + at, allowance, digest } };
+  return { ...plan, cut: { serial: 1, reason, at: lead + at, allowance, digest, isInherited: !stored.cut.reason } };
 }
 
 /** Carries a plan on to the call with `length` stored entries as it was decided then, without deciding again. */
-export function resumedPlan(from: Plan, job: Job, length: number, shortened: readonly StoredSlot[]): Plan {
+export function resumedPlan(from: Plan, job: Job, length: number, arrivals: readonly StoredArrival[]): Plan {
   const plan = arriveEach(from, job, job.conversation.lead + length);
-  const edited = new Map(shortened.map(([position, edits]) => [position, edits]));
-  const rounds = edited.size > 0 && plan.rounds.map((round) => withStoredEdits(job, round, edited));
-  if (rounds) setRounds(plan, rounds);
+  const edited = new Map(
+    arrivals.flatMap(({ shortened = [] }) => shortened.map(([position, edits]) => [position, edits])),
+  );
+  const returned = new Map(arrivals.flatMap((arrival) => arrival.returned ?? []));
+  const restore = (round: Round): Round =>
+    withReturned(job, withStoredEdits(job, round, edited), returned.get(round.start - job.conversation.lead));
+  if (edited.size + returned.size > 0) setRounds(plan, plan.rounds.map(restore));
   return plan;
 }

@@ -1,13 +1,13 @@
 import type { Warning } from "../../base/warnings.ts";
 import { pairingOf } from "../outline/conversation.ts";
 import type { Job } from "./job.ts";
-import { outlineOf, type Plan, type Slot } from "./plan.ts";
-import { heldTest } from "./round.ts";
+import { outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";
+import { heldTest, holds, isMessage } from "./round.ts";
 
 /** The first entry that `keep` holds and that is not sent whole, or -1. Losing invalid thinking does not count. */
 function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[]): number {
-  if (!job.held.includes(true)) return -1;
-  const dropped = job.held.findIndex((held, index) => held && fates[index]?.fate === "dropped");
+  if (!job.held.includes(true) && job.heldUntil.size === 0) return -1;
+  const dropped = fates.findIndex(({ fate }, index) => fate === "dropped" && holds(plan, job, index));
   if (dropped >= 0) return dropped;
   const lostText = (slot: Slot): boolean =>
     outlineOf(job, slot).pieces.some(
@@ -15,7 +15,7 @@ function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[])
     );
   for (const round of plan.rounds) {
     const slot = round.slots.some(({ edits }) => edits)
-      ? round.slots.filter(heldTest(job, round)).find(lostText)
+      ? round.slots.filter(heldTest(plan, job, round)).find(lostText)
       : undefined;
     if (slot) return slot.index;
   }
@@ -44,6 +44,14 @@ function firstUnpaired(plan: Plan, { conversation, settings }: Job): number {
   return indexes.sort((a, b) => a - b).find((index) => index >= plan.start && index < plan.length) ?? -1;
 }
 
+/** The index of the user's newest message if any of it is left out, or -1. */
+function shortenedRequest(plan: Plan, job: Job): number {
+  const slot = plan.rounds.flatMap(({ slots }) => slots).find(({ index }) => index === taskOf(plan));
+  const isShortened =
+    slot && outlineOf(job, slot).pieces.some((piece, i) => slot.edits?.[i] && isMessage(job, piece, slot));
+  return isShortened ? slot.index : -1;
+}
+
 export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
   const { envelope, preamble, meter, marked } = job.conversation;
   const warnings: Warning[] = [];
@@ -69,6 +77,12 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
     firstLostKept(plan, job, fates),
     "KEEP_OVERFLOW",
     "was to be kept, but the kept steps do not all fit, so the oldest gave way. Keep less or raise the budget.",
+  );
+
+  warnAt(
+    job.settings.shortensRequest ? shortenedRequest(plan, job) : -1,
+    "MESSAGE_SHORTENED",
+    "is the user's newest message and did not fit, so parts of it were left out. Raise the budget to send all of it.",
   );
 
   const guess = marked.unknown.find((index) => fates[index]?.fate !== "dropped") ?? -1;

@@ -4,6 +4,7 @@ import type { Window } from "./options.ts";
 import { type Draft, isOpening, nextCut, outlineOf, type Plan, type Round, setRounds } from "./plan.ts";
 import { fitDigest } from "./room.ts";
 import {
+  afterCut,
   dropped,
   holdsTask,
   isHeld,
@@ -12,8 +13,10 @@ import {
   neededGroups,
   stepIsHeld,
   stubbed,
-  unbound,
 } from "./round.ts";
+
+/** A short window still gets a digest that can hold the user's earlier words. */
+const LEAST_DIGEST = 350;
 
 /** The index of the oldest entry inside the window. System entries take no place in it. */
 function windowStart(plan: Plan, job: Job, window: Window): number {
@@ -30,7 +33,7 @@ function roundsInside(plan: Plan, job: Job, start: number): Round[] {
   const tied = new Set(plan.rounds.filter((round) => round.group !== round.start).map((round) => round.group));
   for (const round of plan.rounds) {
     const tiedToWindow = tied.has(round.group) && (round.start >= start || holdsTask(plan, round));
-    if (tiedToWindow || stepIsHeld(job, round) || (job.settings.digest && isOpening(plan, round)))
+    if (tiedToWindow || stepIsHeld(plan, job, round) || (job.settings.digest && isOpening(plan, round)))
       staying.add(round.group);
   }
 
@@ -39,11 +42,11 @@ function roundsInside(plan: Plan, job: Job, start: number): Round[] {
   for (const round of plan.rounds) {
     const message = messageSlot(job, round);
     const messageStays =
-      message !== undefined && (message.index >= start || holdsTask(plan, round) || isHeld(job, round));
+      message !== undefined && (message.index >= start || holdsTask(plan, round) || isHeld(plan, job, round));
     let form: Round;
     // With nothing before it, the window narrows to open on a user message.
     if (staying.has(round.group) || (round.start >= start && opened)) form = round;
-    else if (messageStays) form = messageOnly(plan, job, round, rounds) ?? stubbed(plan, job, round);
+    else if (messageStays) form = messageOnly(plan, job, round, rounds) ?? stubbed(plan, job, round, 0);
     else form = dropped(job, round);
     opened ||= form.slots.some((slot) => outlineOf(job, slot).role !== "system");
     rounds.push(form);
@@ -60,9 +63,9 @@ export function slideWindow(plan: Draft, job: Job, window: Window): void {
   if (rounds.every((round, i) => round === plan.rounds[i])) return;
   setRounds(
     plan,
-    rounds.map((round) => unbound(job, round)),
+    rounds.map((round) => afterCut(job, round)),
   );
   plan.cut = nextCut(plan, "window", 0);
   // Sized for the window, so that a large budget does not undo it.
-  fitDigest(plan, job, 2 * plan.tokens);
+  fitDigest(plan, job, Math.max(LEAST_DIGEST, plan.tokens / 2));
 }

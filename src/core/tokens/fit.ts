@@ -30,3 +30,14 @@ export function fitToTokens(
   }
   return best;
 }
+
+/** The highest limit under which the sizes add up to at most `total`: small pieces stay whole and large ones share alike. */
+export function fairShare(sizes: readonly number[], total: number): number {
+  let left = total;
+  for (const [i, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - i));
+    if (size > share) return Math.max(0, share);
+    left -= size;
+  }
+  return Number.POSITIVE_INFINITY;
+}

@@ -1,6 +1,6 @@
 // The JSON that a session keeps in the store. It is part of the store's format: fields may be added, never changed.
 // A position is an entry's index after the leading system entries.
-import type { StoredPlan, StoredSlot } from "../../core/planner/index.ts";
+import type { StoredArrival, StoredPlan } from "../../core/planner/index.ts";
 
 export interface Pin {
   id: string;
@@ -73,12 +73,11 @@ export interface Retrieved {
 }
 
 /** What one `prepare` decided. */
-export interface CallRecord {
+export interface CallRecord extends StoredArrival {
   /** The first call of an epoch has the whole plan, and the pins that stand in the system prompt. */
   opens?: { plan: StoredPlan; pins: string[] } | undefined;
-  /** Any other has the call that it extends, and what it shortened on arrival. */
+  /** Any other has the call that it extends, and what it decided on arrival. */
   base?: number | undefined;
-  shortened?: StoredSlot[] | undefined;
   note?: StoredNote | undefined;
   retrieved?: Retrieved | undefined;
   /** Fingerprints of the system prompt and tools, and of the options that shape the history. */

@@ -56,7 +56,7 @@ export async function utterancesAfter(
     const own = pieces.map(({ kind, text }) =>
       kind !== "text"
         ? ""
-        : holdsMark(text)
+        : holdsMark({ kind: "text", text })
           ? text.replace(/<holdall-(note|digest)>.*?(<\/holdall-\1>|$)/gs, "")
           : text,
     );

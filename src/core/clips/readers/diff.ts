@@ -5,7 +5,8 @@ import { clipOfRuns, linesOf, runEnds } from "./lines.ts";
 
 const IS_DIFF = /^(@@ -\d[\d,]* \+\d[\d,]* @@|\*\*\* (Update|Add) File: )/m;
 const FILE_START = /^(diff |\*\*\* (Update|Add|Delete) File: )/;
-const FILE_HEADER = /^(index |--- |\+\+\+ |(new|deleted) file |(old|new) mode |similarity |rename |Binary |\*\*\* Move)/;
+const FILE_HEADER =
+  /^(index |--- |\+\+\+ |(new|deleted) file |(old|new) mode |similarity |rename |Binary |\*\*\* Move)/;
 /** A change to one of these follows from the others. */
 const GENERATED = /(lock\.json|\.lock|lock\.yaml|\.sum|\.snap|\.min\.\w+|\.map)\b/;
 const MOST = { lines: 16, characters: 900 };

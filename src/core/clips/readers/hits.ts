@@ -28,11 +28,14 @@ export const readHits: Reader = (text, origin) => {
       (counts.size <= lines.length / 2 ? SALIENCE.rare / (counts.get(shapes[index] ?? "") ?? 1) : 0);
     return { text: lines[index] ?? "", salience };
   };
-  const parts: (Clip & { parts?: Clip[] })[] = [];
+  const parts: Clip[] = [];
+  let hitsOfFile: Clip[] = [];
   for (const [index, line] of lines.entries()) {
     if (!hasHeadings) parts.push(clipAt(index));
-    else if (FILE_HEADING.test(line) && !UNDER_HEADING.test(line)) parts.push(fileClip(line));
-    else parts.at(-1)?.parts?.push(clipAt(index));
+    else if (FILE_HEADING.test(line) && !UNDER_HEADING.test(line)) {
+      hitsOfFile = [];
+      parts.push(fileClip(line, hitsOfFile));
+    } else hitsOfFile.push(clipAt(index));
   }
 
   const around = (body: string, hidden: readonly number[]): string => {
@@ -45,8 +48,8 @@ export const readHits: Reader = (text, origin) => {
   return { text: "", salience: 0, isHeading: true, parts, around };
 };
 
-function fileClip(path: string): Clip & { parts: Clip[] } {
+function fileClip(path: string, parts: readonly Clip[]): Clip {
   const around = (body: string, { length }: readonly number[]): string =>
     joinedLines(path, body, length > 0 && gapOf(counted(length, "more line")));
-  return { text: path, salience: 0, isHeading: true, parts: [], around };
+  return { text: path, salience: 0, isHeading: true, parts, around };
 }

@@ -3,7 +3,8 @@ import { Parser } from "htmlparser2";
 import { type Clip, gapOf, type Reader } from "../clip.ts";
 import { sectionsOf } from "./prose.ts";
 
-const IS_PAGE = /^[^<]{0,400}(<\?xml[^>]{0,200}>\s*|<!--[^>]{0,400}>\s*){0,3}<(!doctype html|html|head|body|main|article|div|section|table|p)[\s>]/i;
+const IS_PAGE =
+  /^[^<]{0,400}(<\?xml[^>]{0,200}>\s*|<!--[^>]{0,400}>\s*){0,3}<(!doctype html|html|head|body|main|article|div|section|table|p)[\s>]/i;
 const UNREAD = new Set(["script", "style", "noscript", "template", "svg", "iframe"]);
 const AROUND_CONTENT = new Set(["nav", "footer", "aside", "button", "select"]);
 const BLOCKS =
@@ -49,13 +50,22 @@ function textsOf(html: string): { content: string; menus: string } | undefined {
     parts
       .join("")
       .split("\n")
-      .map((line) => line.replace(/^\u00a0+/, "").replace(/\u00a0+/g, " ").trimEnd())
+      .map((line) =>
+        line
+          .replace(/^\u00a0+/, "")
+          .replace(/\u00a0+/g, " ")
+          .trimEnd(),
+      )
       .filter((line) => !/^(#+|-)?$/.test(line))
       .join("\n");
   return { content: tidy(texts.content), menus: tidy(texts.menus) };
 }
 
-const asNoise = (clip: Clip): Clip => ({ ...clip, salience: NOISE, ...(clip.parts && { parts: clip.parts.map(asNoise) }) });
+const asNoise = (clip: Clip): Clip => ({
+  ...clip,
+  salience: NOISE,
+  ...(clip.parts && { parts: clip.parts.map(asNoise) }),
+});
 
 export const readHtml: Reader = (text, { file }) => {
   // The markup of a file is what the agent edits.

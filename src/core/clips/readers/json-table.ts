@@ -13,7 +13,8 @@ export const keyName = (key: string): string => (/^[\p{L}\p{N}_$@ -]{1,200}$/u.t
 /** A string goes without its quotes unless it could then be taken for another value. An empty cell is a missing field. */
 function cellOf({ json, string }: Value): string {
   const isPlain =
-    string !== undefined && !/^$|^[\s"[{]|\s$|[\p{Cc}\p{Cs}\u2028\u2029|\\]|^(true|false|null|-?\d+(\.\d+)?([eE][+-]?\d+)?)$/u.test(string);
+    string !== undefined &&
+    !/^$|^[\s"[{]|\s$|[\p{Cc}\p{Cs}\u2028\u2029|\\]|^(true|false|null|-?\d+(\.\d+)?([eE][+-]?\d+)?)$/u.test(string);
   return isPlain ? string : json.replaceAll("|", "\\|");
 }
 

@@ -17,9 +17,12 @@ const SCALARS_IN_CLIP = 20;
 const OUTERMOST = 0.5;
 
 const labelled = (path: string, json: string): string => (path ? `${path}: ${json}` : json);
-const isLong = ({ json, string }: Value): boolean => json.length > (string === undefined ? LONGEST.value : LONGEST.string);
+const isLong = ({ json, string }: Value): boolean =>
+  json.length > (string === undefined ? LONGEST.value : LONGEST.string);
 const scalarsOf = ({ fields = [] }: Value): [string, string][] =>
-  fields.flatMap(([key, { json, string, items, fields: inner }]) => (items || inner ? [] : [[keyName(key), string ?? json]]));
+  fields.flatMap(([key, { json, string, items, fields: inner }]) =>
+    items || inner ? [] : [[keyName(key), string ?? json]],
+  );
 
 function recordClip(record: Value, path: string, readString: ReadString): Clip {
   const own: [string, Value][] = [];
@@ -47,7 +50,9 @@ function recordClip(record: Value, path: string, readString: ReadString): Clip {
 
 /** An object with many fields is a map, whose entries make sense one by one. */
 function mapClip(fields: readonly [string, Value][], path: string, readString: ReadString): Clip {
-  const parts = fields.map(([key, value]) => clipOf(value, path ? `${path}.${keyName(key)}` : keyName(key), readString));
+  const parts = fields.map(([key, value]) =>
+    clipOf(value, path ? `${path}.${keyName(key)}` : keyName(key), readString),
+  );
   const gap = (first: number, end: number): string => gapCounting(end - first, "field");
   return { text: "", salience: 0, isHeading: true, parts, gap };
 }
@@ -77,7 +82,10 @@ function listClip(items: readonly Value[], path: string, readString: ReadString)
 
 function untabledClip(value: Value, path: string, readString: ReadString): Clip {
   const { fields, items, string } = value;
-  if (fields) return fields.length > MOST_COMPARED_FIELDS ? mapClip(fields, path, readString) : recordClip(value, path, readString);
+  if (fields)
+    return fields.length > MOST_COMPARED_FIELDS
+      ? mapClip(fields, path, readString)
+      : recordClip(value, path, readString);
   if (!isLong(value)) return { text: labelled(path, value.json), salience: 0 };
   if (items) return listClip(items, path, readString);
   const around = (body: string): string => `${path}:\n${fenced(body)}`;

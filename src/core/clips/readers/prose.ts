@@ -52,9 +52,15 @@ export function sectionsOf(text: string): Clip {
   const parts = sections.flatMap(({ heading, lines }): Clip | Clip[] => {
     const body = lines.join("\n").trim();
     if (!body) return heading ? { text: heading, salience: 0 } : [];
-    return { ...sentencesOf(body), text: heading, isHeading: !heading, around: (sent) => joinedLines(heading, sent.trim()) };
+    return {
+      ...sentencesOf(body),
+      text: heading,
+      isHeading: !heading,
+      around: (sent) => joinedLines(heading, sent.trim()),
+    };
   });
-  const gap = (first: number, end: number): string => gapOf(end - first === 1 ? "1 section" : `${end - first} sections`);
+  const gap = (first: number, end: number): string =>
+    gapOf(end - first === 1 ? "1 section" : `${end - first} sections`);
   return { text: "", salience: 0, isHeading: true, parts, gap };
 }
 

@@ -22,7 +22,9 @@ const ID_COLUMN = /(^|[_. -])(id|uuid|key|sku|number|code)$|[a-z]I[dD]$/i;
 
 function columnSalience(values: readonly string[]): (value: string) => number {
   const counts = tally(values);
-  const repeated = values.filter((value) => (counts.get(value) ?? 0) > values.length * RARE_SHARE && counts.get(value) !== 1);
+  const repeated = values.filter(
+    (value) => (counts.get(value) ?? 0) > values.length * RARE_SHARE && counts.get(value) !== 1,
+  );
   if (repeated.length >= values.length * 0.8)
     return (value) => {
       const count = counts.get(value) ?? 1;

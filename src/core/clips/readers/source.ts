@@ -4,7 +4,8 @@ import { clipOfRuns, linesOf, runEnds, shareMatching } from "./lines.ts";
 
 /** What tools put before a line: `   12→`, `12\t`, `12: ` or `12| `. */
 export const LINE_NUMBER = /^ {0,8}\d{1,7}(→|\t|[:|] ?)/;
-const CODE = /[;{}(),:]\s{0,2}$|^\s{0,80}(import|from|def|class|export|function|const|let|var|fn|func|return|if|for|#include|\/\/|\/?\*)\s/;
+const CODE =
+  /[;{}(),:]\s{0,2}$|^\s{0,80}(import|from|def|class|export|function|const|let|var|fn|func|return|if|for|#include|\/\/|\/?\*)\s/;
 /** Files that nobody edits line by line, and that other readers serve better. */
 const NOT_SOURCE = /\.(log|out|txt)$/i;
 const MOST = { lines: 10, characters: 600 };

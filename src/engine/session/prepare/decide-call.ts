@@ -2,6 +2,7 @@
 
 import { summaryBlock } from "../../../core/digest/write-digest.ts";
 import { openCallsAt, startOf } from "../../../core/outline/conversation.ts";
+import { newestTurn } from "../../../core/outline/turns.ts";
 import type { Job } from "../../../core/planner/index.ts";
 import {
   advance,
@@ -83,7 +84,9 @@ function mustStayLast(index: number, plan: Plan, { conversation }: Job): boolean
 /** Whether what precedes the newest entries is anything but the caller's own history. `added` counts pins and notes. */
 function differsFromHistory({ cut, rounds, arrival }: Plan, added: number): boolean {
   return (
-    Boolean(cut) || added > 0 || rounds.some(({ slots }) => slots.some(({ index, edits }) => edits && index < arrival))
+    Boolean(cut) ||
+    added > 0 ||
+    rounds.some(({ start, slots, returned }) => start < arrival && (returned || slots.some(({ edits }) => edits)))
   );
 }
 
@@ -121,11 +124,7 @@ function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reop
 
 function open(bare: Job, wanted: Wanted, { base, prefixChanged, cutDue }: Situation, mustCut: boolean): Decision {
   const { conversation } = bare;
-  const note = noteAt(
-    conversation.outlines.findLastIndex(({ speaks }) => speaks),
-    wanted.items,
-    conversation,
-  );
+  const note = noteAt(newestTurn(conversation), wanted.items, conversation);
   const notes = note ? [note] : [];
   const job = jobWith(bare, wanted.pins, notes, wanted.summary);
   const from = base?.plan ?? emptyPlan(startOf(conversation));

@@ -7,7 +7,7 @@ import {
   type Rendered,
   render,
   roomOf,
-  shortenedSince,
+  storedArrival,
   storedPlan,
 } from "../../../core/planner/index.ts";
 import { commit } from "../../log/commit.ts";
@@ -48,10 +48,9 @@ function recordOf(call: MadeCall): CallRecord {
   const { plan, job, opensEpoch, pins, note } = decision;
   const { lead, model = "" } = job.conversation;
   const cutReason = cutReasonOf(call);
-  const shortened = base && !opensEpoch ? shortenedSince(Math.min(base.plan.length, plan.arrival), plan, lead) : [];
   return {
     ...(opensEpoch ? { opens: { plan: storedPlan(plan, job), pins } } : { base: base?.call.seq }),
-    shortened: shortened.length > 0 ? shortened : undefined,
+    ...(base && !opensEpoch && storedArrival(Math.min(base.plan.length, plan.arrival), plan, lead)),
     note,
     retrieved: opensEpoch || retrieved !== base?.retrieved ? retrieved : undefined,
     policy: read.policy,

@@ -34,10 +34,9 @@ export function sentBy(call: LoggedCall, log: Log, job: Job): Sent | undefined {
   if (!first?.opens) return undefined;
 
   const opened = restoredPlan(first.opens.plan, first.entry.length, job);
-  const shortened = epoch.flatMap((each) => each.shortened ?? []);
   return {
     call,
-    plan: resumedPlan(opened, job, call.entry.length, shortened),
+    plan: resumedPlan(opened, job, call.entry.length, epoch),
     pins: first.opens.pins,
     notes: epoch.filter(({ note }) => note).map(({ note }) => note as StoredNote),
     retrieved: epoch.findLast(({ retrieved }) => retrieved)?.retrieved,

@@ -2,6 +2,7 @@
 
 import type { Warning } from "../../../base/warnings.ts";
 import { defused } from "../../../core/outline/marks.ts";
+import { newestTurn } from "../../../core/outline/turns.ts";
 import type { Job } from "../../../core/planner/index.ts";
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
@@ -33,7 +34,7 @@ export async function gatherWanted(
 ): Promise<Gathered> {
   const { conversation, settings } = bare;
   const room = Math.max(0, settings.budget - settings.fixedTokens);
-  const newest = conversation.outlines.findLastIndex(({ speaks }) => speaks);
+  const newest = newestTurn(conversation);
   const warnings: Warning[] = [];
   const sectionRoom = {
     tokens: Math.floor(room * SECTIONS_SHARE),

@@ -1,0 +1,69 @@
+// The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
+import { findNames, MOST_SEARCHED, type NameKind, namesOf } from "../clips/names.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
+import type { Event, Placed } from "./events.ts";
+import { LOOK_BACK, MENTION } from "./tuning.ts";
+import { crowding, fading } from "./working-set.ts";
+
+const HEADING = "Also named, in no order:";
+const WEIGHT: Record<NameKind, number> = { id: 1.5, path: 1.5, date: 1, word: 1, capitals: 0.1 };
+/** A longer piece is a dump. The model's own pieces get more, since a call often names its target beside a payload. */
+const LONGEST_REMARK = { call: 2000, model: 2000, user: 400, tool: 400 };
+const MISSES = 40;
+
+type Mention = Placed & { by: keyof typeof MENTION };
+
+function mentionsOf(event: Event): Mention[] {
+  const { piece, index, sent } = event;
+  if (event.kind === "speech") return [{ piece, index, sent, by: event.by === "user" ? "user" : "model" }];
+  return [...(event.result ? [{ ...event.result, by: "tool" as const }] : []), { piece, index, sent, by: "call" }];
+}
+
+/** The names that are no longer sent, most likely to be needed for their size first. */
+export function rankNames(events: readonly Event[], length: number, tokens: number): string[] {
+  const shown = new Set<string>();
+  const scores = new Map<string, number>();
+  // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
+  const searched = Math.max(LOOK_BACK.least, tokens * LOOK_BACK.names);
+  const unsearched = { dumps: searched, rest: searched };
+  for (let i = events.length - 1; i >= 0; i--) {
+    const event = events[i] as Event;
+    if (event.sent === null && unsearched.dumps <= 0 && unsearched.rest <= 0) continue;
+    for (const { piece, index, sent, by } of mentionsOf(event)) {
+      if (sent !== null) for (const name of (sent === true ? namesOf(piece) : findNames(sent)).keys()) shown.add(name);
+      const pool = piece.text.length > LONGEST_REMARK[by] ? "dumps" : "rest";
+      if (sent === true || unsearched[pool] <= 0) continue;
+      unsearched[pool] -= Math.min(piece.text.length, MOST_SEARCHED);
+      const names = namesOf(piece);
+      const weight = MENTION[by] * fading(length - index) * crowding(names.size);
+      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * WEIGHT[kind]);
+    }
+  }
+  const hidden = [...scores].filter(([name]) => !shown.has(name));
+  for (const entry of hidden) entry[1] /= Math.sqrt(2 + entry[0].length / 4);
+  return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);
+}
+
+/** One line of at most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */
+export function looseNames(ranked: readonly string[], quoted: string, tokens: number, count: Tokenizer): string {
+  const shown = new Set<string>();
+  // A path also shows its file name, and `self.load_all` shows `load_all`.
+  const show = (name: string): void => {
+    shown.add(name);
+    for (let i = 0; i < name.length; i++) if (name[i] === "/" || name[i] === ".") shown.add(name.slice(i + 1));
+  };
+  for (const name of findNames(quoted).keys()) show(name);
+  const chosen: string[] = [];
+  let left = tokens - count(`${HEADING}\n`);
+  let misses = 0;
+  for (const name of ranked) {
+    if (shown.has(name)) continue;
+    const cost = count(` ${name}`);
+    if (cost <= left) {
+      left -= cost;
+      chosen.push(name);
+      show(name);
+    } else if (++misses > MISSES) break;
+  }
+  return chosen.length > 0 ? `${HEADING} ${chosen.sort().join(" ")}` : "";
+}

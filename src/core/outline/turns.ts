@@ -1,0 +1,58 @@
+// Clients put more in the user role than the user's words. This tells which entries open a turn.
+import { shapeOf } from "../clips/readers/lines.ts";
+import { COMMAND_OUTPUT, REMINDER, SHELL_BLOCK, TOOLS } from "./conventions.ts";
+import { type Conversation, outlineAt, pairingOf } from "./conversation.ts";
+import { isProse } from "./outline.ts";
+
+/** Whether the user speaks in an entry. A reminder does not count, nor a skill's text beside the call that loaded it. */
+export function opensTurn(conversation: Conversation, index: number): boolean {
+  const { speaks, role, pieces } = outlineAt(conversation, index);
+  if (!speaks) return false;
+  const prose = pieces.filter(isProse);
+  const isOnlyReminder = (text: string): boolean =>
+    REMINDER.test(text) && /<\/[\w-]+>$/.test(text.trimEnd().slice(-100));
+  if (prose.length > 0 && prose.every(({ text }) => isOnlyReminder(text))) return false;
+  return (
+    role === "user" || !pairingOf(conversation).calls[index]?.some((call) => TOOLS.skill.test(call?.piece.name ?? ""))
+  );
+}
+
+/** The index of the newest entry before `length` that opens a turn, else of the first in the user role, else -1. */
+export function newestTurn(conversation: Conversation, length = conversation.entries.length): number {
+  for (let index = length - 1; index >= 0; index--) if (opensTurn(conversation, index)) return index;
+  return conversation.outlines.findIndex(({ speaks }, index) => speaks && index < length);
+}
+
+/** Whether a user message is the output of the shell block before it. Only this shows that such a block was run. */
+export function isCommandOutput({ outlines }: Conversation, index: number): boolean {
+  const [before, entry] = [outlines[index - 1], outlines[index]];
+  if (entry?.role !== "user" || before?.role !== "model") return false;
+  const output = entry.pieces.find(({ kind }) => kind === "text")?.text ?? "";
+  return (
+    COMMAND_OUTPUT.test(output) && before.pieces.some(({ kind, text }) => kind === "text" && SHELL_BLOCK.test(text))
+  );
+}
+
+/** How far back a system entry's like is looked for, and how much of the two must be alike. */
+const LIKE = { entries: 200, length: 24 };
+
+/** Whether a system entry stands in the middle of a turn, where clients put the output of their hooks. */
+export function followsResults({ outlines }: Conversation, index: number): boolean {
+  if (outlines[index]?.role !== "system" || !outlines[index].pieces.some(({ kind }) => kind === "text")) return false;
+  let before = index - 1;
+  while (outlines[before]?.role === "system" && index - before < LIKE.entries) before--;
+  return outlines[before]?.role === "tool";
+}
+
+/** Whether a system entry is a reminder or a hook's output: it says so, or it follows results as one like it did before. */
+export function isHookOutput(conversation: Conversation, index: number): boolean {
+  const textAt = (at: number): string => outlineAt(conversation, at).pieces[0]?.text ?? "";
+  if (index < conversation.lead || outlineAt(conversation, index).role !== "system") return false;
+  if (REMINDER.test(textAt(index))) return true;
+  if (!followsResults(conversation, index)) return false;
+  const shapeAt = (at: number): string => shapeOf(textAt(at)).slice(0, LIKE.length);
+  const shape = shapeAt(index);
+  for (let at = index - 1; at >= Math.max(conversation.lead, index - LIKE.entries); at--)
+    if (followsResults(conversation, at) && shapeAt(at) === shape) return true;
+  return false;
+}

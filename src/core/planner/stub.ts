@@ -1,0 +1,26 @@
+// What stands in for text that is left out of a piece.
+import { headAndTail } from "../../base/text/excerpt.ts";
+import { stubText } from "../outline/marks.ts";
+import type { Tokenizer } from "../tokens/counter.ts";
+
+export interface Stubbing {
+  ref: string;
+  canRecall: boolean;
+  count: Tokenizer;
+}
+
+/** Fewer characters than this say nothing, so the stub stands alone. */
+const LEAST_EXCERPT = 24;
+
+/** An excerpt, whose gaps say what they hide, and the stub that says where the whole is. */
+export const withStub = (excerpt: string, { ref, canRecall }: Stubbing): string =>
+  `${excerpt}\n${stubText("parts", ref, canRecall)}`;
+
+/** About `length` characters from a text's two ends, for where there is no room for even one clip. */
+export function ends(text: string, length: number, stubbing: Stubbing): string {
+  if (length < LEAST_EXCERPT) return stubText(`${text.length} characters`, stubbing.ref, stubbing.canRecall);
+  return withStub(
+    headAndTail(text, length, () => " […] "),
+    stubbing,
+  );
+}

@@ -1,0 +1,47 @@
+// The planner's tuned numbers. Shares are of the room: the budget less what every request holds. "Backed" and "cost" are
+// those of `holdall replay` on the recorded conversations that docs/benchmarks.md names, with room for a quarter of each.
+
+export const CUT = {
+  /** What a cut leaves: the digest and the newest rounds. More raises backed, but makes cuts dearer and more frequent. */
+  kept: 0.5,
+  /** Of that, the most for whole rounds. The digest holds the same facts in fewer tokens, so little is best for backed. */
+  recent: 0.15,
+  /** The digest keeps this much however large the newest round is, while that leaves `leastFreed`. Chosen by backed. */
+  leastDigest: 0.3,
+  /** With less room than this after a cut, the next call would cut again. Chosen by cost. */
+  leastFreed: 0.15,
+  /** The digest's share while the user asks about a pasted document that it must stand in for. */
+  digestWithDocument: 0.7,
+  /** The answer that the user's newest message replies to keeps this much, since "the second one" needs it. */
+  previousAnswer: 0.12,
+  /** The same while that message is new. */
+  newestAnswer: 0.4,
+  /** What the user sent just before their request, such as an image, stays with it if it takes no more than this. */
+  besideRequest: 0.35,
+  /** System entries in the middle of turns may take this much. Beyond it, the oldest are taken for hook output. */
+  midTurnSystem: 0.2,
+};
+
+/** A smaller digest would be all heading. A larger one takes long to write, and whole rounds serve as well. */
+export const DIGEST_TOKENS = { least: 90, most: 24_000 };
+
+/** Beside a summary, the quoted parts keep this much of their allowance, and both together stay within a share of the room. */
+export const BESIDE_SUMMARY = { kept: 0.7, mostShare: 0.55 };
+
+export const ARRIVAL = {
+  /** New results arrive whole if they take no more than this. The rest of the room holds the steps that lead to them. */
+  whole: 0.85,
+  /** What they get if they are larger, as does an oversized message. Over half, so that the model need not ask again. */
+  oversized: 0.62,
+  /** They get this much even when kept steps take the rest. */
+  least: 0.125,
+};
+
+/** An opening larger than the first share starves the rest. It is shortened to the second, unless the user asks about it. */
+export const OPENING = { starving: 0.6, shortened: 0.3 };
+
+/** Kept steps that overflow leave this share of the room free, or the next call would have to cut again. */
+export const FREED_FROM_KEPT = 0.25;
+
+/** A smaller piece is no larger than its stub. */
+export const LEAST_STUBBED_TOKENS = 48;
