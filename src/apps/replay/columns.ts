@@ -22,6 +22,7 @@ const COLUMNS: Record<string, (totals: Totals) => string> = {
   "cache hits": ({ cacheHitShare }) => percent(cacheHitShare),
   cost: ({ cost }) => (cost === null ? UNKNOWN : dollars(cost)),
   cuts: ({ cuts }) => grouped(cuts),
+  backed: ({ backedShare }) => (backedShare === null ? UNKNOWN : percent(backedShare)),
   served: ({ servedShare }) => (servedShare === null ? UNKNOWN : percent(servedShare)),
 };
 

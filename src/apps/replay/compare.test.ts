@@ -85,6 +85,7 @@ describe.each(Object.keys(DIALECTS))("in %s", (format) => {
       }
       expect(everything.totals).toMatchObject({ cuts: 0, peakTokens: countTokens(request, { format }) });
       expect(everything.totals.served).toBe(everything.totals.actions);
+      expect(everything.totals.backed).toBe(everything.totals.backable);
     });
     await fc.assert(property, runs(3));
   });

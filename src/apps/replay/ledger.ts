@@ -1,11 +1,13 @@
 import { outlineAt } from "../../core/outline/conversation.ts";
 import type { Job, Slot } from "../../core/planner/index.ts";
 import { layersOf } from "../../core/planner/index.ts";
-import { mentionsIn, type Recording } from "./recording.ts";
+import { lacksOf } from "./needs.ts";
+import { mentionsIn, type RecordedCall, type Recording } from "./recording.ts";
 import type { Digest, ReplayedCall, Run, Stay } from "./run.ts";
 
 interface Shown<Record> {
   record: Record;
+  /** What `Recording.shows` gave for its text. */
   values: readonly string[];
 }
 
@@ -15,7 +17,7 @@ export class Ledger {
   readonly #recording: Recording;
   readonly #job: Job;
   readonly #sent = new Map<number, Shown<Stay> & { slot: Slot }>();
-  /** How many of the texts being sent hold each value. */
+  /** How many of the texts being sent show each value, line and field. */
   readonly #visible = new Map<string, number>();
   #digest: Shown<Digest> | undefined;
   #systemTokens = 0;
@@ -43,8 +45,8 @@ export class Ledger {
 
   send(slot: Slot): void {
     const { index, tokens, edits } = slot;
-    const { conversation, find, mentions } = this.#recording;
-    const values = edits ? mentionsIn(outlineAt(conversation, index).pieces, find, edits) : (mentions[index] ?? []);
+    const { conversation, shows, mentions } = this.#recording;
+    const values = edits ? mentionsIn(outlineAt(conversation, index).pieces, shows, edits) : (mentions[index] ?? []);
     const record = { index, tokens, edits, ...this.#rest };
     this.#sent.set(index, { slot, record, values });
     this.run.stays.push(record);
@@ -68,7 +70,7 @@ export class Ledger {
 
     if (digest?.text === this.#digest?.record.text) return;
     if (this.#digest) this.#end(this.#digest);
-    this.#digest = digest && { record: { ...digest, ...this.#rest }, values: this.#recording.find(digest.text) };
+    this.#digest = digest && { record: { ...digest, ...this.#rest }, values: this.#recording.shows(digest.text) };
     if (!this.#digest) return;
     this.run.digests.push(this.#digest.record);
     this.#count(this.#digest.values, 1);
@@ -90,7 +92,7 @@ export class Ledger {
     this.run.calls.push({
       ...call,
       layers: layersOf(newest, this.#job, { tokens: call.tokens, addedTokens }, { policy: this.#systemTokens }),
-      missing: (calls[n]?.needs ?? []).filter((value) => !this.#visible.get(value)),
+      ...lacksOf(calls[n] as RecordedCall, (shown) => Boolean(this.#visible.get(shown))),
     });
   }
 }

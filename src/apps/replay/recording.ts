@@ -1,29 +1,33 @@
-// A saved conversation as a series of model calls, each with the values that the model went on to use.
+// A saved conversation as a series of model calls, each with what the model went on to use.
 import { HoldallError } from "../../base/errors.ts";
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { parseJson } from "../../base/json/object.ts";
 import { counted } from "../../base/text/grouped.ts";
 import { shellCommand } from "../../core/digest/action.ts";
-import { type Conversation, type CountOptions, readConversation } from "../../core/outline/conversation.ts";
+import { type Conversation, type CountOptions, readConversation, startOf } from "../../core/outline/conversation.ts";
 import type { SizedPiece } from "../../core/outline/outline.ts";
 import { isCallPoint } from "../../core/outline/pairing.ts";
 import type { Slot } from "../../core/planner/index.ts";
-import { type ValueFinder, valueFinder, valuesIn } from "./values.ts";
+import { fieldFinder, fieldKey } from "./backed/fields.ts";
+import { lineFinder, quotableLines } from "./backed/lines.ts";
+import { type Source, sourcesOf } from "./backed/sources.ts";
+import type { Needs } from "./needs.ts";
+import { valueFinder, valuesIn } from "./values.ts";
 
-export interface RecordedCall {
+/** Gives what a text shows of all that any action needed: values, lines, and the keys of fields that stand with their ids. */
+export type Shows = (text: string) => string[];
+
+export interface RecordedCall extends Needs {
   /** The length of the history that the model was called with. */
   length: number;
-  /** The values that its action took from that history, and that the system prompt, tools and pins lack. */
-  needs: string[];
 }
 
 export interface Recording {
   conversation: Conversation;
   pins: readonly string[];
   calls: RecordedCall[];
-  /** Finds the values that any action used. */
-  find: ValueFinder;
-  /** Those that each entry holds. */
+  shows: Shows;
+  /** What each entry shows when it is sent whole. */
   mentions: string[][];
 }
 
@@ -44,20 +48,35 @@ function actionText({ kind, text, json }: SizedPiece): string {
 }
 
 /** What the model did after each call: its tool arguments or shell block, or in a chat that has neither, its answer. */
-function actionsAfter({ outlines }: Conversation, lengths: readonly number[]): string[] {
+function actionsAfter({ outlines }: Conversation, lengths: readonly number[]): { values: string[]; lines: string[] }[] {
   const outputs = lengths.map((length, n) =>
     outlines.slice(length, lengths[n + 1]).flatMap(({ role, pieces }) => (role === "model" ? pieces : [])),
   );
   const actions = outputs.map((pieces) => pieces.map(actionText).join("\n"));
-  if (actions.some((action) => action.trim())) return actions;
-  return outputs.map((pieces) => pieces.map(({ kind, text }) => (kind === "text" ? text : "")).join("\n"));
+  const isChat = !actions.some((action) => action.trim());
+  const answerOf = (pieces: SizedPiece[] = []): string =>
+    pieces.map(({ kind, text }) => (kind === "text" ? text : "")).join("\n");
+  return actions.map((action, n) => ({
+    values: [...new Set(valuesIn(isChat ? answerOf(outputs[n]) : action))],
+    lines: [...new Set(quotableLines(action))],
+  }));
 }
 
-/** The values in an entry's pieces after any edits. Providers hide old reasoning from the model, so it shows none. */
-export function mentionsIn(pieces: readonly SizedPiece[], find: ValueFinder, edits?: Slot["edits"]): string[] {
+function showsOf(values: string[], lines: string[], sources: Source[]): Shows {
+  const findValues = valueFinder(values);
+  const findLines = lineFinder(lines);
+  const findFields = fieldFinder(sources);
+  return (text) => {
+    const found = findValues(text);
+    return found.concat(findLines(text), findFields(text, found));
+  };
+}
+
+/** What an entry's pieces show after any edits. Providers hide old reasoning from the model, so it shows nothing. */
+export function mentionsIn(pieces: readonly SizedPiece[], shows: Shows, edits?: Slot["edits"]): string[] {
   return pieces.flatMap(({ kind, text }, i) => {
     const edit = edits?.[i];
-    return kind === "reasoning" ? [] : find(edit ? (edit.to ?? "") : text);
+    return kind === "reasoning" ? [] : shows(edit ? (edit.to ?? "") : text);
   });
 }
 
@@ -66,21 +85,35 @@ export function readRecording(request: object, options: CountOptions, pins: read
   const lengths = callLengths(conversation);
   if (lengths.length === 0)
     throw new HoldallError("INVALID_REQUEST", "There is no user message, and so no model call to replay.");
-  const used = actionsAfter(conversation, lengths).map((action) => [...new Set(valuesIn(action))]);
-  const find = valueFinder(used.flat());
-  const mentions = conversation.outlines.map(({ pieces }) => mentionsIn(pieces, find));
+  const actions = actionsAfter(conversation, lengths);
+  const used = actions.map(({ values }) => values);
+  const sources = sourcesOf(conversation.outlines, lengths, used);
+  const lines = actions.flatMap((action) => action.lines);
+  const shows = showsOf(used.flat(), lines, sources.flat());
+  const mentions = conversation.outlines.map(({ pieces }) => mentionsIn(pieces, shows));
 
-  const firstSeen = new Map<string, number>();
-  for (const [index, values] of mentions.entries())
-    for (const value of values) if (!firstSeen.has(value)) firstSeen.set(value, index);
-  const policy = find(JSON.stringify([conversation.envelope.preamble, pins]));
-  for (const value of [policy, mentions.slice(0, conversation.lead).flat()].flat()) firstSeen.delete(value);
-
-  const calls = lengths.map((length, n) => ({
-    length,
-    needs: (used[n] ?? []).filter((value) => (firstSeen.get(value) ?? length) < length),
-  }));
-  return { conversation, pins, calls, find, mentions };
+  const policy = shows(JSON.stringify([conversation.envelope.preamble, pins]));
+  const alwaysSent = new Set([policy, mentions.slice(0, conversation.lead).flat()].flat());
+  const lastSeen = new Map<string, number>();
+  const calls = lengths.map((length, n) => {
+    for (let index = lengths[n - 1] ?? 0; index < length; index++)
+      for (const shown of mentions[index] ?? []) lastSeen.set(shown, index);
+    // Only what the whole history shows is asked of a policy, so sending everything lacks nothing.
+    const start = startOf(conversation, length);
+    const wasTaken = (shown: string): boolean => (lastSeen.get(shown) ?? -1) >= start && !alwaysSent.has(shown);
+    const records = (sources[n] ?? []).flatMap(({ id, records }) => {
+      const keys = records.map((fields) => fields.map((field) => fieldKey(id, field)).filter(wasTaken));
+      const choices = keys.filter(({ length }) => length > 0);
+      return wasTaken(id) && choices.length > 0 ? [{ id, choices }] : [];
+    });
+    return {
+      length,
+      needs: (used[n] ?? []).filter(wasTaken),
+      records,
+      quotes: (actions[n]?.lines ?? []).filter(wasTaken),
+    };
+  });
+  return { conversation, pins, calls, shows, mentions };
 }
 
 export function about({ conversation: { entries, model }, calls }: Recording): string {

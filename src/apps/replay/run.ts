@@ -14,14 +14,22 @@ export const POLICY_NAMES: Record<Policy, string> = {
 /** `needed` is the size that the request would have had without the cut. `compaction` is the provider's own. */
 export type CutCause = { by: "budget"; needed: number } | { by: "compaction" };
 
-export interface ReplayedCall {
+/** What the next action relied on and could not see. */
+export interface Lacks {
+  /** Values that were nowhere in the request. */
+  missing: string[];
+  /** Ids whose records were not there. */
+  missingRecords: string[];
+  /** The number of quoted lines that were not there whole. */
+  missingLines: number;
+}
+
+export interface ReplayedCall extends Lacks {
   tokens: number;
   /** The tokens of the leading entries that it shares with the call before, with the system prompt and tools. */
   cached: number;
   layers: Record<Layer, number>;
   cut?: CutCause | undefined;
-  /** The values that the next action needed and could not see. */
-  missing: string[];
 }
 
 /** Calls are numbered from 0, and `until` is the first that no longer holds the text. */

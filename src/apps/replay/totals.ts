@@ -1,3 +1,4 @@
+import { isBackable, lacksAnything } from "./needs.ts";
 import type { RecordedCall } from "./recording.ts";
 import type { Policy, ReplayedCall } from "./run.ts";
 
@@ -15,14 +16,20 @@ export interface Totals {
   actions: number;
   /** Those that could still see all such values. */
   served: number;
+  /** Next actions that took a value or quoted a line from the history. */
+  backable: number;
+  /** Those that were served, whose ids came with their records, and whose quoted lines were whole. */
+  backed: number;
   /** US dollars of input, or null where no price is known. */
   cost: number | null;
   cacheHitShare: number;
   /** Null where there is no action. */
   servedShare: number | null;
+  /** Null where no action is backable. */
+  backedShare: number | null;
 }
 
-type Counts = Omit<Totals, "cacheHitShare" | "servedShare">;
+type Counts = Omit<Totals, "cacheHitShare" | "servedShare" | "backedShare">;
 
 const sum = <T>(list: readonly T[], part: (item: T, index: number) => number | boolean): number =>
   list.reduce((total, item, index) => total + Number(part(item, index)), 0);
@@ -34,6 +41,7 @@ const withShares = (counts: Counts): Totals => ({
   ...counts,
   cacheHitShare: counts.cachedTokens / Math.max(1, counts.totalTokens),
   servedShare: counts.actions > 0 ? counts.served / counts.actions : null,
+  backedShare: counts.backable > 0 ? counts.backed / counts.backable : null,
 });
 
 export function totalsOf(
@@ -43,6 +51,7 @@ export function totalsOf(
   costs: readonly number[] | undefined,
 ): Totals {
   const actions = sum(recorded, ({ needs }) => needs.length > 0);
+  const backable = sum(recorded, isBackable);
   return withShares({
     policy,
     budget,
@@ -53,6 +62,8 @@ export function totalsOf(
     cuts: sum(calls, ({ cut }) => cut !== undefined),
     actions,
     served: actions - sum(calls, ({ missing }) => missing.length > 0),
+    backable,
+    backed: backable - sum(calls, lacksAnything),
     cost: costs ? sum(costs, (cost) => cost) : null,
   });
 }
@@ -72,6 +83,8 @@ export function addTables(tables: readonly (readonly Totals[])[]): Totals[] {
       cuts: total("cuts"),
       actions: total("actions"),
       served: total("served"),
+      backable: total("backable"),
+      backed: total("backed"),
       cost: rows.some(({ cost }) => cost !== null) ? total("cost") : null,
     });
   });

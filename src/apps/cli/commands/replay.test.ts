@@ -20,8 +20,19 @@ test("the table and the JSON give the same figures for each policy and budget", 
   const rows = stdout.split("\n").slice(3, 11);
   expect(rows).toHaveLength(results.length);
   for (const [i, row] of rows.entries()) {
-    const { budget, peakTokens, totalTokens, overflows, cacheHitShare, cost, cuts, servedShare } = results[i];
-    const figures = [budget, peakTokens, totalTokens, overflows, cacheHitShare * 100, cost, cuts, servedShare * 100];
+    const { budget, peakTokens, totalTokens, overflows, cacheHitShare, cost, cuts, backedShare, servedShare } =
+      results[i];
+    const figures = [
+      budget,
+      peakTokens,
+      totalTokens,
+      overflows,
+      cacheHitShare * 100,
+      cost,
+      cuts,
+      backedShare * 100,
+      servedShare * 100,
+    ];
     const cells = row.split(/ {2,}/).slice(1);
     expect(cells.map((cell) => Number(cell.replace(/[,$%]/g, "")))).toEqual(
       figures.map((figure, column) => expect.closeTo(figure, column === 5 ? 4 : 0.69)),

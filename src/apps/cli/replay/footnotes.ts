@@ -19,11 +19,14 @@ export interface Replayed {
 export function footnotes(conversations: readonly Replayed[], totals: readonly Totals[], merged: number): string[] {
   const unpriced = conversations.filter(({ results }) => results[0]?.cost === null);
   const compacted = conversations.filter((replayed) => replayed.compacted).length;
-  const { actions = 0, peakTokens = 0, budget = 0 } = totals[0] ?? {};
+  const { actions = 0, backable = 0, peakTokens = 0, budget = 0 } = totals[0] ?? {};
   const which =
     unpriced.length < conversations.length ? `, so it leaves out ${counted(unpriced.length, "conversation")}` : "";
   const model = unpriced[0]?.model;
   return [
+    backable > 0
+      ? `backed: of ${counted(backable, "next action")}, those whose ids came with their records and whose quoted lines were whole`
+      : "backed: no next action took an id, path or line from the history",
     actions > 0
       ? `served: of ${counted(actions, "next action")}, those that could still see every id and path they used`
       : "served: no next action took an id or path from the history",

@@ -128,7 +128,7 @@ describe.runIf(has("browser"))("in Chromium", () => {
     await tabTo("#next-cut");
     await page.keyboard.press("Enter");
     const firstCut = Number(await page.inputValue("#call-number"));
-    await tabTo("#next-starved");
+    await tabTo("#next-unbacked");
     await page.keyboard.press("Space");
     expect(await text("#call-summary")).toContain("not visible: BLD-7731");
     await tabTo("#call-summary button");
@@ -152,9 +152,26 @@ describe.runIf(has("browser"))("in Chromium", () => {
     const { page, pick, text } = await inspect({ "run.json": request }, "4k");
     await page.selectOption("#policy", "sliding window");
     await pick(43);
-    await page.click("#next-starved");
+    await page.click("#next-unbacked");
     await page.click("#call-summary button");
     expect(await text("#search-results")).toContain("At call 41 it is not visible");
+  });
+
+  test("a call says which record and how many quoted lines it lacked, and the jump stops at each", async () => {
+    const request = run(40, 300);
+    const code = "  const total = count + limit;\n  return Math.round(total);";
+    request.messages[5].content = JSON.stringify({ build: "BLD-7731", state: "failed", code });
+    request.messages.at(-3).content += " BLD-7731";
+    request.messages.push(...step({ calls: [{ id: "edit", name: "edit", args: { old: code }, result: "ok" }] }));
+    const { page, pick, text } = await inspect({ "run.json": request }, "4k");
+    await page.selectOption("#policy", "sliding window");
+    await pick(1);
+    await page.click("#next-unbacked");
+    expect(await text("#call-summary")).toMatch(/^Call 41:.*lacked the record of BLD-7731$/s);
+    await page.click("#next-unbacked");
+    expect(await text("#call-summary")).toMatch(/^Call 42:.*lacked 2 quoted lines of 2/s);
+    await page.selectOption("#policy", "send everything");
+    expect(await text("#call-summary")).toMatch(/was backed.*2 quoted lines/);
   });
 
   test("the charts are drawn in light and in dark, and a click picks a call", async () => {

@@ -36,7 +36,7 @@ function pageConversation(recording: Recording, results: Result[]): PageConversa
     policy,
     lead: conversation.lead,
     entries,
-    calls,
+    calls: calls.map(({ length, needs, quotes }) => ({ length, needs, quotedLines: quotes.length })),
     results,
   };
 }

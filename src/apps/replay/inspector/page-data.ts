@@ -13,6 +13,8 @@ export interface PageEntry {
   pieces: PagePiece[];
 }
 
+export type PageCall = Pick<RecordedCall, "length" | "needs"> & { quotedLines: number };
+
 export interface PageConversation {
   about: string;
   /** What every call holds besides the entries: the request's own system text, its tools, and pins. */
@@ -20,7 +22,7 @@ export interface PageConversation {
   /** The number of leading system entries, which every call sends. */
   lead: number;
   entries: PageEntry[];
-  calls: RecordedCall[];
+  calls: PageCall[];
   results: Result[];
 }
 

@@ -1,6 +1,7 @@
 // The picked call in words: its size, where it first differs from the call before, and what its action lacked.
-import { grouped } from "../../../../base/text/grouped.ts";
+import { counted, grouped } from "../../../../base/text/grouped.ts";
 import { dollars, percent } from "../../columns.ts";
+import { lacksAnything } from "../../needs.ts";
 import type { ReplayedCall } from "../../run.ts";
 import { button, element, paragraph } from "./dom.ts";
 import { digestAt, fateOf, lengthAt, staysAt, type View } from "./view.ts";
@@ -38,21 +39,38 @@ function difference(view: View, { cut }: ReplayedCall): HTMLElement {
   );
 }
 
-function nextAction(view: View, { missing }: ReplayedCall): HTMLElement[] {
-  const needs = view.conversation.calls[view.call]?.needs ?? [];
-  if (needs.length === 0) return [];
-  const values = missing.length > 0 ? missing : needs;
+/** Each value is a button that searches for it. */
+function valueList(view: View, values: readonly string[]): (HTMLElement | string)[] {
   return [
-    paragraph(
-      missing.length > 0
-        ? element("strong", { className: "alarm" }, "The next action used values that were not visible:")
-        : "The next action was served. It used:",
-      ...values
-        .slice(0, MOST_VALUES)
-        .flatMap((value) => [" ", button(element("code", {}, value), () => view.search(value))]),
-      values.length > MOST_VALUES ? ` and ${grouped(values.length - MOST_VALUES)} more` : "",
-    ),
+    ...values
+      .slice(0, MOST_VALUES)
+      .flatMap((value) => [" ", button(element("code", {}, value), () => view.search(value))]),
+    values.length > MOST_VALUES ? ` and ${grouped(values.length - MOST_VALUES)} more` : "",
   ];
+}
+
+function nextAction(view: View, call: ReplayedCall): HTMLElement[] {
+  const { needs = [], quotedLines = 0 } = view.conversation.calls[view.call] ?? {};
+  if (needs.length === 0 && quotedLines === 0) return [];
+  const lines = (count: number): string => (count > 0 ? ` ${counted(count, "quoted line")}` : "");
+  if (!lacksAnything(call))
+    return [paragraph("The next action was backed. It used:", ...valueList(view, needs), lines(quotedLines))];
+
+  const { missing, missingRecords, missingLines } = call;
+  const alarm = (text: string): HTMLElement => element("strong", { className: "alarm" }, text);
+  // An id that is not visible at all is named once.
+  const bareIds = missingRecords.filter((id) => !missing.includes(id));
+  return [
+    missing.length > 0 &&
+      paragraph(alarm("The next action used values that were not visible:"), ...valueList(view, missing)),
+    bareIds.length > 0 &&
+      paragraph(
+        alarm(`The next action lacked the ${bareIds.length > 1 ? "records" : "record"} of`),
+        ...valueList(view, bareIds),
+      ),
+    missingLines > 0 &&
+      paragraph(alarm(`The next action lacked${lines(missingLines)}`), ` of ${grouped(quotedLines)}.`),
+  ].filter((line) => line !== false);
 }
 
 export function callSummary(view: View): HTMLElement[] {

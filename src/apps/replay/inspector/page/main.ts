@@ -1,6 +1,7 @@
 // Wires the controls to the charts and panels.
 import { grouped } from "../../../../base/text/grouped.ts";
 import type { Result } from "../../compare.ts";
+import { lacksAnything } from "../../needs.ts";
 import { POLICY_NAMES, type ReplayedCall } from "../../run.ts";
 import type { PageConversation, PageIndex } from "../page-data.ts";
 import { CallChart } from "./call-chart.ts";
@@ -37,14 +38,13 @@ const pickedResult = (conversation: PageConversation): Result =>
 const nextCall = (test: (call: ReplayedCall) => unknown): number =>
   view.result.calls.findIndex((call, n) => n > view.call && test(call));
 
-const isStarved = ({ missing }: ReplayedCall): boolean => missing.length > 0;
-
 /** The call that each button leads to, or -1. */
 const JUMPS: Record<string, () => number> = {
   "previous-cut": () => view.result.calls.findLastIndex(({ cut }, n) => n < view.call && cut),
   "next-cut": () => nextCall(({ cut }) => cut),
   // The page opens near the end, so this one wraps round.
-  "next-starved": () => (nextCall(isStarved) < 0 ? view.result.calls.findIndex(isStarved) : nextCall(isStarved)),
+  "next-unbacked": () =>
+    nextCall(lacksAnything) < 0 ? view.result.calls.findIndex(lacksAnything) : nextCall(lacksAnything),
 };
 
 function drawTokens(): void {

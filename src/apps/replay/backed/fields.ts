@@ -1,0 +1,115 @@
+// Finds the fields that stand with their record's id in a text.
+import { enclosuresOf, type Range } from "./enclosures.ts";
+import { type Field, MOST_WORDS } from "./records.ts";
+import type { Source } from "./sources.ts";
+import { spellingsOf } from "./spellings.ts";
+import { plainWord, WORD } from "./words.ts";
+
+/** A value that is more words than this from an id does not stand with it. */
+const REACH = 1000;
+
+/** How a field of a record is counted. No value or line holds a line break, so none can be mistaken for this. */
+export const fieldKey = (id: string, { names, phrase }: Field): string => `${id}\n${names.join(".")}\n${phrase}`;
+
+/** What is wanted beside one id. */
+interface Owner {
+  /** By phrase, and then by key: the names that must be in the text. */
+  fields: Map<string, Map<string, string[]>>;
+  /** Each phrase's first word, first two words and so on, by which a search can stop early. */
+  beginnings: Set<string>;
+  kin: Set<Set<string>>;
+}
+
+interface Words {
+  words: string[];
+  offsets: number[];
+}
+
+function ownersOf(sources: Iterable<Source>): Map<string, Owner> {
+  const owners = new Map<string, Owner>();
+  for (const { id, records, kin } of new Set(sources)) {
+    const owner: Owner = owners.get(id) ?? { fields: new Map(), beginnings: new Set(), kin: new Set() };
+    owners.set(id, owner);
+    for (const ids of kin) owner.kin.add(ids);
+    for (const field of records.flat()) {
+      const { phrase, names } = field;
+      owner.fields.set(phrase, (owner.fields.get(phrase) ?? new Map()).set(fieldKey(id, field), names));
+      for (let end = phrase.indexOf(" "); end > 0; end = phrase.indexOf(" ", end + 1))
+        owner.beginnings.add(phrase.slice(0, end));
+    }
+  }
+  return owners;
+}
+
+function readWords(text: string): Words {
+  const read: Words = { words: [], offsets: [] };
+  for (const { 0: word, index } of text.matchAll(WORD)) {
+    read.words.push(plainWord(word));
+    read.offsets.push(index);
+  }
+  return read;
+}
+
+/** The words of an enclosure that belong to the id at `at`. Where it holds several ids of a kind, each owns what follows it. */
+function ownedWords({ words, offsets }: Words, at: number, { start, end }: Range, owner: Owner): string[] {
+  const kin = [...owner.kin];
+  const isId = (word = ""): boolean => kin.some((ids) => ids.has(word)) && !owner.fields.has(word);
+  const isInside = (i: number): boolean => {
+    const offset = offsets[i] ?? -1;
+    return offset >= start && offset < end && Math.abs(i - at) <= REACH;
+  };
+  let [first, last] = [at, at];
+  while (isInside(last + 1) && !isId(words[last + 1])) last++;
+  while (isInside(first - 1) && !isId(words[first - 1])) first--;
+  const followsAnother = isInside(first - 1);
+  return words.slice(followsAnother ? at : first, last + 1);
+}
+
+function* fieldsAmong(words: readonly string[], { fields, beginnings }: Owner): Iterable<[string, string[]]> {
+  for (const [first, word] of words.entries()) {
+    let phrase = word;
+    for (let length = 1; length <= MOST_WORDS; length++) {
+      const found = fields.get(phrase);
+      if (found) yield* found;
+      if (!beginnings.has(phrase) || first + length === words.length) break;
+      phrase += ` ${words[first + length]}`;
+    }
+  }
+}
+
+/** `price` is named by `item.price`, but not by `prices` or `unit_price`. */
+function hasName(text: string, name: string): boolean {
+  for (let at = text.indexOf(name); at >= 0 && name; at = text.indexOf(name, at + 1))
+    if (!/\w/.test(text.charAt(at - 1) + text.charAt(at + name.length))) return true;
+  return !name;
+}
+
+/** Gives the key of each field whose value stands with its id, and whose name is anywhere in the text, as in a table's head. */
+export function fieldFinder(sources: Iterable<Source>): (text: string, values: readonly string[]) => string[] {
+  const owners = ownersOf(sources);
+
+  function collect(text: string, found: Set<string>): void {
+    const read = readWords(text);
+    const ids = [...read.words.keys()].filter((at) => owners.has(read.words[at] as string));
+    const offsets = ids.map((at) => read.offsets[at] as number);
+    const named = new Map<string, boolean>();
+    const isNamed = (name: string): boolean => {
+      if (!named.has(name)) named.set(name, hasName(text, name));
+      return named.get(name) === true;
+    };
+    for (const [n, enclosure] of enclosuresOf(text, offsets).entries()) {
+      const at = ids[n] as number;
+      const owner = owners.get(read.words[at] as string) as Owner;
+      for (const [key, names] of fieldsAmong(ownedWords(read, at, enclosure, owner), owner))
+        if (names.every(isNamed)) found.add(key);
+    }
+  }
+
+  // `values` are those already found in the text. Most texts hold no wanted id, and need not be read again.
+  return (text, values) => {
+    if (!values.some((value) => owners.has(value))) return [];
+    const found = new Set<string>();
+    for (const spelling of spellingsOf(text)) collect(spelling, found);
+    return [...found];
+  };
+}

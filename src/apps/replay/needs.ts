@@ -1,0 +1,31 @@
+// What an action relied on, and what of it a request lacked.
+import type { Lacks } from "./run.ts";
+
+/** The share of a record's other values that must stand with its id. */
+const RECORD_SHARE = 0.75;
+
+/** All of it came from the history, and is not in the system prompt, tools or pins. */
+export interface Needs {
+  /** The action's ids, paths, dates and code names. */
+  needs: string[];
+  /** The ids among them that came from records. Each choice is the keys of one record's fields, and any will do. */
+  records: { id: string; choices: string[][] }[];
+  /** The lines that its arguments copied. */
+  quotes: string[];
+}
+
+/** `isVisible` says whether some text of the request shows a value, a field's key or a line. */
+export function lacksOf({ needs, records, quotes }: Needs, isVisible: (shown: string) => boolean): Lacks {
+  const isMet = (keys: string[]): boolean => keys.filter(isVisible).length >= keys.length * RECORD_SHARE;
+  return {
+    missing: needs.filter((value) => !isVisible(value)),
+    missingRecords: records.filter(({ choices }) => !choices.some(isMet)).map(({ id }) => id),
+    missingLines: quotes.filter((line) => !isVisible(line)).length,
+  };
+}
+
+export const isBackable = ({ needs, quotes }: Pick<Needs, "needs" | "quotes">): boolean =>
+  needs.length > 0 || quotes.length > 0;
+
+export const lacksAnything = ({ missing, missingRecords, missingLines }: Lacks): boolean =>
+  missing.length > 0 || missingRecords.length > 0 || missingLines > 0;
