@@ -19,7 +19,8 @@ const USAGE = `node bench/peers.mjs [FOLDER]
   --json`;
 /** Every call goes through the whole history, so a long one has fewer calls scored. */
 const SCORED_MESSAGES = 10_000_000;
-const STAND_IN = "summarization: its served figure, cost and time depend on an extractive stand-in for a model.";
+const STAND_IN =
+  "summarization: its backed and served figures, cost and time depend on an extractive stand-in for a model.";
 
 const text = (byDefault) => ({ type: "string", default: byDefault });
 const { values: flags, positionals } = parseArgs({
@@ -77,9 +78,11 @@ const totalOf = (scored) => ({
 function print({ title, conversations, calls, scores, timed, times, verdicts, losses }) {
   console.log(`\n${title}`);
   if (scores) {
-    const { calls: scored, actions } = scores.everything;
+    const { calls: scored, actions, backable } = scores.everything;
     const which = scored < calls ? `the last ${scored} of ${calls}, the same for all policies` : `all ${calls}`;
-    console.log(`Conversations: ${conversations}. Calls scored: ${which}. Actions: ${actions}.`);
+    console.log(
+      `Conversations: ${conversations}. Calls scored: ${which}. Actions: ${backable} for backed, ${actions} for served.`,
+    );
     console.table(qualityTable(scores));
   }
   if (times) {

@@ -17,6 +17,7 @@ import { toNeutral } from "../conversations/to-neutral.mjs";
 import { requestTokens } from "./count.mjs";
 import { everything, POLICIES } from "./policies/index.mjs";
 import { prepareReplay, scorePolicy } from "./quality.mjs";
+import { qualityTable } from "./tables.mjs";
 import { isValid } from "./validity.mjs";
 import { lossesIn, verdictsOn } from "./verdicts.mjs";
 
@@ -61,6 +62,28 @@ test("served and cost come out as worked out from the sizes", async () => {
   const fresh = requestTokens(messages) + 4 * requestTokens([]);
   assert.equal(last.cached, 4 * opening);
   assert.equal(last.cost.toFixed(6), (0.1 * 4 * opening + 1.25 * fresh).toFixed(6));
+});
+
+test("an id without its record, or a line that has left, is not backed", async () => {
+  const conversation = [
+    ...messages.slice(0, 2),
+    ...step("a", "orders", '{"id":"ORD-1001","status":"lost","total":12.5}'),
+    ...step("b", "code", "  return count + limit;"),
+    ...step("c", "notes", "See ORD-1001."),
+    ...step("d", "ORD-1001", "See src/near.ts"),
+    ...step("e", "src/near.ts", "Done."),
+    ...step("f", "  return count + limit;", "Done."),
+  ];
+  const replay = prepareReplay({ messages: conversation, budget: 1000 });
+  const table = qualityTable({
+    everything: await scorePolicy(everything, replay),
+    lastStep: await scorePolicy({ start: () => lastStep }, replay),
+  });
+  const figures = Object.values(table).map((row) => [row["backed %"], row["served %"]]);
+  assert.deepEqual(figures, [
+    [100, 100],
+    [33.3, 100],
+  ]);
 });
 
 test("a model call is added to the cost", async () => {

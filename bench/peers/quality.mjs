@@ -1,5 +1,6 @@
 // Replays a conversation call by call, and scores what a policy really sends.
 import { isDeepStrictEqual } from "node:util";
+import { isBackable, lacksAnything, lacksOf } from "../../dist/apps/replay/needs.js";
 import { readRecording } from "../../dist/apps/replay/recording.js";
 import { AS_NEUTRAL, partsOf, textOf } from "../conversations/messages.mjs";
 import { listTokens, openingTokens, requestTokens, textTokens } from "./count.mjs";
@@ -9,9 +10,11 @@ const PRICE = { cached: 0.1, fresh: 1.25 };
 
 /** A conversation made ready for every policy. Its last `mostCalls` calls are scored. */
 export function prepareReplay({ messages, budget }, mostCalls = Number.POSITIVE_INFINITY) {
-  const { calls, find } = readRecording(messages, AS_NEUTRAL);
+  const recording = readRecording(messages, AS_NEUTRAL);
+  const { calls } = recording;
   const found = new Map();
-  const shows = (text, value) => (found.get(text) ?? found.set(text, new Set(find(text))).get(text)).has(value);
+  const shows = (text, need) =>
+    (found.get(text) ?? found.set(text, new Set(recording.shows(text))).get(text)).has(need);
   return { messages, budget, calls, shows, firstScored: Math.max(0, calls.length - mostCalls) };
 }
 
@@ -27,28 +30,33 @@ function holds(sent, message) {
 const isSame = (a, b) => a === b || (a.role === b?.role && a.content.length === b.content.length && sameParts(a, b));
 const sameParts = (a, b) => partsOf(a).every((part, at) => isDeepStrictEqual(part, partsOf(b)[at]));
 
-function scoreCall({ messages, budget, shows }, { length, needs }, sent, before) {
-  const action = { calls: 1, actions: needs.length > 0 };
+function scoreCall({ messages, budget, shows }, call, sent, before) {
+  const { length, needs } = call;
+  const action = { calls: 1, actions: needs.length > 0, backable: isBackable(call) };
   // A refusal must not look cheap, so it is priced as a full request that misses the cache.
   if (!sent) return { ...action, refused: 1, tokens: budget, cost: budget * PRICE.fresh };
   const tokens = requestTokens(sent);
   const changed = sent.findIndex((message, at) => !isSame(message, before[at]));
   const cached = listTokens(changed < 0 ? sent : sent.slice(0, changed));
-  const isVisible = (value) => sent.findLast((message) => partsOf(message).some((part) => shows(textOf(part), value)));
+  const isVisible = (need) => sent.findLast((message) => partsOf(message).some((part) => shows(textOf(part), need)));
+  const lacks = lacksOf(call, isVisible);
   return {
     ...action,
     over: tokens > budget,
     invalid: !isValid(sent),
     taskKept: holds(sent, messages[1]),
     newestKept: holds(sent.slice(-1), messages[length - 1]),
-    served: needs.length > 0 && needs.every(isVisible),
+    backed: action.backable && !lacksAnything(lacks),
+    served: action.actions && lacks.missing.length === 0,
     tokens,
     cached,
     cost: cached * PRICE.cached + (tokens - cached) * PRICE.fresh,
   };
 }
 
-const COUNTS = "calls over refused invalid taskKept newestKept actions served tokens cached cost".split(" ");
+const COUNTS = "calls over refused invalid taskKept newestKept backable backed actions served tokens cached cost".split(
+  " ",
+);
 
 export const addScores = (scores) =>
   Object.fromEntries(COUNTS.map((name) => [name, scores.reduce((sum, score) => sum + Number(score[name] ?? 0), 0)]));

@@ -9,6 +9,7 @@ export const qualityTable = (scores) =>
     invalid: score.invalid,
     "task %": percent(score.taskKept, score.calls),
     "newest %": percent(score.newestKept, score.calls),
+    "backed %": percent(score.backed, score.backable),
     "served %": percent(score.served, score.actions),
     "cached %": percent(score.cached, score.tokens),
     "cost / everything": ratio(score.cost, scores.everything.cost),

@@ -49,6 +49,7 @@ const MEASURES = {
     invalid: (score) => score.invalid,
     "task kept": (score) => -score.taskKept,
     "newest kept": (score) => -score.newestKept,
+    backed: (score) => -score.backed,
     served: (score) => -score.served,
     "cached share": (score) => -score.cached / score.tokens,
     cost: (score) => score.cost,
