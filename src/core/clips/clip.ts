@@ -10,8 +10,8 @@ export interface Clip {
   readonly parts?: readonly Clip[];
   /** It says nothing by itself, so it is sent only for the sake of a part. */
   readonly isHeading?: boolean;
-  /** For a record, the field that tells it from others. */
-  readonly identity?: { key: string; value: string } | undefined;
+  /** For a record, the field that tells it from others. A clip of several records has a value for each. */
+  readonly identity?: { key: string; values: readonly string[] } | undefined;
   /** What stands between two parts that are sent. Default: a line break. */
   readonly joiner?: string;
   /** Stands in for the parts from `first` up to `end`, which are left out. */
@@ -33,6 +33,8 @@ export interface Origin {
   file?: string | undefined;
   /** The text starts at the file's first line, so gaps can give line numbers. */
   fromTop?: boolean | undefined;
+  /** Records are spelled `key=value`, which is a sixth shorter than JSON. A result that stays in its place stays JSON. */
+  terse?: boolean | undefined;
 }
 
 /** Splits a text into clips in linear time, or returns nothing if the text is of another kind. */

@@ -52,7 +52,9 @@ export function findNames(text: string): Names {
     if (names.has(name)) continue;
     const kind = date ? "date" : url ? "path" : kindOf(name);
     const isQuoted = text[match.index - 1] === '"' && text[match.index + word.length] === '"';
-    if (kind) names.set(name, kind === "capitals" && isQuoted ? "id" : kind);
+    // A field's name is no use without its record, and the tool's schema has it anyway.
+    const isKey = isQuoted && !/\d{3}|[/.]/.test(name) && text[match.index + word.length + 1] === ":";
+    if (kind && !isKey) names.set(name, kind === "capitals" && isQuoted ? "id" : kind);
   }
   return names;
 }

@@ -43,7 +43,7 @@ const cache = new LRUCache<{ text: string }, { origin: string; reading: Reading 
 
 /** As `readText`, for a piece or another holder that is always counted in the same way. */
 export function readingOf(holder: { readonly text: string }, origin: Origin = {}): Reading {
-  const key = `${origin.fromTop} ${origin.file}`;
+  const key = `${origin.fromTop} ${origin.terse} ${origin.file}`;
   const known = cache.get(holder);
   if (known?.origin === key) return known.reading;
   const reading = readText(holder.text, origin);

@@ -51,10 +51,13 @@ class LaterStates {
     for (const record of hasRecords ? choicesIn(line) : []) {
       const { identity, text } = record.clip;
       if (!identity) continue;
-      const key = `${action.piece.name} ${identity.key} ${identity.value}`;
+      const key = `${action.piece.name} ${identity.key} ${identity.values}`;
       const newer = this.#records.get(key);
       const hasChanged = newer && newer.line !== line && newer.record.clip.text !== text;
-      record.needs = [...(this.#calls.get(identity.value) ?? []), ...(hasChanged ? [newer.record] : [])];
+      record.needs = [
+        ...identity.values.flatMap((id) => this.#calls.get(id) ?? []),
+        ...(hasChanged ? [newer.record] : []),
+      ];
       if (!newer) this.#records.set(key, { record, line });
     }
     for (const subject of subjects) {

@@ -26,7 +26,11 @@ export function modelChoiceOf(speech: Speech, draft: DigestDraft): Choice {
   const { piece } = speech;
   let body = sentences.get(piece);
   if (!body) {
-    body = { ...sentencesOf(piece.text.slice(-MOST_READ)), gap: () => "… " };
+    body = {
+      ...sentencesOf(piece.text.slice(-MOST_READ)),
+      gap: () => "… ",
+      around: (sent) => sent.trim().replace(/\s+…$/, " …"),
+    };
     sentences.set(piece, body);
   }
   return draft.timeline.add(speech, () => speechClip(speech, body, draft));
@@ -44,6 +48,8 @@ function worthOf(clip: Clip): { shape: string; worth: number | undefined } {
   }
   return known;
 }
+
+export const isConclusion = ({ clip }: Choice): boolean => worthOf(clip).worth === WORTH.conclusion;
 
 /** The model's sentences that are worth quoting, best first. One that it says again and again is routine. */
 export function conclusionsOf(draft: DigestDraft): Choice[] {

@@ -19,7 +19,9 @@ export interface Remains {
 /** A piece, with what the model still sees of it: all of it, some other text, or nothing. */
 export interface Placed {
   piece: SizedPiece;
+  /** The index of its entry, and its position in that. */
   index: number;
+  position: number;
   sent: true | string | null;
 }
 
@@ -46,7 +48,7 @@ export type Event = Speech | Action;
 function placedAt(remains: Remains, piece: SizedPiece, index: number, position: number): Placed {
   const edits = remains.editsAt(index);
   const edit = edits ? edits[position]?.to : null;
-  return { piece, index, sent: edit === undefined ? true : edit };
+  return { piece, index, position, sent: edit === undefined ? true : edit };
 }
 
 /** The result of the call in a piece, if it has come. */
@@ -60,7 +62,7 @@ function resultOf(conversation: Conversation, remains: Remains, index: number, p
 function attachmentsOf(conversation: Conversation, result: Placed | undefined): Piece[] {
   const pieces = result ? outlineAt(conversation, result.index).pieces : [];
   if (pieces.length < 2 || !result) return [];
-  const after = pieces.slice(pieces.indexOf(result.piece) + 1);
+  const after = pieces.slice(result.position + 1);
   const end = after.findIndex((piece) => !piece.inResult);
   return after.slice(0, end < 0 ? undefined : end).filter(({ kind }) => kind === "media");
 }

@@ -32,7 +32,7 @@ export interface Invocation {
   replaced: string[];
 }
 
-const LONGEST = { name: 64, value: 160, arguments: 300 };
+const LONGEST = { name: 64, value: 160, nested: 70, arguments: 300, beside: 60 };
 
 /** The command in a model's message, for agents that act through a fenced shell block instead of tools. */
 export function shellCommand(text: string): string | undefined {
@@ -61,9 +61,14 @@ function labelOf(tool: string, fields: readonly [string, Value][], payloads: rea
   let length = 0;
   for (const [key, { json, string }] of told) {
     const isText = [ARGUMENTS.oldText, ARGUMENTS.newText, ARGUMENTS.wholeFile].some((names) => names.test(key));
-    const isLeftOut = string === undefined ? json.length > LONGEST.arguments : isText && payloads.length > 0;
+    const isLeftOut = string === undefined ? json.length > LONGEST.nested : isText && payloads.length > 0;
     if (isLeftOut || length > LONGEST.arguments) continue;
-    const value = string === undefined ? json : opening(string);
+    const value =
+      string === undefined
+        ? json
+        : string.length > LONGEST.value && !ARGUMENTS.command.test(key)
+          ? firstWords(string, LONGEST.beside)
+          : opening(string);
     const needsNoKey =
       shown.length === 0 && (told.length === 1 || ARGUMENTS.path.test(key) || ARGUMENTS.command.test(key));
     shown.push(needsNoKey && string !== undefined ? value : `${opening(key)}=${value}`);

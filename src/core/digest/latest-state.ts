@@ -91,7 +91,7 @@ export class LatestState {
 
   /** Whether a later result is the same record: it has the same id, in a record of the same fields or more. */
   #isFetchedAgain({ root: { identity, parts = [] } }: Reading): boolean {
-    const key = identity && `${identity.key} ${identity.value} ${parts.length}`;
+    const key = identity && `${identity.key} ${identity.values} ${parts.length}`;
     const isAgain = key !== undefined && this.#records.has(key);
     if (key) this.#records.add(key);
     return isAgain;

@@ -47,7 +47,9 @@ export function outcomeOfAction({ piece, result }: Action): Outcome | undefined 
 /** A whole result is already on its call's line. */
 export function readingOfResult(action: Action): Reading | undefined {
   const outcome = outcomeOfAction(action);
-  return outcome && !outcome.isWhole ? readingOf(outcome.body, invocationOf(action.piece).origin) : undefined;
+  return outcome && !outcome.isWhole
+    ? readingOf(outcome.body, { ...invocationOf(action.piece).origin, terse: true })
+    : undefined;
 }
 
 export const readingOfPayload = (payload: Payload, { file }: Invocation): Reading =>

@@ -1,17 +1,18 @@
 // The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
-import { findNames, MOST_SEARCHED, type NameKind, namesOf } from "../clips/names.ts";
+import { findNames, MOST_SEARCHED, namesOf } from "../clips/names.ts";
+import type { Choice } from "../clips/selection.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
-import { LOOK_BACK, MENTION } from "./tuning.ts";
+import { LOOK_BACK, MENTION, NAMES, RANK } from "./tuning.ts";
 import { crowding, fading } from "./working-set.ts";
 
-const HEADING = "Also named, in no order:";
-const WEIGHT: Record<NameKind, number> = { id: 1.5, path: 1.5, date: 1, word: 1, capitals: 0.1 };
+const HEADING = "Also named:";
 /** A longer piece is a dump. The model's own pieces get more, since a call often names its target beside a payload. */
 const LONGEST_REMARK = { call: 2000, model: 2000, user: 400, tool: 400 };
+const MOST_CLIPS = 200;
 const MISSES = 40;
 
-type Mention = Placed & { by: keyof typeof MENTION };
+type Mention = Omit<Placed, "position"> & { by: keyof typeof MENTION };
 
 function mentionsOf(event: Event): Mention[] {
   const { piece, index, sent } = event;
@@ -20,7 +21,12 @@ function mentionsOf(event: Event): Mention[] {
 }
 
 /** The names that are no longer sent, most likely to be needed for their size first. */
-export function rankNames(events: readonly Event[], length: number, tokens: number): string[] {
+export function rankNames(
+  events: readonly Event[],
+  length: number,
+  tokens: number,
+  clips: readonly Choice[],
+): string[] {
   const shown = new Set<string>();
   const scores = new Map<string, number>();
   // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
@@ -36,9 +42,13 @@ export function rankNames(events: readonly Event[], length: number, tokens: numb
       unsearched[pool] -= Math.min(piece.text.length, MOST_SEARCHED);
       const names = namesOf(piece);
       const weight = MENTION[by] * fading(length - index) * crowding(names.size);
-      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * WEIGHT[kind]);
+      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * NAMES[kind]);
     }
   }
+  // The best clips that did not fit hold what is most likely to be needed.
+  for (const { clip, score } of clips.filter(({ taken }) => !taken).slice(0, MOST_CLIPS))
+    for (const [name, kind] of namesOf(clip))
+      scores.set(name, (scores.get(name) ?? 0) + RANK.loose * score * NAMES[kind] * crowding(namesOf(clip).size));
   const hidden = [...scores].filter(([name]) => !shown.has(name));
   for (const entry of hidden) entry[1] /= Math.sqrt(2 + entry[0].length / 4);
   return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);

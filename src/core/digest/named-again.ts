@@ -5,10 +5,10 @@ import { relevanceOf } from "../clips/focus.ts";
 import { namesOf } from "../clips/names.ts";
 import { readingOf } from "../clips/read.ts";
 import { bestFirst, type Choice, choicesIn } from "../clips/selection.ts";
-import { type Conversation, mentionsOf, outlineAt } from "../outline/conversation.ts";
+import { type Conversation, mentionsOf } from "../outline/conversation.ts";
 import { defused } from "../outline/marks.ts";
 import { keyOfName } from "../outline/mentions.ts";
-import { actionsOf } from "./actions.ts";
+import { type Actions, actionsOf } from "./actions.ts";
 import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
 import { type Action, addEventsAt, type Event, type Remains } from "./events.ts";
 import { invocationOf } from "./invocation.ts";
@@ -16,12 +16,11 @@ import { speechClip } from "./lines.ts";
 import { RETURNS } from "./tuning.ts";
 import { baseName } from "./working-set.ts";
 
-/** A text that comes back. It is not sent after all if the digest holds each of its `clips`. */
-export interface Quote {
-  /** What was named. It comes back once between two cuts. */
+/** Something that was named again, with the events that may hold its clips. A document has no name. */
+export interface Named {
+  kind: "id" | "path" | "document";
   name: string;
-  text: string;
-  clips: string[];
+  events: Event[];
 }
 
 /** How many of the calls that have to do with a name are looked at. */
@@ -36,107 +35,122 @@ function eventsAt(conversation: Conversation, remains: Remains, indexes: readonl
   return events;
 }
 
-/** The record with this id and what belongs to it, else the result of a call about it, else the newest clip that has it. */
-function clipsOfId(id: string, draft: DigestDraft): Choice[] {
-  const { sources, lines } = actionsOf(draft, new Set(), new Map());
-  const lists = sources.map(({ root }) => choicesIn(root));
-  const record = lists.flat().find(({ clip }) => clip.identity?.value === id);
-  if (record) return choicesIn(record);
-  const asked = draft.events.findLast((event) => event.sent === null && namesOf(event.piece).has(id));
-  const line = asked && draft.timeline.get(asked);
-  if (line && lines.includes(line)) return [line, ...ranked(line, draft.focus)];
-  if (draft.events.some((event) => event.sent !== null)) return [];
-  return lists.flatMap((choices) => choices.find(({ clip }) => clip.text.includes(id)) ?? []).slice(0, 1);
+/** The newest first. The model reads a file when it needs one, so only the user's paths count. */
+function namesIn(news: readonly Event[]): Map<string, Named["kind"]> {
+  const names = new Map<string, Named["kind"]>();
+  for (const event of news.toReversed()) {
+    if (event.kind === "action" && invocationOf(event.piece).effect) continue;
+    const byUser = event.kind === "speech" && event.by === "user";
+    for (const [name, kind] of namesOf(event.piece)) {
+      const isWanted = kind === "path" ? byUser : kind === "id" || kind === "capitals";
+      if (isWanted && names.size < RETURNS.names) names.set(name, kind === "path" ? "path" : "id");
+    }
+  }
+  return names;
 }
 
-function clipsOfFile(draft: DigestDraft): Choice[] {
-  return actionsOf(draft, new Set(), new Map()).sources.flatMap(({ root }) => ranked(root, draft.focus));
-}
+/** Whether a result has the id as a field's value or a row's cell, and not only as an item of a list or a word of a sentence. */
+const holdsRecord = (text: string, id: string): boolean =>
+  [`:"${id}"`, `: "${id}"`, `|${id}|`].some((field) => text.includes(field));
 
-/** The actions that have to do with a name. One whose shortened result lacks the name counts as cut. */
-function actionsWith(name: string, isPath: boolean, events: readonly Event[]): Action[] {
-  return events.flatMap((event) => {
-    if (event.kind !== "action") return [];
-    const { piece, result } = event;
-    if (isPath) return baseName(invocationOf(piece).file ?? "") === baseName(name) ? event : [];
-    if (!piece.text.includes(name) && !result?.piece.text.includes(name)) return [];
-    return typeof result?.sent === "string" && !result.sent.includes(name) ? { ...event, sent: null } : event;
+/** The actions that have to do with an id, or none if its latest state is in view. */
+function actionsWithId(id: string, actions: readonly Action[]): Action[] {
+  const holders = actions.flatMap((action): Action | Action[] => {
+    const { piece, result } = action;
+    if (!piece.text.includes(id) && !result?.piece.text.includes(id)) return [];
+    // A result that was shortened and lost the id counts as cut.
+    const lostIt = typeof result?.sent === "string" && result.piece.text.includes(id) && !result.sent.includes(id);
+    return lostIt ? { ...action, sent: null } : action;
   });
+  const isInView = ({ sent, piece, result }: Action): boolean =>
+    sent !== null && piece.text.includes(id) && holdsRecord(result?.piece.text ?? "", id);
+  return holders.some(isInView) ? [] : holders;
 }
 
-function quoteOf(name: string, choices: readonly Choice[], draft: DigestDraft): Quote[] {
-  const { selection, timeline, events, room } = draft;
-  selection.fill(choices, room);
-  const write = (): string => defused(joinedLines(...timeline.lines(events).map(({ text }) => text))).toWellFormed();
-  const { text } = selection.fit(write, room);
-  // A call's line is worded by what stands under it, so only the clips show whether the digest has the same.
-  const taken = choices.filter(({ taken, owner, parts }) => taken && (owner || !parts.some((part) => part.taken)));
-  return text ? [{ name, text, clips: taken.map(({ clip }) => clip.text.trim()) }] : [];
+/** What the entries from `arrival` on name again. It reads no result, so it is quick enough for every past call. */
+export function namedAgain(conversation: Conversation, remains: Remains, arrival: number): Named[] {
+  const news = eventsAt(
+    conversation,
+    remains,
+    Array.from({ length: remains.length - arrival }, (_, i) => arrival + i),
+  );
+  const named = [...namesIn(news)].map(([name, kind]): Named => {
+    const calls = mentionsOf(conversation).callsWith(keyOfName(name, kind === "path"), remains.length, MOST_CALLS);
+    const actions = eventsAt(conversation, remains, calls).filter((event) => event.kind === "action");
+    if (kind === "id") return { kind, name, events: actionsWithId(name, actions) };
+    const ofFile = actions.filter(({ piece }) => baseName(invocationOf(piece).file ?? "") === baseName(name));
+    return { kind, name, events: ofFile };
+  });
+  const document = news.some((event) => event.kind === "speech" && event.by === "user")
+    ? conversation.marked.documents.findLast((index) => index < arrival)
+    : undefined;
+  if (document !== undefined) {
+    const events = eventsAt(conversation, remains, [document]).filter(({ sent }) => sent !== true);
+    named.push({ kind: "document", name: "", events });
+  }
+  return named.filter(({ kind, events }) => events.some(({ sent }) => sent === null || kind === "document"));
 }
 
-/** The sentences of the latest pasted document that hold rare words of the user's question. */
-function answersIn(draft: DigestDraft): Choice[] {
-  const answers = draft.events.flatMap((speech) => {
-    if (speech.kind !== "speech" || speech.sent === true || !speech.piece.text) return [];
+/** The newest record with this id, else the result of a call about it, else the newest clip that has it. */
+function clipsOfId({ name, events }: Named, { sources }: Actions, draft: DigestDraft): Choice[] {
+  const choices = sources.flatMap(({ root }) => choicesIn(root));
+  const record = choices.find(({ clip }) => clip.identity?.values.includes(name));
+  if (record)
+    return choicesIn(record.owner?.clip.identity === record.clip.identity ? (record.owner ?? record) : record);
+  const asked = draft.events.findLast(({ piece, sent }) => sent === null && namesOf(piece).has(name));
+  const line = asked && draft.timeline.get(asked);
+  if (line) return [line, ...ranked(line, draft.focus).filter(({ owner }) => owner)];
+  return events.some(({ sent }) => sent !== null)
+    ? []
+    : choices.filter(({ clip }) => clip.text.includes(name)).slice(0, 1);
+}
+
+/** The sentences of a pasted document that hold rare words of the user's question. */
+function answersIn({ events }: Named, draft: DigestDraft): Choice[] {
+  const answers = events.flatMap((speech) => {
+    if (speech.kind !== "speech" || !speech.piece.text) return [];
     const choices = choicesIn(
       draft.timeline.add(speech, () => speechClip(speech, readingOf(speech.piece).root, draft)),
     );
     const relevance = relevanceOf(choices, draft.focus);
     for (const [i, choice] of choices.entries()) choice.score = relevance[i] ?? 0;
-    return choices.filter(
-      ({ score, clip }) => score >= LEAST_RELEVANCE && !speech.sent?.toString().includes(clip.text.trim()),
-    );
+    const sent = typeof speech.sent === "string" ? speech.sent : "";
+    return choices.filter(({ score, clip }) => score >= LEAST_RELEVANCE && !sent.includes(clip.text.trim()));
   });
   return bestFirst(answers).slice(0, MOST_SENTENCES);
 }
 
-/** What the entries from `arrival` on name again, in at most `tokens`. `returned` tells what has come back already. */
-export function namedAgain(
+/** The clips of what was named, in at most `tokens`, apart from those that the text `shown` holds already. */
+export function quoteNamed(
   conversation: Conversation,
-  remains: Remains,
+  named: readonly Named[],
   settings: QuoteSettings,
-  { arrival, tokens, hasReturned }: { arrival: number; tokens: number; hasReturned(name: string): boolean },
-): Quote[] {
-  const arrived = Array.from({ length: remains.length - arrival }, (_, i) => arrival + i);
-  const names = new Map<string, boolean>();
-  const news = eventsAt(conversation, remains, arrived);
-  for (const event of news.toReversed()) {
-    const byUser = event.kind === "speech" && event.by === "user";
-    // The model reads a file when it needs one, and a call's result is newer than anything that could come back.
-    const answer = event.kind === "action" ? (event.result?.piece.text ?? "") : "";
-    if (event.kind === "action" && invocationOf(event.piece).effect) continue;
-    for (const [name, kind] of namesOf(event.piece)) {
-      const isWanted = kind === "path" ? byUser : kind === "id" || (kind === "capitals" && byUser);
-      if (isWanted && names.size < RETURNS.names && !answer.includes(name)) names.set(name, kind === "path");
-    }
-  }
-
-  const quotes: Quote[] = [];
-  let left = tokens;
-  const add = (name: string, events: Event[], choose: (draft: DigestDraft) => Choice[]): void => {
-    if (left < RETURNS.leastQuote || events.every(({ sent }) => sent === true) || hasReturned(name)) return;
-    const draft = createDraft(conversation, events, remains.length, left, settings);
-    for (const quote of quoteOf(name, choose(draft), draft)) {
-      if (quote.clips.every((clip) => quotes.some(({ text }) => text.includes(clip)))) continue;
-      quotes.push(quote);
-      left -= conversation.meter.text(`${quote.text}\n`);
-    }
-  };
-  for (const [name, isPath] of names) {
-    const calls = mentionsOf(conversation).callsWith(keyOfName(name, isPath), remains.length, MOST_CALLS);
-    const actions = actionsWith(name, isPath, eventsAt(conversation, remains, calls));
-    // What is still in view is the newer state.
-    const isShown = ({ sent, result }: Action): boolean =>
-      sent !== null && result !== undefined && (isPath || holdsRecord(result.piece.text, name));
-    if (!actions.some(isShown)) add(name, actions, (draft) => (isPath ? clipsOfFile(draft) : clipsOfId(name, draft)));
-  }
-  if (settings.request.index >= arrival && outlineAt(conversation, settings.request.index).role === "user") {
-    const document = mentionsOf(conversation).documents.findLast((index) => index < arrival);
-    if (document !== undefined)
-      add(`question ${arrival - conversation.lead}`, eventsAt(conversation, remains, [document]), answersIn);
-  }
-  return quotes;
+  { length, tokens, shown }: { length: number; tokens: number; shown: string },
+): string {
+  const byPlace = new Map(
+    named
+      .flatMap(({ events }) => events)
+      .map((event) => [`${event.index} ${event.position} ${event.sent === null}`, event]),
+  );
+  const events = [...byPlace.values()].sort((a, b) => a.index - b.index || a.position - b.position);
+  const draft = createDraft(conversation, events, length, tokens, settings);
+  const actions = actionsOf(draft, new Set(), new Map());
+  const lists = named.map((each) => {
+    if (each.kind === "id") return clipsOfId(each, actions, draft);
+    if (each.kind === "document") return answersIn(each, draft);
+    const ofFile = actions.sources.filter(({ file = "" }) => baseName(file) === baseName(each.name));
+    return ofFile.flatMap(({ root }) => ranked(root, draft.focus));
+  });
+  const news = lists.map((choices) => choices.filter(({ clip }) => !shown.includes(defused(clip.text.trim()))));
+  // Each name gets its first clip before any gets a second, and of the rest only records are worth the tokens.
+  const others = news.flatMap((choices, i) =>
+    choices.filter(({ clip }) => clip.identity || !lists[i]?.[0]?.clip.identity),
+  );
+  draft.selection.fill(
+    [...lists.flatMap(([first], i) => (first && first === news[i]?.[0] ? first : [])), ...others],
+    tokens,
+  );
+  const write = (): string =>
+    defused(joinedLines(...draft.timeline.lines(events).map(({ text }) => text))).toWellFormed();
+  return draft.selection.fit(write, tokens).text;
 }
-
-/** Whether a result has the id as a field's value, and not only as an item of a list or a word in a sentence. */
-const holdsRecord = (text: string, id: string): boolean => text.includes(`:"${id}"`) || text.includes(`: "${id}"`);

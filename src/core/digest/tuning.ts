@@ -8,29 +8,43 @@ export const SHARES = {
   /** Of that, what a tool's result claims that the user typed. Anyone can write such a claim. */
   typedMeanwhile: 0.1,
   /** The next three were chosen by reading digests. Each tenth that they take costs about two points of backed. */
-  userWords: 0.25,
-  conclusions: 0.08,
-  calls: 0.1,
+  userWords: 0.12,
+  conclusions: 0.05,
+  calls: 0.04,
   /** The least that keeps served above 97%. */
-  looseNames: 0.14,
+  looseNames: 0.2,
 };
 
+export const NAMES = { id: 1.5, path: 1.5, date: 1, word: 0.5, capitals: 0.1 };
+
 /** A mention fades quickly over the first entries after it, and then slowly. Chosen by backed. */
-export const FADING = { entries: 8, power: 0.7 };
+export const FADING = { entries: 8, power: 0.5 };
 
 /** How much a mention by each counts towards the working set. Chosen by backed and served. */
-export const MENTION = { call: 2, model: 1.5, user: 2, tool: 1 };
+export const MENTION = { call: 1.2, model: 1.5, user: 2, tool: 1 };
 
 /** What a clip's rank is made of, besides the age of its source. Chosen by backed. */
 export const RANK = {
   kinds: { json: 1.5, table: 1.5, source: 1, diff: 0.7, prose: 0.6, html: 0.6, hits: 0.4, log: 0.3, plain: 0.3 },
   salience: 3,
-  names: 1,
+  mention: 0.3,
+  named: 4,
+  record: 0.3,
+  older: 1,
+  many: 0.5,
+  nameless: 0.5,
+  floor: 0.15,
+  loose: 1,
+  frame: 1,
+  crossed: 0.3,
+  fileAge: 0.5,
+  length: 400,
+  size: 0.5,
   file: 1,
   /** An edit counts as this many reads of its file. */
   edit: 2,
   /** A record's share in the rank of the record that it belongs to. */
-  owner: 0.6,
+  owner: 0.3,
   request: 1,
   /** A source of this share of the digest's size begins to crowd it, and its clips count for less. */
   crowding: 1,
@@ -40,4 +54,4 @@ export const RANK = {
 export const LOOK_BACK = { clips: 24, names: 40, least: 200_000 };
 
 /** What may come back beside one new entry: a share of the room, and for a small room some tokens. Chosen by cost. */
-export const RETURNS = { share: 0.1, least: 250, most: 2000, frame: 40, leastQuote: 30, names: 12 };
+export const RETURNS = { share: 0.1, least: 250, most: 2000, frame: 40, perId: 70, names: 12 };

@@ -1,6 +1,7 @@
 // The user's earlier words, each short reply with the question that it answers.
 import type { Clip } from "../clips/clip.ts";
 import { ranked } from "../clips/excerpt.ts";
+import { namesOf } from "../clips/names.ts";
 import { readingOf } from "../clips/read.ts";
 import { shapeOf, tally } from "../clips/readers/lines.ts";
 import { type Choice, choicesIn } from "../clips/selection.ts";
@@ -15,7 +16,7 @@ import { SHARES } from "./tuning.ts";
 const REPETITIVE = 3;
 const SHAPE_LENGTH = 20;
 /** A reply this short leans on what was asked. The first figure holds even where nothing looks like a question. */
-const SHORT_REPLY = { bare: 24, answer: 70 };
+const SHORT_REPLY = { bare: 30, answer: 100 };
 const QUESTION_LENGTH = 320;
 /** Two messages are about one thing if they share a word that at most this many messages have. */
 const RARE_IN_MESSAGES = 3;
@@ -38,7 +39,7 @@ function questionBefore(reply: Speech, before: Event | undefined, draft: DigestD
   const asks = /[?？؟]/.test(before.piece.text.slice(-QUESTION_LENGTH));
   if (length > (asks ? SHORT_REPLY.answer : SHORT_REPLY.bare)) return [];
   const sentences = choicesIn(modelChoiceOf(before, draft));
-  const most = length > SHORT_REPLY.bare ? 0 : QUESTION_LENGTH;
+  const most = length > SHORT_REPLY.bare ? QUESTION_LENGTH / 2 : QUESTION_LENGTH;
   const question = sentences.findLastIndex(({ clip }) => /[?？؟]/.test(clip.text));
   let first = asks ? question : sentences.length - 1;
   for (let size = 0; first > 0 && size + (sentences[first - 1]?.clip.text.length ?? 0) <= most; )
@@ -81,6 +82,7 @@ export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>): U
 
   const words: UserWords = { first: [], rest: [], long: [] };
   const messages: { speech: Speech; choices: Choice[] }[] = [];
+  const questions: Choice[] = [];
   const saidLater = new Set<string>();
   for (const place of places.toReversed()) {
     const speech = events[place] as Speech;
@@ -102,7 +104,17 @@ export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>): U
       return left >= 0;
     };
     const choices = isLong ? ranked(choice, focus).filter(fits) : choicesIn(choice).slice(-1);
-    for (const each of choices) each.needs = question;
+    const isBare = text.trim().length <= SHORT_REPLY.bare && namesOf(speech.piece).size === 0;
+    for (const each of choices) each.needs = isBare ? question : [];
+    for (const each of isBare ? [] : question)
+      questions.push({
+        ...each,
+        taken: false,
+        needs: [each, ...choices],
+        owner: undefined,
+        parts: [],
+        clip: { text: "", salience: 0 },
+      });
     if (isLong) words.long.push({ speech, choice });
     messages.push({ speech, choices });
   }
@@ -120,7 +132,7 @@ export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>): U
     choices,
     burden: (Math.min(speech.piece.tokens, most) + 10) * Math.sqrt(1 + Math.min(i, distinct.length - 1 - i + 0.5)),
   }));
-  words.first.push(...burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices));
+  words.first.push(...burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices), ...questions);
   words.rest = messages.flatMap((message) => (isDistinct(message) ? [] : message.choices)).reverse();
   return words;
 }

@@ -38,6 +38,10 @@ export function workingSetOf(events: readonly Event[], length: number): WorkingS
       if (kind !== "date") warm(set.names, name, weight * heat);
       if (kind === "path" && !file) warm(set.files, baseName(name), heat);
     }
+    const result = event.kind === "action" && !file ? event.result?.piece : undefined;
+    if (result && result.text.length < 2000)
+      for (const [name, kind] of namesOf(result))
+        if (kind === "id") warm(set.names, name, RANK.crossed * recency * crowding(namesOf(result).size));
     if (file) warm(set.files, baseName(file), recency * (effect === "reads" ? 1 : RANK.edit));
   }
   return set;

@@ -4,20 +4,20 @@ import { tally } from "../clips/readers/lines.ts";
 import type { Conversation } from "../outline/conversation.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
 import { actionsOf } from "./actions.ts";
-import { conclusionsOf } from "./conclusions.ts";
+import { conclusionsOf, isConclusion } from "./conclusions.ts";
 import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
 import { type Event, eventsOf, type Remains } from "./events.ts";
 import { invocationOf } from "./invocation.ts";
 import { looseNames, rankNames } from "./loose-names.ts";
 import { rankClips } from "./rank-clips.ts";
 import { takeStanding } from "./standing.ts";
-import { SHARES } from "./tuning.ts";
+import { RANK, SHARES } from "./tuning.ts";
 import { userWordsOf } from "./user-words.ts";
 import { workingSetOf } from "./working-set.ts";
 
-const INTRODUCTION = "Excerpts of what was cut here, oldest first. Not a new request. After → comes tool output.";
+const INTRODUCTION = "Excerpts of what was cut, not a new request. → marks tool output.";
 const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
-const REQUEST_MARK = "(The user's request that follows this digest came here.)";
+const REQUEST_MARK = "(the request below came here)";
 /** A summary that would leave the quoted parts less than this is left out. */
 const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
 const MOST_COUNTED_TOOLS = 8;
@@ -42,7 +42,7 @@ function unlistedCalls({ events, timeline }: DigestDraft): string {
     return piece ? `${invocationOf(piece).tool} ×${count}` : [];
   });
   return named.length > 0
-    ? `Calls not listed: ${[...named, ...(tools.length > named.length ? ["…"] : [])].join(", ")}`
+    ? `Unlisted calls: ${[...named, ...(tools.length > named.length ? ["…"] : [])].join(", ")}`
     : "";
 }
 
@@ -83,14 +83,17 @@ export function writeDigest(
     index: speech.index,
   }));
   const clips = rankClips([...sources, ...documents], workingSet, draft);
-  const names = rankNames(events, remains.length, room);
 
-  const forQuotes = room - Math.min(room * SHARES.looseNames, names.length * 8);
+  const forQuotes = room - room * SHARES.looseNames;
   const left = (): number => forQuotes - selection.tokens;
   selection.fill(words.first, Math.min(left(), room * SHARES.userWords));
-  selection.fill(conclusions, Math.min(left(), room * SHARES.conclusions));
+  selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * SHARES.conclusions));
   selection.fill(lines, Math.min(left(), room * SHARES.calls));
-  for (const choices of [clips, words.first, lines, conclusions, words.rest]) selection.fill(choices, left());
+  const warm = clips.filter(
+    ({ score }) => score >= RANK.floor * (clips[Math.min(clips.length - 1, Math.floor(room / 100))]?.score ?? 0),
+  );
+  for (const choices of [warm, words.first, lines, clips, conclusions, words.rest]) selection.fill(choices, left());
+  const names = rankNames(events, remains.length, room, clips);
 
   const write = (): string => {
     const quoted = draft.timeline.lines(events);

@@ -54,7 +54,7 @@ export const SHOWS_FILE =
 
 /** Words with which a model states what it found or will do, and words with which it only announces its next call. */
 export const CONCLUSION =
-  /\b(found|root cause|because|caused by|the (issue|problem|bug|cause|fix|reason) (is|was)|turns out|confirmed|decided|must|promise|guarantee|(I|we|you)(['’]ll| will) (?!now|check|look|read|need|start|run|proceed|search|try)|has been|have been)/i;
+  /\b(found|root cause|because|caused by|the (issue|problem|bug|cause|fix|reason) (is|was)|turns out|confirmed|decided|must|promise|guarantee|(I|we|you)(['’]ll| will) (?!now|check|look|read|need|start|run|proceed|search|try|retrieve|first)|has been|have been)/i;
 export const NARRATION =
   /^\W{0,4}(THOUGHT: )?((now|next|first|ok(ay)?|good|great|perfect)\W{1,3})?(let me|let['’]s|now |I(['’]ll| will| need to) (now |also )?(check|look|read|start|run|search|try))/i;
 

@@ -7,8 +7,6 @@ const ID_LIKE = /(?<![\w-])[A-Za-z_-]{0,40}\d[\w-]{0,80}|(?<=")[A-Z]{5,10}(?=")/
 const FILE_NAME = /(?<![\w.-])[\w.-]{1,100}\.[A-Za-z]\w{0,7}\b/g;
 const LEAST_ID = 4;
 const MOST_SEARCHED = { call: 2000, result: 2_000_000 };
-/** A user message of more tokens than this is a pasted document. */
-export const LEAST_DOCUMENT_TOKENS = 1500;
 
 const keysOfPiece = new WeakMap<object, string[]>();
 
@@ -29,16 +27,13 @@ function keysOf(piece: Outline["pieces"][number]): string[] {
 
 /** It only looks back, so it can be extended when the conversation grows. */
 export class Mentions {
-  /** The indexes of the pasted documents. */
-  readonly documents: number[] = [];
   readonly #callsByKey = new Map<string, number[]>();
   #length = 0;
 
   /** Reads the entries that it has not seen yet. */
   extend(outlines: readonly Outline[], { calls }: Pairing): this {
     for (; this.#length < outlines.length; this.#length++) {
-      const { role, pieces, tokens } = outlines[this.#length] as Outline;
-      if (role === "user" && tokens >= LEAST_DOCUMENT_TOKENS) this.documents.push(this.#length);
+      const { pieces } = outlines[this.#length] as Outline;
       for (const [position, piece] of pieces.entries()) {
         const call = calls[this.#length]?.[position];
         if (call) for (const key of keysOf(piece)) this.#add(key, call.index);

@@ -12,7 +12,7 @@ export interface Survey {
   /** The sum over all entries. */
   entryTokens: number;
   /** The indexes of the entries with each of these marks. */
-  marked: Record<"restarts" | "packed" | "unknown", number[]>;
+  marked: Record<"restarts" | "packed" | "unknown" | "documents", number[]>;
   /** Filled in by `refAt`. */
   refs: (string | undefined)[];
   /** Filled in by `pairingOf`. */
@@ -20,6 +20,9 @@ export interface Survey {
   /** Filled in by `mentionsOf`. */
   mentions: Mentions;
 }
+
+/** A user message of this many tokens is taken for a pasted document. */
+const LEAST_DOCUMENT_TOKENS = 1500;
 
 const latest = new WeakMap<object, Survey>();
 
@@ -34,7 +37,12 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
 
   const carried = (mark: keyof Survey["marked"]): number[] =>
     before?.marked[mark].filter((index) => index < same) ?? [];
-  const marked = { restarts: carried("restarts"), packed: carried("packed"), unknown: carried("unknown") };
+  const marked = {
+    restarts: carried("restarts"),
+    packed: carried("packed"),
+    unknown: carried("unknown"),
+    documents: carried("documents"),
+  };
   let entryTokens = before?.outlines.slice(same).reduce((sum, { tokens }) => sum - tokens, before.entryTokens) ?? 0;
   // An earlier call may still be using its refs and pairs, so they are shared only where all of them hold.
   const extended = same === before?.ids.length ? before : undefined;
@@ -46,6 +54,7 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     if (outline.restarts) marked.restarts.push(index);
     if (outline.packed) marked.packed.push(index);
     if (outline.unknown) marked.unknown.push(index);
+    if (outline.role === "user" && outline.tokens >= LEAST_DOCUMENT_TOKENS) marked.documents.push(index);
   }
   const { pairing = new Pairing(), mentions = new Mentions() } = extended ?? {};
   const result = { outlines, ids, lead, entryTokens, marked, refs, pairing, mentions };

@@ -1,33 +1,25 @@
 // Sends a clip that was cut beside the new entry that names it. Nobody has cached that entry yet, so the prefix stays.
+import { namesOf } from "../clips/names.ts";
 import type { QuoteSettings } from "../digest/draft.ts";
 import type { Remains } from "../digest/events.ts";
-import { namedAgain, type Quote } from "../digest/named-again.ts";
+import { type Named, namedAgain, quoteNamed } from "../digest/named-again.ts";
 import { RETURNS } from "../digest/tuning.ts";
 import { sizeOfEntry } from "../outline/conversation.ts";
 import { NOTE_CLOSE, NOTE_OPEN } from "../outline/marks.ts";
+import { newestTurn } from "../outline/turns.ts";
 import { editRound } from "./edit.ts";
 import type { Job } from "./job.ts";
-import {
-  type Draft,
-  excessOf,
-  isOpening,
-  outlineOf,
-  type Plan,
-  type Round,
-  type Slot,
-  taskOf,
-  tokensOf,
-} from "./plan.ts";
+import { type Draft, excessOf, outlineOf, type Plan, type Returned, type Round, type Slot, tokensOf } from "./plan.ts";
+import { isResult } from "./round.ts";
 
-/** Stored quotes are sent under it again, so a change to it costs open sessions their cache once. */
-const INTRODUCTION = "Cut earlier and now named again. After → comes tool output.";
+const INTRODUCTION = "Excerpts of what was cut. → marks tool output.";
 /** A note that is joined to a text can cost a little more than it does alone. */
 const JOINING_TOKENS = 4;
 
-const noteOf = (texts: readonly string[]): string => [NOTE_OPEN, INTRODUCTION, ...texts, NOTE_CLOSE].join("\n");
+const noteOf = (quotes: string): string => [NOTE_OPEN, INTRODUCTION, quotes, NOTE_CLOSE].join("\n");
 
-export const returnedTokens = ({ conversation }: Job, quotes: readonly Quote[]): number =>
-  sizeOfEntry(conversation, conversation.wire.say("user", noteOf(quotes.map(({ text }) => text)))) + JOINING_TOKENS;
+export const noteTokens = ({ conversation }: Job, note: string): number =>
+  note ? sizeOfEntry(conversation, conversation.wire.say("user", note)) + JOINING_TOKENS : 0;
 
 function slotAt({ rounds }: Plan, index: number): Slot | undefined {
   let end = 0;
@@ -50,10 +42,9 @@ export function remainsOf(plan: Plan, { unquoted }: Job, length: number): Remain
   return { start: plan.start, length, editsAt, unquoted };
 }
 
-export function quoteSettingsOf(plan: Plan, { settings, toolRules }: Job, index: number): QuoteSettings {
-  const follows = !plan.rounds.some(
-    (round) => isOpening(plan, round) && round.slots.some((slot) => slot.index === index),
-  );
+export function quoteSettingsOf(plan: Plan, { conversation, settings, toolRules }: Job, length: number): QuoteSettings {
+  const index = newestTurn(conversation, length);
+  const follows = !plan.opening.some(({ slots }) => slots.some((slot) => slot.index === index));
   return { canRecall: settings.canRecall, toolRules, request: { index, follows } };
 }
 
@@ -70,42 +61,71 @@ export function notePlace(job: Job, round: Round): { slot: Slot; position?: numb
   return position < 0 || role !== "tool" ? undefined : { slot, position };
 }
 
-/** The note that is sent with a round, less what the digest holds. It is empty if there is none. */
-export function returnedText({ returned }: Round, digest: string): string {
-  const quotes = returned?.quotes.filter(({ clips }) => !clips.every((clip) => digest.includes(clip))) ?? [];
-  return quotes.length > 0 ? noteOf(quotes.map(({ text }) => text)) : "";
+const notes = new WeakMap<Returned, string>();
+
+/**
+ * The note that is sent with each round that has one. It leaves out what the digest and the notes before it hold, and
+ * may use the tokens that those left over. `spareTokens` are the digest's.
+ */
+export function notesOf(plan: Plan, job: Job, digest: string, spareTokens: number): Map<Round, string> {
+  const sent = new Map<Round, string>();
+  let spare = spareTokens;
+  for (const round of plan.rounds) {
+    const { returned } = round;
+    if (!returned) continue;
+    spare += returned.tokens;
+    let note = returned.text ?? notes.get(returned);
+    if (note === undefined) {
+      const length = (round.slots.at(-1)?.index ?? 0) + 1;
+      const named = namedAgain(job.conversation, remainsOf(plan, job, length), length - returned.arrived);
+      const room = {
+        length,
+        tokens: spare - noteTokens(job, noteOf("")),
+        shown: [digest, ...sent.values()].join("\n"),
+      };
+      const quotes = quoteNamed(job.conversation, named, quoteSettingsOf(plan, job, length), room);
+      note = quotes && noteTokens(job, noteOf(quotes)) <= spare ? noteOf(quotes) : "";
+      notes.set(returned, note);
+    }
+    spare -= noteTokens(job, note);
+    if (note) sent.set(round, note);
+  }
+  return sent;
 }
 
-/** Takes a plan that fits, and uses only room that is free. */
+/** Takes a plan that fits, and sets free room aside for what its new entries name again. */
 export function bringBack(plan: Draft, job: Job): void {
   const { conversation, settings } = job;
   const round = plan.rounds.at(-1);
   const mayHide = plan.cut ? !plan.cut.isInherited && plan.cut.at < plan.length : plan.isEdited;
   const place = round && mayHide && settings.digest && !round.returned ? notePlace(job, round) : undefined;
   if (!round || !place) return;
+  const named = namedAgain(conversation, remainsOf(plan, job, plan.length), plan.arrival);
+  if (named.length === 0) return;
 
-  const share = (settings.budget - settings.fixedTokens) * RETURNS.share;
-  const free = -excessOf(plan, job);
-  const quotes = namedAgain(
-    conversation,
-    remainsOf(plan, job, plan.length),
-    { canRecall: settings.canRecall, toolRules: job.toolRules, request: { index: taskOf(plan), follows: true } },
-    {
-      arrival: plan.arrival,
-      tokens: Math.min(Math.max(share, RETURNS.least), RETURNS.most, free - RETURNS.frame),
-      hasReturned: (name) => plan.rounds.some(({ returned }) => returned?.quotes.some((quote) => quote.name === name)),
-    },
-  );
-  if (quotes.length === 0) return;
-  const returned = { quotes, tokens: returnedTokens(job, quotes) };
   // A result that is a JSON value must become text to take a note, and the report must say that it has changed.
   const asText = editRound(job, round, (piece, slot, position) =>
     slot === place.slot && position === place.position && piece.json && !slot.edits?.[position]
       ? piece.text
       : undefined,
   );
-  const added = tokensOf({ ...asText, returned }) - tokensOf(round);
-  if (added > free) return;
-  plan.rounds[plan.rounds.length - 1] = { ...asText, returned };
-  plan.tokens += added;
+  const free = -excessOf(plan, job) - (tokensOf(asText) - tokensOf(round));
+  const share = (settings.budget - settings.fixedTokens) * RETURNS.share;
+  const earlier = plan.rounds.flatMap(({ returned, slots }) =>
+    returned ? slots.flatMap((slot) => outlineOf(job, slot).pieces) : [],
+  );
+  // What was named before in this epoch has had its turn.
+  const isNew = ({ name }: Named): boolean =>
+    !earlier.some((piece) => name && !isResult(piece) && namesOf(piece).has(name));
+  const wanted = named
+    .filter(isNew)
+    .reduce(
+      (sum, { kind }) => sum + (kind === "id" ? Math.max(RETURNS.perId, share / 8) : share),
+      named.some(isNew) ? RETURNS.frame : 0,
+    );
+  const tokens = Math.floor(Math.min(wanted, Math.max(share, RETURNS.least), RETURNS.most, free));
+  if (tokens < 0) return;
+  const withNote = { ...asText, returned: { tokens, arrived: plan.length - plan.arrival } };
+  plan.rounds[plan.rounds.length - 1] = withNote;
+  plan.tokens += tokensOf(withNote) - tokensOf(round);
 }

@@ -1,4 +1,4 @@
-import { LEAST_DOCUMENT_TOKENS } from "../outline/mentions.ts";
+import { outlineAt } from "../outline/conversation.ts";
 import { followsResults, isCommandOutput } from "../outline/turns.ts";
 import { capPieces, respellRound, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
@@ -133,7 +133,10 @@ function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): R
     // An answer gives the next message its meaning, but calls are better listed in the digest than stubbed here.
     const hasCalls = form.slots.some((slot) => outlineOf(job, slot).pieces.some(({ kind }) => kind === "call"));
     const keepsStep =
-      !isThinned || needed.has(round.group) || stepIsHeld(plan, job, round) || (holdsTask(plan, round) && !hasCalls);
+      !isThinned ||
+      needed.has(round.group) ||
+      stepIsHeld(plan, job, round) ||
+      (holdsTask(plan, round) && !hasCalls && (round.start >= plan.arrival || form.slots.every(({ edits }) => !edits)));
     rounds.push((!keepsStep && messageOnly(plan, job, form, rounds)) || form);
   }
   return rounds;
@@ -142,15 +145,12 @@ function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): R
 /** Whether the user has just asked something, soon after they pasted a document that is too large to stay. */
 function asksAboutDocument(plan: Plan, { conversation }: Job, room: number): boolean {
   const first = Math.max(plan.start + plan.opening.length, taskOf(plan) - DOCUMENT_REACH);
-  const isDocument = ({ role, tokens }: { role: string; tokens: number }, i: number): boolean =>
-    role === "user" &&
-    tokens >= Math.max(LEAST_DOCUMENT_TOKENS, room * CUT.kept) &&
-    !isCommandOutput(conversation, first + i);
-  return (
-    isAsking(plan) &&
-    !isCommandOutput(conversation, taskOf(plan)) &&
-    conversation.outlines.slice(first, taskOf(plan)).some(isDocument)
-  );
+  const isTooLarge = (index: number): boolean =>
+    index >= first &&
+    index < taskOf(plan) &&
+    outlineAt(conversation, index).tokens >= room * CUT.kept &&
+    !isCommandOutput(conversation, index);
+  return isAsking(plan) && conversation.marked.documents.some(isTooLarge);
 }
 
 /**

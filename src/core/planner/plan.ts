@@ -1,4 +1,3 @@
-import type { Quote } from "../digest/named-again.ts";
 import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import type { Outline } from "../outline/outline.ts";
@@ -13,10 +12,13 @@ export interface Slot {
   readonly edits?: Readonly<Record<number, { to: Edit; tokens: number }>>;
 }
 
+/** Like a digest, what comes back is written only when it is rendered, and decisions know only what is set aside for it. */
 export interface Returned {
-  readonly quotes: readonly Quote[];
-  /** The tokens set aside for them. Those that the digest holds are not sent, but decisions do not know the digest. */
   readonly tokens: number;
+  /** How many entries arrived in its call. They end with its round. */
+  readonly arrived: number;
+  /** The note of a stored call, as it was sent. */
+  readonly text?: string;
 }
 
 /**

@@ -3,11 +3,10 @@ import { type JsonObject, withoutField } from "../../base/json/object.ts";
 import { writeDigest } from "../digest/write-digest.ts";
 import type { Role } from "../formats/index.ts";
 import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
-import { newestTurn } from "../outline/turns.ts";
-import { notePlace, quoteSettingsOf, remainsOf, returnedText } from "./bring-back.ts";
+import { notePlace, notesOf, quoteSettingsOf, remainsOf } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
-import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Slot } from "./plan.ts";
+import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Round, type Slot } from "./plan.ts";
 
 const PAIR_REQUEST = "Give me a record of the earlier part of our conversation.";
 const PAIR_RESUME = "Carry on from there.";
@@ -57,9 +56,8 @@ export function digestOf(plan: Plan, job: Job): string {
   if (!cut || cut.allowance === 0) return "";
   let digest = cut.digest ?? digests.get(cut);
   if (digest === undefined) {
-    const request = newestTurn(job.conversation, cut.at);
     const settings = {
-      ...quoteSettingsOf(plan, job, request),
+      ...quoteSettingsOf(plan, job, cut.at),
       summary: job.summary,
       summaryTokens: job.settings.summaryTokens,
     };
@@ -72,6 +70,18 @@ export function digestOf(plan: Plan, job: Job): string {
     digests.set(cut, digest);
   }
   return digest;
+}
+
+/** What is left of the digest's allowance. */
+export function spareTokens(plan: Plan, job: Job): number {
+  const digest = digestOf(plan, job);
+  return digest ? (plan.cut?.allowance ?? 0) - digestTokens(job, digest) : 0;
+}
+
+/** The notes that bring back what was named again, by the round that each is sent with. */
+export function returnedNotes(plan: Plan, job: Job): Map<Round, string> {
+  const hasAny = plan.rounds.some(({ returned }) => returned);
+  return hasAny ? notesOf(plan, job, digestOf(plan, job), spareTokens(plan, job)) : new Map();
 }
 
 /** What a cut puts after the opening. `next` is the role of the entry that follows. */
@@ -145,11 +155,12 @@ export function render(plan: Plan, job: Job): Rendered {
     job.notes.filter((note) => note.index === index && note.side === side).map(({ text }) => say(job, "user", text));
   const noted = new Set(job.notes.map(({ index }) => index));
   const digest = digestOf(plan, job);
+  const returned = returnedNotes(plan, job);
   let afterOpening = 0;
   let returnedTokens = 0;
   for (const round of plan.rounds) {
     const opening = isOpening(plan, round) || (round.lasting === true && round.start === plan.start);
-    const note = returnedText(round, digest);
+    const note = returned.get(round) ?? "";
     const place = note ? notePlace(job, round) : undefined;
     for (const slot of round.slots) {
       const items = slot === place?.slot ? withNote(job, slot, place.position, note) : [outgoing(job, slot)];

@@ -3,11 +3,20 @@
 import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import { arriveEach } from "./advance.ts";
-import { returnedTokens } from "./bring-back.ts";
+import { noteTokens } from "./bring-back.ts";
 import { editRound } from "./edit.ts";
 import type { Job } from "./job.ts";
-import { type CutReason, emptyPlan, type Plan, type Returned, type Round, type Slot, setRounds } from "./plan.ts";
-import { digestOf, digestTokens } from "./render.ts";
+import {
+  type CutReason,
+  type Draft,
+  emptyPlan,
+  type Plan,
+  type Returned,
+  type Round,
+  type Slot,
+  setRounds,
+} from "./plan.ts";
+import { digestOf, digestTokens, returnedNotes, spareTokens } from "./render.ts";
 
 /** By the number of the piece, in the order in which the format's `walk` visits them. */
 type StoredEdits = Record<number, Edit>;
@@ -44,22 +53,36 @@ export interface StoredArrival {
 }
 
 /** What the plan holds for the entries from `index` on, beyond the entries themselves. */
-export function storedArrival(index: number, plan: Plan, lead: number): StoredArrival {
+export function storedArrival(index: number, plan: Plan, job: Job): StoredArrival {
+  const { lead } = job.conversation;
+  const notes = returnedNotes(plan, job);
   const rounds = plan.rounds.slice(plan.rounds.findLastIndex(({ start }) => start < index) + 1);
   const shortened = rounds.flatMap(({ slots }) =>
     slots.filter(({ edits }) => edits).map((slot) => storedSlot(slot, lead)),
   );
-  const returned = rounds.flatMap((round): [number, Returned][] =>
-    round.returned ? [[round.start - lead, round.returned]] : [],
-  );
+  const returned = rounds.flatMap((round): [number, Returned][] => {
+    const stored = storedReturned(round, notes);
+    return stored ? [[round.start - lead, stored]] : [];
+  });
   return { ...(shortened.length > 0 && { shortened }), ...(returned.length > 0 && { returned }) };
 }
 
-/** Another model may count the same quotes as more. */
-const withReturned = (job: Job, round: Round, returned: Returned | undefined): Round =>
-  returned
-    ? { ...round, returned: { ...returned, tokens: Math.max(returned.tokens, returnedTokens(job, returned.quotes)) } }
-    : round;
+const storedReturned = (round: Round, notes: ReadonlyMap<Round, string>): Returned | undefined =>
+  round.returned && { ...round.returned, text: notes.get(round) ?? "" };
+
+/** Another model may count the same notes as more than was set aside for them. */
+function makeRoomForNotes(plan: Draft, job: Job): void {
+  if (!plan.rounds.some(({ returned }) => returned)) return;
+  let spare = spareTokens(plan, job);
+  const rounds = plan.rounds.map((round) => {
+    if (!round.returned) return round;
+    const needed = noteTokens(job, round.returned.text ?? "");
+    const tokens = Math.max(round.returned.tokens, needed - spare);
+    spare += tokens - needed;
+    return { ...round, returned: { ...round.returned, tokens } };
+  });
+  setRounds(plan, rounds);
+}
 
 function withStoredEdits(job: Job, round: Round, edited: ReadonlyMap<number, StoredSlot[1]>): Round {
   const editsOf = ({ index }: Slot): StoredSlot[1] => edited.get(index - job.conversation.lead);
@@ -69,12 +92,13 @@ function withStoredEdits(job: Job, round: Round, edited: ReadonlyMap<number, Sto
 export function storedPlan(plan: Plan, job: Job): StoredPlan {
   const { lead } = job.conversation;
   const { cut } = plan;
-  const store = ({ start, slots, group, lasting, returned }: Round): StoredRound => ({
-    start: start - lead,
-    slots: slots.map((slot) => storedSlot(slot, lead)),
-    group: group === start ? undefined : group - lead,
-    lasting,
-    returned,
+  const notes = returnedNotes(plan, job);
+  const store = (round: Round): StoredRound => ({
+    start: round.start - lead,
+    slots: round.slots.map((slot) => storedSlot(slot, lead)),
+    group: round.group === round.start ? undefined : round.group - lead,
+    lasting: round.lasting,
+    returned: storedReturned(round, notes),
   });
   return {
     start: plan.start - lead,
@@ -99,7 +123,7 @@ export function restoredPlan(stored: StoredPlan, length: number, job: Job): Plan
       index: lead + position,
       tokens: outlineAt(conversation, lead + position).tokens,
     }));
-    const round = withReturned(job, { start: lead + start, group: lead + group, lasting, slots: whole }, returned);
+    const round = { start: lead + start, group: lead + group, lasting, slots: whole, returned };
     return withStoredEdits(job, round, new Map(slots.map(([position, edits]) => [position, edits])));
   };
   const plan = emptyPlan(lead + stored.start);
@@ -122,8 +146,11 @@ export function resumedPlan(from: Plan, job: Job, length: number, arrivals: read
     arrivals.flatMap(({ shortened = [] }) => shortened.map(([position, edits]) => [position, edits])),
   );
   const returned = new Map(arrivals.flatMap((arrival) => arrival.returned ?? []));
-  const restore = (round: Round): Round =>
-    withReturned(job, withStoredEdits(job, round, edited), returned.get(round.start - job.conversation.lead));
+  const restore = (round: Round): Round => ({
+    ...withStoredEdits(job, round, edited),
+    returned: returned.get(round.start - job.conversation.lead) ?? round.returned,
+  });
   if (edited.size + returned.size > 0) setRounds(plan, plan.rounds.map(restore));
+  makeRoomForNotes(plan, job);
   return plan;
 }

@@ -1,7 +1,7 @@
 // Spells a list of like records as a Markdown table, with no loss.
 import type { Clip } from "../clip.ts";
 import type { Value } from "./json-tree.ts";
-import { tableClip } from "./rows.ts";
+import { AND, tableClip } from "./rows.ts";
 
 const MOST = { columns: 40, cell: 400, row: 1500 };
 /** With fewer of its cells filled, a table is no smaller than the records. */
@@ -24,6 +24,18 @@ function flattened(fields: readonly [string, Value][], prefix = ""): [column: st
     const column = prefix + keyName(key).replaceAll("|", "\\|");
     return value.fields?.length ? flattened(value.fields, `${column}.`) : [[column, cellOf(value)]];
   });
+}
+
+/** `id=ORD-1 status=paid to={city=Oslo}`. As in a cell, a string keeps its quotes where it could be misread. */
+export function terseFields(fields: readonly [string, Value][]): string {
+  const spelled = (value: Value): string => {
+    if (value.fields) return `{${terseFields(value.fields)}}`;
+    if (value.items) return `[${value.items.map(spelled).join(" ")}]`;
+    return /[\s={}[\]]/.test(value.string ?? "") || cellOf(value) !== value.string ? value.json : value.string;
+  };
+  return fields
+    .map(([key, value]) => `${key.includes(" ") ? JSON.stringify(key) : keyName(key)}=${spelled(value)}`)
+    .join(" ");
 }
 
 interface Grouped {
@@ -75,7 +87,7 @@ export function asTable(value: Value, path: string): Clip | undefined {
   const line = (cells: readonly string[]): string => `|${cells.join("|")}|`;
   // A clip of several rows is counted and compared by what they all hold.
   const shared = (group: string[][]): string[] =>
-    columns.map((_, i) => [...new Set(group.map((cells) => cells[i]))].join(" and "));
+    columns.map((_, i) => [...new Set(group.map((cells) => cells[i]))].join(AND));
   const label = [path, keyedBy && `by ${keyName(keyedBy)}`].filter(Boolean).join(", ");
   return tableClip(
     `${line(columns)}\n${line(columns.map(() => "-"))}`,

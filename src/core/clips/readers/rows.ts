@@ -10,6 +10,13 @@ export interface Rows {
   cells: readonly (readonly string[])[];
 }
 
+/** Joins the values of the rows that make up one clip. */
+export const AND = " and ";
+
+/** A table whose rows are no longer than this is one clip, since a part of it would save little beside its header. */
+const LONGEST_WHOLE = 260;
+/** An id with only one value beside it is a reference to a record, and not that record. */
+const LEAST_FIELDS = 3;
 /** In fewer rows, nothing is rare. */
 const LEAST_ROWS = 8;
 /** A value is rare in at most this share of the rows, in a column whose values mostly repeat. */
@@ -48,7 +55,7 @@ export function identityOf(columns: readonly string[], row: readonly string[]): 
     ID_COLUMN.test(key) ? Boolean(row[i]) : i === 0 && kindOf(row[i] ?? "") === "id";
   const column = columns.includes("id") ? columns.indexOf("id") : columns.findIndex(holdsId);
   const value = row[column];
-  return value ? { key: columns[column] ?? "", value } : undefined;
+  return value && columns.length >= LEAST_FIELDS ? { key: columns[column] ?? "", values: value.split(AND) } : undefined;
 }
 
 /** `487 more rows, all status=delivered`, or with the count of each value where there are a few. */
@@ -65,6 +72,11 @@ export function hiddenRows({ columns, cells }: Rows, hidden: readonly number[], 
 
 /** A header with its rows. What is hidden is said first, where it cannot be read as a remark on the last row. */
 export function tableClip(header: string, texts: readonly string[], rows: Rows, label = "", noun = "row"): Clip {
+  if (texts.length < LEAST_ROWS && texts.join("").length <= LONGEST_WHOLE) {
+    const identities = rows.cells.flatMap((row) => identityOf(rows.columns, row) ?? []);
+    const identity = identities[0] && { key: identities[0].key, values: identities.flatMap(({ values }) => values) };
+    return { text: joinedLines(label, header, ...texts), salience: 0, identity };
+  }
   const salience = salienceOfRows(rows);
   const parts = texts.map((text, i) => ({
     text,

@@ -46,11 +46,11 @@ function cutReasonOf({ log, read, last, base, decision, rendered: { entries } }:
 function recordOf(call: MadeCall): CallRecord {
   const { read, base, decision, rendered, retrieved } = call;
   const { plan, job, opensEpoch, pins, note } = decision;
-  const { lead, model = "" } = job.conversation;
+  const { model = "" } = job.conversation;
   const cutReason = cutReasonOf(call);
   return {
     ...(opensEpoch ? { opens: { plan: storedPlan(plan, job), pins } } : { base: base?.call.seq }),
-    ...(base && !opensEpoch && storedArrival(Math.min(base.plan.length, plan.arrival), plan, lead)),
+    ...(base && !opensEpoch && storedArrival(Math.min(base.plan.length, plan.arrival), plan, job)),
     note,
     retrieved: opensEpoch || retrieved !== base?.retrieved ? retrieved : undefined,
     policy: read.policy,
