@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 
 /** `word` is a word of code, such as `loadAll`. `capitals` may be a booking code, or only a shout. */
-export type NameKind = "id" | "path" | "date" | "word" | "capitals";
+export type NameKind = "id" | "path" | "date" | "time" | "word" | "capitals";
 
 export type Names = ReadonlyMap<string, NameKind>;
 
@@ -34,7 +34,7 @@ export const MOST_SEARCHED = 100_000;
 
 export function kindOf(word: string): NameKind | undefined {
   if (word.length < LENGTH.least || word.length > LENGTH.most) return undefined;
-  if (DATE.test(word)) return "date";
+  if (DATE.test(word)) return word.includes(":") ? "time" : "date";
   if (PATH.test(word)) return "path";
   if (MEASURE.test(word)) return undefined;
   if (ID.test(word)) return "id";

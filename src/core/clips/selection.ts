@@ -74,7 +74,7 @@ export class Selection {
   #costOf({ clip, owner, position }: Choice): number {
     let size = sizes.get(clip);
     if (size === undefined) {
-      size = clip.text ? this.#count(`${clip.text}\n`) + (clip.around ? FRAME_TOKENS : 0) : 0;
+      size = (clip.text ? this.#count(`${clip.text}\n`) : 0) + (clip.around ? FRAME_TOKENS : 0);
       sizes.set(clip, size);
     }
     if (!owner?.clip.gap) return size;
@@ -100,11 +100,11 @@ export class Selection {
   }
 
   /** Takes, in the given order, what fits in a further `tokens`. */
-  fill(choices: Iterable<Choice>, tokens: number): void {
+  fill(choices: Iterable<Choice>, tokens: number, most = MISSES): void {
     const limit = this.tokens + tokens;
     let misses = 0;
     for (const choice of choices) {
-      if (!choice.taken && !this.take(choice, limit - this.tokens) && ++misses > MISSES) return;
+      if (!choice.taken && !this.take(choice, limit - this.tokens) && ++misses > most) return;
     }
   }
 

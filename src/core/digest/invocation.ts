@@ -32,7 +32,7 @@ export interface Invocation {
   replaced: string[];
 }
 
-const LONGEST = { name: 64, value: 160, nested: 70, arguments: 300, beside: 60 };
+const LONGEST = { name: 64, value: 160, nested: 70, arguments: 110, beside: 60 };
 
 /** The command in a model's message, for agents that act through a fenced shell block instead of tools. */
 export function shellCommand(text: string): string | undefined {

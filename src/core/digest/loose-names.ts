@@ -1,6 +1,7 @@
 // The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
-import { findNames, MOST_SEARCHED, namesOf } from "../clips/names.ts";
+import { findNames, MOST_SEARCHED, type Names, namesOf } from "../clips/names.ts";
 import type { Choice } from "../clips/selection.ts";
+import type { Conversation } from "../outline/conversation.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
 import { LOOK_BACK, MENTION, NAMES, RANK } from "./tuning.ts";
@@ -48,14 +49,23 @@ export function rankNames(
   // The best clips that did not fit hold what is most likely to be needed.
   for (const { clip, score } of clips.filter(({ taken }) => !taken).slice(0, MOST_CLIPS))
     for (const [name, kind] of namesOf(clip))
-      scores.set(name, (scores.get(name) ?? 0) + RANK.loose * score * NAMES[kind] * crowding(namesOf(clip).size));
+      if (scores.has(name)) scores.set(name, (scores.get(name) ?? 0) + RANK.loose * score * NAMES[kind] * crowding(namesOf(clip).size));
   const hidden = [...scores].filter(([name]) => !shown.has(name));
   for (const entry of hidden) entry[1] /= Math.sqrt(2 + entry[0].length / 4);
   return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }
 
+const namesOfPreambles = new WeakMap<object, Names>();
+
+/** The names in the system prompt and the tools, which every request shows. */
+export function fixedNames({ preamble, envelope, outlines, lead }: Conversation): Names[] {
+  const ofPreamble = namesOfPreambles.get(preamble) ?? findNames(JSON.stringify(envelope.preamble).slice(0, MOST_SEARCHED));
+  namesOfPreambles.set(preamble, ofPreamble);
+  return [ofPreamble, ...outlines.slice(0, lead).flatMap(({ pieces }) => pieces.map(namesOf))];
+}
+
 /** One line of at most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */
-export function looseNames(ranked: readonly string[], quoted: string, tokens: number, count: Tokenizer): string {
+export function looseNames(ranked: readonly string[], quoted: string, fixed: readonly Names[], tokens: number, count: Tokenizer): string {
   const shown = new Set<string>();
   // A path also shows its file name, and `self.load_all` shows `load_all`.
   const show = (name: string): void => {
@@ -67,7 +77,7 @@ export function looseNames(ranked: readonly string[], quoted: string, tokens: nu
   let left = tokens - count(`${HEADING}\n`);
   let misses = 0;
   for (const name of ranked) {
-    if (shown.has(name)) continue;
+    if (shown.has(name) || fixed.some((names) => names.has(name))) continue;
     const cost = count(` ${name}`);
     if (cost <= left) {
       left -= cost;

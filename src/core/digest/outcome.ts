@@ -80,7 +80,8 @@ function wordsOf(text: string, showsFile: boolean): Pick<Outcome, "words" | "quo
   if (json?.items && !showsFile) return { words: counted(json.items.length, "item"), quotes: [], isWhole: false };
   if (json && !showsFile) {
     const quotes = fieldsOf(json);
-    return { words: `{${[...quotes, "…"].join(",")}}`, quotes, isWhole: false };
+    // A record's clips spell it differently, and say all that is needed unless it tells of a failure.
+    return { words: `{${[...quotes, "…"].join(",")}}`, quotes: quotes.filter(soundsLikeFailure).filter((quote) => !/cancel/i.test(quote)), isWhole: false };
   }
   const size = counted(text.split("\n").length, "line");
   // A file may mention errors anywhere, so only its first line can be the tool's own word.

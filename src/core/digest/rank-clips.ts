@@ -3,7 +3,7 @@ import type { Kind } from "../clips/clip.ts";
 import { relevanceOf } from "../clips/focus.ts";
 import { namesOf } from "../clips/names.ts";
 import { tally } from "../clips/readers/lines.ts";
-import { bestFirst, type Choice, choicesIn } from "../clips/selection.ts";
+import { type Choice, choicesIn } from "../clips/selection.ts";
 import type { DigestDraft } from "./draft.ts";
 import { RANK } from "./tuning.ts";
 import { baseName, fading, type WorkingSet } from "./working-set.ts";
@@ -16,28 +16,6 @@ export interface Source {
   file?: string | undefined;
 }
 
-/** The heat of the names in each clip. A name's own record gets all of it, and the clips that only mention it share a part. */
-function heatsOf(choices: readonly Choice[], names: WorkingSet["names"]): number[] {
-  const hot = choices.map(({ clip }) => [...namesOf(clip).keys()].filter((name) => names.has(name)));
-  const holders = tally(hot.flat());
-  const records = new Map<string, number>();
-  return choices.map(({ clip: { identity } }, i) => {
-    const mentions = (hot[i] ?? []).reduce((sum, name) => sum + (names.get(name) ?? 0) / (holders.get(name) ?? 1), 0);
-    if (!identity) return RANK.mention * mentions;
-    // The newest record of an id counts most.
-    const ranks = identity.values.map((id) => (records.get(id) ?? 0) + 1);
-    const heats = identity.values.map((id, n) => {
-      records.set(id, ranks[n] ?? 1);
-      return (RANK.named * (names.get(id) ?? 0) + RANK.record) / (ranks[n] ?? 1) ** RANK.older;
-    });
-    return RANK.mention * mentions + heats.reduce((sum, heat) => sum + heat) / heats.length ** RANK.many;
-  });
-}
-
-/** A clip's share of the header that it is sent under. */
-const frameLength = ({ owner }: Choice): number =>
-  owner ? (frameLength(owner) + RANK.frame * owner.clip.text.length) / Math.min(owner.parts.length, 2) : 0;
-
 /** The own fields of the record that a clip is a part of. */
 function recordAbove(choice: Choice): Choice | undefined {
   let owner = choice.owner;
@@ -46,11 +24,18 @@ function recordAbove(choice: Choice): Choice | undefined {
   return record === choice ? undefined : record;
 }
 
-/** The clips of all sources, which come newest first. The best for their size come first. */
-export function rankClips(sources: readonly Source[], { names, files }: WorkingSet, draft: DigestDraft): Choice[] {
+/** The heat of the names that each clip mentions. The clips that mention a name share its heat. */
+function mentionHeats(choices: readonly Choice[], names: WorkingSet["names"]): number[] {
+  const hot = choices.map(({ clip }) => [...namesOf(clip).keys()].filter((name) => names.has(name)));
+  const holders = tally(hot.flat());
+  return hot.map((list) => list.reduce((sum, name) => sum + (names.get(name) ?? 0) / (holders.get(name) ?? 1), 0));
+}
+
+/** Scores each clip by its source, by how it stands out there, and by what it mentions. */
+function scoreClips(sources: readonly Source[], { names, files }: WorkingSet, draft: DigestDraft): Choice[] {
   const groups = sources.map(({ root }) => choicesIn(root));
   const all = groups.flat();
-  const heats = heatsOf(all, names);
+  const heats = mentionHeats(all, names);
   let next = 0;
   for (const [s, { kind, index, file }] of sources.entries()) {
     const choices = groups[s] ?? [];
@@ -58,18 +43,53 @@ export function rankClips(sources: readonly Source[], { names, files }: WorkingS
     const size = choices.reduce((sum, { clip }) => sum + clip.text.length / 4, 0);
     const recency = fading(draft.length - index);
     const fileHeat = file ? RANK.file * (files.get(baseName(file)) ?? 0) * recency ** RANK.fileAge : 0;
-    const base = (recency + fileHeat) / Math.sqrt(1 + size / (draft.room * RANK.crowding));
+    const base = (RANK.kinds[kind] * (recency + fileHeat)) / Math.sqrt(1 + size / (draft.room * RANK.crowding));
     for (const [i, choice] of choices.entries()) {
-      const own =
-        base *
-          (choice.clip.identity || (kind !== "json" && kind !== "table") ? 1 : RANK.nameless) *
-          Math.max(0.1, 1 + RANK.salience * choice.clip.salience) +
-        (heats[next++] ?? 0);
-      const inherited = choice.clip.identity ? RANK.owner * (recordAbove(choice)?.score ?? 0) : 0;
-      choice.score = inherited + RANK.kinds[kind] * own + RANK.request * (relevance[i] ?? 0) * Math.sqrt(recency);
+      const standsOut = Math.max(0.1, 1 + RANK.salience * choice.clip.salience);
+      const asked = RANK.request * (relevance[i] ?? 0) * Math.sqrt(recency);
+      choice.score = base * standsOut + RANK.mention * (heats[next++] ?? 0) + asked;
     }
   }
-  for (const choice of all)
-    choice.score /= (1 + (choice.clip.text.length + frameLength(choice)) / RANK.length) ** RANK.size;
-  return bestFirst(all);
+  return all;
+}
+
+/** The length of what would be sent with a clip: its headers, its call's line and what they need. */
+function frameLength({ owner, needs = [] }: Choice): number {
+  const needed = needs.reduce((sum, { taken, clip }) => sum + (taken ? 0 : clip.text.length), 0);
+  return needed + (owner && !owner.taken ? owner.clip.text.length + frameLength(owner) : 0);
+}
+
+/**
+ * The clips in the order in which to take them, the most worth for their size first. Take each before asking for the
+ * next: a record is worth less once another of its id is taken, and costs less once its header is.
+ */
+export function* rankClips(sources: readonly Source[], set: WorkingSet, draft: DigestDraft): Generator<Choice> {
+  const all = scoreClips(sources, set, draft);
+  const known = new Set(set.inView);
+  const heatOf = ({ clip: { identity } }: Choice): number => {
+    const heats = identity?.values.map((id) => (known.has(id) ? RANK.again : 1) * (RANK.named * (set.names.get(id) ?? 0) + RANK.record)) ?? [0];
+    return heats.reduce((sum, heat) => sum + heat) / heats.length ** RANK.many;
+  };
+  const worthOf = (choice: Choice): number => {
+    const record = choice.clip.identity && recordAbove(choice);
+    const inherited = record ? RANK.owner * (set.names.get(record.clip.identity?.values[0] ?? "") ?? 0) : 0;
+    const size = RANK.length + choice.clip.text.length + RANK.frame * frameLength(choice);
+    return (choice.score + heatOf(choice) + inherited) / size ** RANK.size;
+  };
+
+  const worths = new Map(all.map((choice) => [choice, worthOf(choice)]));
+  const waiting = all.sort((a, b) => (worths.get(a) ?? 0) - (worths.get(b) ?? 0));
+  while (waiting.length > 0) {
+    // Worth changes little, so only the best few are weighed again.
+    let best = waiting.length - 1;
+    let most = 0;
+    for (let i = best; i >= Math.max(0, waiting.length - RANK.weighed); i--) {
+      const worth = worthOf(waiting[i] as Choice);
+      if (worth > most) [best, most] = [i, worth];
+    }
+    const [choice] = waiting.splice(best, 1) as [Choice];
+    yield choice;
+    choice.score = most;
+    if (choice.taken) for (const id of choice.clip.identity?.values ?? []) known.add(id);
+  }
 }

@@ -12,10 +12,11 @@ export const SHARES = {
   conclusions: 0.05,
   calls: 0.04,
   /** The least that keeps served above 97%. */
-  looseNames: 0.2,
+  slack: 0.03,
+  looseNames: 0.16,
 };
 
-export const NAMES = { id: 1.5, path: 1.5, date: 1, word: 0.5, capitals: 0.1 };
+export const NAMES = { id: 1.5, path: 1.5, date: 1, time: 0.1, word: 0.5, capitals: 0.1 };
 
 /** A mention fades quickly over the first entries after it, and then slowly. Chosen by backed. */
 export const FADING = { entries: 8, power: 0.5 };
@@ -28,23 +29,24 @@ export const RANK = {
   kinds: { json: 1.5, table: 1.5, source: 1, diff: 0.7, prose: 0.6, html: 0.6, hits: 0.4, log: 0.3, plain: 0.3 },
   salience: 3,
   mention: 0.3,
-  named: 4,
-  record: 0.3,
-  older: 1,
+  named: 3,
+  record: 0.6,
+  misses: 30,
+  small: 1000,
+  again: 0.2,
   many: 0.5,
-  nameless: 0.5,
-  floor: 0.15,
-  loose: 1,
+  weighed: 16,
+  loose: 200,
   frame: 1,
   crossed: 0.3,
   fileAge: 0.5,
   length: 400,
-  size: 0.5,
+  size: 1,
   file: 1,
   /** An edit counts as this many reads of its file. */
   edit: 2,
   /** A record's share in the rank of the record that it belongs to. */
-  owner: 0.3,
+  owner: 1,
   request: 1,
   /** A source of this share of the digest's size begins to crowd it, and its clips count for less. */
   crowding: 1,
@@ -54,4 +56,4 @@ export const RANK = {
 export const LOOK_BACK = { clips: 24, names: 40, least: 200_000 };
 
 /** What may come back beside one new entry: a share of the room, and for a small room some tokens. Chosen by cost. */
-export const RETURNS = { share: 0.1, least: 250, most: 2000, frame: 40, perId: 70, names: 12 };
+export const RETURNS = { share: 0.1, least: 200, most: 2000, frame: 40, perId: 140, names: 12 };

@@ -132,7 +132,7 @@ export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>): U
     choices,
     burden: (Math.min(speech.piece.tokens, most) + 10) * Math.sqrt(1 + Math.min(i, distinct.length - 1 - i + 0.5)),
   }));
-  words.first.push(...burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices), ...questions);
-  words.rest = messages.flatMap((message) => (isDistinct(message) ? [] : message.choices)).reverse();
+  words.first.push(...burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices));
+  words.rest = [...questions, ...messages.flatMap((message) => (isDistinct(message) ? [] : message.choices)).reverse()];
   return words;
 }

@@ -1,5 +1,6 @@
 import { joinedLines } from "../clips/clip.ts";
 import { readingOf } from "../clips/read.ts";
+import type { Choice } from "../clips/selection.ts";
 import { tally } from "../clips/readers/lines.ts";
 import type { Conversation } from "../outline/conversation.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
@@ -8,7 +9,7 @@ import { conclusionsOf, isConclusion } from "./conclusions.ts";
 import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
 import { type Event, eventsOf, type Remains } from "./events.ts";
 import { invocationOf } from "./invocation.ts";
-import { looseNames, rankNames } from "./loose-names.ts";
+import { fixedNames, looseNames, rankNames } from "./loose-names.ts";
 import { rankClips } from "./rank-clips.ts";
 import { takeStanding } from "./standing.ts";
 import { RANK, SHARES } from "./tuning.ts";
@@ -82,30 +83,35 @@ export function writeDigest(
     kind: readingOf(speech.piece).kind,
     index: speech.index,
   }));
-  const clips = rankClips([...sources, ...documents], workingSet, draft);
+  const clips: Choice[] = [];
+  function* noted(): Generator<Choice> {
+    for (const choice of rankClips([...sources, ...documents], workingSet, draft)) {
+ clips.push(choice); yield choice; }
+  }
 
   const forQuotes = room - room * SHARES.looseNames;
-  const left = (): number => forQuotes - selection.tokens;
+  let reserved = count(unlistedCalls(draft));
+  const left = (): number => forQuotes - reserved - selection.tokens;
   selection.fill(words.first, Math.min(left(), room * SHARES.userWords));
   selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * SHARES.conclusions));
   selection.fill(lines, Math.min(left(), room * SHARES.calls));
-  const warm = clips.filter(
-    ({ score }) => score >= RANK.floor * (clips[Math.min(clips.length - 1, Math.floor(room / 100))]?.score ?? 0),
-  );
-  for (const choices of [warm, words.first, lines, clips, conclusions, words.rest]) selection.fill(choices, left());
-  const names = rankNames(events, remains.length, room, clips);
-
   const write = (): string => {
     const quoted = draft.timeline.lines(events);
     const firstAfter = quoted.findIndex(({ index }) => index > request.index);
     const texts = quoted.map(({ text }) => text);
     if (request.follows && firstAfter >= 0) texts.splice(firstAfter, 0, REQUEST_MARK);
-    return joinedLines(...texts, unlistedCalls(draft));
+    return defused(joinedLines(...texts, unlistedCalls(draft)));
   };
-  const quotes = selection.fit(() => defused(write()), forQuotes);
+  selection.fill(noted(), left(), RANK.misses);
+  // The estimates lean high, and in a small digest the difference is worth a record.
+  reserved = count(write()) - selection.tokens;
+  for (const choices of [clips.filter(({clip})=>clip.identity||room>RANK.small), words.first, lines, conclusions, words.rest]) selection.fill(choices, left());
+  const names = rankNames(events, remains.length, room, clips);
+
+  const quotes = selection.fit(write, forQuotes + room * SHARES.slack);
   // Lines are counted apart from their frame. In the rare case that their sum is too low, fewer names are listed.
   for (let forNames = room - quotes.tokens - 1; ; forNames -= Math.max(8, forNames / 4)) {
-    const body = joinedLines(quotes.text, forNames > 0 && looseNames(names, quotes.text, forNames, count));
+    const body = joinedLines(quotes.text, forNames > 0 && looseNames(names, quotes.text, fixedNames(conversation), forNames, count));
     const digest = body || summary ? frame(body) : "";
     if (count(digest) <= tokens) return digest;
     if (forNames <= 0) return "";

@@ -5,15 +5,15 @@ export const CUT = {
   /** What a cut leaves: the digest and the newest rounds. More raises backed, but makes cuts dearer and more frequent. */
   kept: 0.5,
   /** Of that, the most for whole rounds. The digest holds the same facts in fewer tokens, so little is best for backed. */
-  recent: 0.15,
+  recent: 0.05,
   /** The digest keeps this much however large the newest round is, while that leaves `leastFreed`. Chosen by backed. */
-  leastDigest: 0.36,
+  leastDigest: 0.42,
   /** With less room than this after a cut, the next call would cut again. Chosen by cost. */
   leastFreed: 0.15,
   /** The digest's share while the user asks about a pasted document that it must stand in for. */
   digestWithDocument: 0.7,
   /** The answer that the user's newest message replies to keeps this much, since "the second one" needs it. */
-  previousAnswer: 0.12,
+  previousAnswer: 0.04,
   /** The same while that message is new. */
   newestAnswer: 0.4,
   /** What the user sent just before their request, such as an image, stays with it if it takes no more than this. */

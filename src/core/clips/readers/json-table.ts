@@ -62,7 +62,7 @@ function recordsIn({ items, fields }: Value): Grouped | undefined {
 }
 
 /** The value as a table, or nothing if it is no list of like records. */
-export function asTable(value: Value, path: string): Clip | undefined {
+export function asTable(value: Value, path: string, terse: boolean): Clip | undefined {
   const { groups = [], keys, keyedBy } = recordsIn(value) ?? {};
   const count = groups.flat().length;
   if (count < 2 || value.json.length > count * MOST.row) return undefined;
@@ -90,7 +90,7 @@ export function asTable(value: Value, path: string): Clip | undefined {
     columns.map((_, i) => [...new Set(group.map((cells) => cells[i]))].join(AND));
   const label = [path, keyedBy && `by ${keyName(keyedBy)}`].filter(Boolean).join(", ");
   return tableClip(
-    `${line(columns)}\n${line(columns.map(() => "-"))}`,
+    terse ? line(columns) : `${line(columns)}\n${line(columns.map(() => "-"))}`,
     rows.map((group) => group.map(line).join("\n")),
     { columns, cells: rows.map((group) => (group.length === 1 ? (group[0] ?? []) : shared(group))) },
     label && `${label}:`,

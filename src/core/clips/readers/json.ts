@@ -9,7 +9,7 @@ type ReadString = (text: string) => Clip;
 
 interface Style {
   readString: ReadString;
-  spell(fields: readonly [string, Value][]): string;
+  terse: boolean;
 }
 
 /** A longer value is no part of its record's own clip. A string may be longer, since a record is little use without it. */
@@ -17,6 +17,7 @@ const LONGEST = { value: 300, string: 600 };
 /** Tools put a line or two before their JSON. */
 const LONGEST_PREFACE = 300;
 const MOST_COMPARED_FIELDS = 40;
+const MOST_NAMED_KEYS = 3;
 const SCALARS_IN_CLIP = 20;
 /** The outermost record says what the rest is, and how the call went. */
 const OUTERMOST = 0.5;
@@ -36,14 +37,14 @@ function recordClip(record: Value, path: string, style: Style): Clip {
   for (const [key, value] of record.fields ?? []) {
     const at = path ? `${path}.${keyName(key)}` : keyName(key);
     const part =
-      asTable(value, at) ?? (isLong(value) || value.items?.[0]?.fields ? untabledClip(value, at, style) : undefined);
+      asTable(value, at, style.terse) ?? (isLong(value) || value.items?.[0]?.fields ? untabledClip(value, at, style) : undefined);
     if (!part) own.push([key, value]);
     else {
       parts.push(part);
       keys.push(at);
     }
   }
-  const text = own.length > 0 || parts.length === 0 ? labelled(path, own.length > 0 ? style.spell(own) : "{}") : "";
+  const text = own.length > 0 || parts.length === 0 ? labelled(path, style.terse && own.length > 0 ? terseFields(own) : objectJson(own)) : "";
   const scalars = scalarsOf(record);
   const identity = identityOf(
     scalars.map(([key]) => key),
@@ -51,20 +52,15 @@ function recordClip(record: Value, path: string, style: Style): Clip {
   );
   const ownClip = { text, salience: path || identity ? 0 : OUTERMOST, isHeading: !text, identity };
   if (parts.length === 0) return ownClip;
-  const gapAmong =
-    (names: string[]) =>
-    (first: number, end: number): string =>
-      end - first > 4 ? gapCounting(end - first, "field") : gapOf(names.slice(first, end).join(", "));
+  const gapOfKeys = (hidden: readonly string[]): string => (hidden.length > MOST_NAMED_KEYS ? gapCounting(hidden.length, "field") : gapOf(hidden.join(", ")));
   // The parts of an inner record need its own fields, to say whose they are. Those of the outermost have their call.
-  if (path || !text) return { ...ownClip, parts, gap: gapAmong(keys) };
-  return {
-    text: "",
-    salience: 0,
-    isHeading: true,
-    identity,
-    parts: [ownClip, ...parts],
-    gap: gapAmong(["other fields", ...keys]),
+  if (path || !text) return { ...ownClip, parts, gap: (first, end) => gapOfKeys(keys.slice(first, end)) };
+  const around = (body: string, hidden: readonly number[]): string => {
+    if (hidden.length === 0) return body;
+    const gap = hidden[0] === 0 ? gapOf("other fields") : gapOfKeys(hidden.map((i) => keys[i - 1] ?? ""));
+    return `${body}${body.includes("\n") ? "\n" : " "}${gap}`;
   };
+  return { text: "", salience: 0, isHeading: true, identity, parts: [ownClip, ...parts], around };
 }
 
 /** An object with many fields is a map, whose entries make sense one by one. */
@@ -109,17 +105,17 @@ function untabledClip(value: Value, path: string, style: Style): Clip {
 }
 
 function clipOf(value: Value, path: string, style: Style): Clip {
-  return asTable(value, path) ?? untabledClip(value, path, style);
+  return asTable(value, path, style.terse) ?? untabledClip(value, path, style);
 }
 
 export const jsonReader =
   (readString: ReadString): Reader =>
-  (text, { file, terse }) => {
+  (text, { file, terse = false }) => {
     const start = text.slice(0, LONGEST_PREFACE).search(/^\s{0,8}[[{]/m);
     // An edit quotes a file's lines, so they stay as they are. JSON Lines and minified files are data.
     const hasLinesToEdit = file && !/\.(jsonl|ndjson)$/.test(file) && text.trimEnd().includes("\n");
     const value = start < 0 || hasLinesToEdit ? undefined : jsonIn(text.slice(start).trimStart());
     const preface = text.slice(0, start).trim();
-    const clip = value && clipOf(value, "", { readString, spell: terse ? terseFields : objectJson });
+    const clip = value && clipOf(value, "", { readString, terse });
     return clip && preface ? { text: preface, salience: OUTERMOST, parts: [clip], gap: () => gapOf("JSON") } : clip;
   };
