@@ -15,7 +15,7 @@ import {
   tokensOf,
 } from "./plan.ts";
 import { roomOf } from "./room.ts";
-import { hasShortenedCall, heldTest, isHeld, isMessage, isResult } from "./round.ts";
+import { hasShortenedCall, heldTest, holdsTask, isHeld, isMessage, isResult } from "./round.ts";
 import { squeeze } from "./squeeze.ts";
 import { ARRIVAL } from "./tuning.ts";
 import { slideWindow } from "./window.ts";
@@ -61,8 +61,8 @@ function shortenOversized(
   job: Job,
   selectorOf: (isNewResult: Selector) => Selector,
   mostWhole: number,
+  room = roomOf(plan, job),
 ): void {
-  const room = roomOf(plan, job);
   const held = plan.rounds
     .slice(0, firstArrived(plan))
     .reduce((sum, round) => (isHeld(plan, job, round) ? sum + tokensOf(round) : sum), 0);
@@ -86,8 +86,12 @@ function fitArrival(plan: Draft, job: Job): boolean {
   if (maxResultTokens !== undefined) capEachResult(plan, job, maxResultTokens);
   if (window) slideWindow(plan, job, window);
   if (!fits() && !isDense) respellNewResults(plan, job);
-  if (!fits() && shortensRequest)
-    shortenOversized(plan, job, () => (piece, slot) => slot.index === taskOf(plan) && isMessage(job, piece, slot), 1);
+  if (!fits() && shortensRequest) {
+    const isRequest: Selector = (piece, slot) => slot.index === taskOf(plan) && isMessage(job, piece, slot);
+    // A first message is part of the opening, and must not be counted against its own room.
+    const opening = plan.opening.filter((round) => !holdsTask(plan, round));
+    shortenOversized(plan, job, () => isRequest, 1, roomOf({ ...plan, opening }, job));
+  }
   if (!fits()) shortenOversized(plan, job, (isNewResult) => isNewResult, ARRIVAL.whole);
   return fits();
 }
