@@ -64,6 +64,7 @@ describe.each(Object.entries(FRAMEWORKS))("%s", (_, framework) => {
       (body) => ({ name: RECALL, args: { ref: refIn(body), offset: 5000 } }),
       () => ({ name: RECALL, args: { ref: "e2-zzz" } }),
       () => ({ name: RECALL, args: { query: "every file", ref: null } }),
+      (body) => ({ name: RECALL, args: { ref: refIn(body), query: "big every file" } }),
       () => ({ text: "Done." }),
     ];
     const { origin, requests } = await strictProvider({
@@ -73,12 +74,14 @@ describe.each(Object.entries(FRAMEWORKS))("%s", (_, framework) => {
     const hook = adapter.holdall({ session, budget: 20_000, maxResultTokens: 3000 });
     await run({ origin, hook, tools: adapter.holdallTools({ session }) });
 
-    const [shortened, opened, missing, found] = requests.slice(1).map(lastResultIn);
+    const [shortened, opened, missing, found, within] = requests.slice(1).map(lastResultIn);
     const [page] = JSON.parse(opened);
     expect(page.text).toBe(fileAt("big-1").slice(5000, page.next));
     expect(shortened).not.toContain(page.text);
     expect(missing).toMatch(/^Error: No entry/);
     expect(textsOf(JSON.parse(found))).toContain("Read every file.");
+    expect(JSON.parse(within)[0]).toMatchObject({ id: page.id, source: "tool" });
+    expect(JSON.parse(within)[0].text.length).toBeLessThan(1000);
     expect(sentIn(requests.at(-1)).flatMap(({ results }) => textsOf(results))[1]).toBe(opened);
   });
 

@@ -22,14 +22,19 @@ const MODELS_FAULTS = ["INVALID_OPTIONS", "NOT_FOUND", "LIMIT_EXCEEDED"];
 
 export const textField = (description: string): JsonObject => ({ type: "string", description });
 
+const attachmentsNote = (names: readonly string[]): string =>
+  `This tool returns only text, so it cannot return what was attached: ${names.join(", ")}. If you need it, the user can attach it again.`;
+
 /** Without the original entry, which may hold media. */
 export function forModel(passages: readonly Passage[]): JsonObject[] {
-  return passages.map(({ id, source, at, text, next }) => ({
+  return passages.map(({ id, source, at, text, next, attachments }, i) => ({
     id,
     source,
     date: at && dayOf(at),
     text,
     next,
+    note:
+      attachments && passages.findIndex((other) => other.id === id) === i ? attachmentsNote(attachments) : undefined,
   }));
 }
 
@@ -62,9 +67,7 @@ export function recallSpec<Context>(
     description,
     schema,
     run: async ({ ref, offset, query }, context) =>
-      forModel(
-        await recall({ ref, offset, query: ref ? undefined : query, budget: ANSWER_TOKENS } as RecallQuestion, context),
-      ),
+      forModel(await recall({ ref, offset, query, budget: ANSWER_TOKENS } as RecallQuestion, context)),
   };
 }
 

@@ -35,6 +35,12 @@ test("the official client drives every tool, and no argument reaches another use
   expect(textsOf(found)).toEqual(["The hotel is Casa Azul."]);
   expect(textsOf(await call("recall", { ref: found[0].id }))).toEqual(textsOf(found));
   expect(await call("recall", { query: "hotel" })).toMatch(/^Error: Give a session/);
+  const photo = { type: "image_url", image_url: { url: "https://example.com/pool.png" } };
+  await session.append([{ role: "user", content: [{ type: "text", text: "The pool." }, photo] }]);
+  expect(await call("recall", { ref: found[0].id, query: "pool" })).toEqual([]);
+  expect(await call("recall", { session: "trip", query: "pool" })).toMatchObject([
+    { text: "The pool.\n[image]", note: expect.stringMatching(/cannot return .*image.*attach it again/) },
+  ]);
   await call("pin", { text: "No flights.", session: "trip" });
   expect(await call("pin", { text: "Lost.", session: "tripp" })).toMatch(/^Error: There is no session/);
   await call("pin", { text: "Is diabetic." });

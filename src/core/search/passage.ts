@@ -1,17 +1,19 @@
 export interface Passage {
   /** What to cite: an entry's ref, `SESSION#REF` in memory search, a fact's id, or `DOCUMENT#L1-L9`. */
   id: string;
-  /** The text as it was, unescaped. */
+  /** The text as it was, unescaped. A search by `recall` writes long JSON, tables and HTML as whole records or sentences. */
   text: string;
   /** Who spoke (`user`, `assistant`, `system` or `tool`), the kind of a fact, or a document's source. */
   source: string;
   /** The original entry, media included. Only `recall` gives it. */
   entry?: unknown;
+  /** The entry's images, PDFs and other media that have no text, such as `document q3.pdf`. Only `recall` gives them. */
+  attachments?: string[];
   /** When it was said or stored, where that is known. */
   at?: Date;
   /** How well it matches the query. Higher is better; scores compare only within one result. */
   score?: number;
-  /** Where `text` starts in the entry's whole text, in characters. */
+  /** Where `text` starts in the entry's whole text, in characters. Absent when it is no slice of that text. */
   offset?: number;
   /** The `offset` to ask for next. Absent when the entry's text ends here. */
   next?: number;

@@ -15,6 +15,8 @@ export interface Fill {
   budget: number;
   limit?: number | undefined;
   count: Tokenizer;
+  /** About the first `length` characters of a passage, for when the best one is over the budget. */
+  startOf?: ((passage: Passage, length: number) => string) | undefined;
 }
 
 export const CANDIDATES = 200;
@@ -82,9 +84,11 @@ function saysTheSame(a: string, b: string): boolean {
   return crux(a) === crux(b);
 }
 
-function partOf({ passage, score }: Candidate, { budget, count }: Fill): Passage[] {
-  const { text: whole, offset } = passage;
-  const text = fitToTokens((length) => whole.slice(0, codePointStart(whole, length)), count, budget, whole.length);
+const firstCharacters = ({ text }: Passage, length: number): string => text.slice(0, codePointStart(text, length));
+
+function partOf({ passage, score }: Candidate, { budget, count, startOf = firstCharacters }: Fill): Passage[] {
+  const { offset } = passage;
+  const text = fitToTokens((length) => startOf(passage, length), count, budget, passage.text.length);
   return text ? [{ ...passage, text, score, ...(offset !== undefined && { next: offset + text.length }) }] : [];
 }
 

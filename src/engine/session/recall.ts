@@ -1,80 +1,98 @@
 import { describe, HoldallError } from "../../base/errors.ts";
-import { readPieces, wireOf } from "../../core/formats/index.ts";
-import { checkLetters, positionOf, refOf } from "../../core/outline/marks.ts";
-import { entryText, SOURCES } from "../../core/recall/entry-text.ts";
-import { candidatesIn, DEFAULT_QUERY_BUDGET, pageOf, partOf, type Whole } from "../../core/recall/passages.ts";
-import type { RecallQuestion } from "../../core/recall/recall.ts";
+import { positionOf } from "../../core/outline/marks.ts";
+import { entryText } from "../../core/recall/entry-text.ts";
+import { type Heading, headingOf, pageOf, partOf } from "../../core/recall/passages.ts";
+import { asksForPage, type RecallQuestion } from "../../core/recall/recall.ts";
+import { candidatesIn, fillOf } from "../../core/recall/search.ts";
 import type { Passage } from "../../core/search/passage.ts";
-import { type Fill, select } from "../../core/search/select.ts";
+import { type Candidate, select } from "../../core/search/select.ts";
 import type { Tokenizer } from "../../core/tokens/counter.ts";
-import { branchTo, type Link, type Log } from "../log/log.ts";
+import { branchTo, type Log } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
 import { memorySearch } from "../memory/create-memory.ts";
+import { type LoggedPieces, linksAfter, piecesOf, readLog } from "./logged-pieces.ts";
 import type { Services } from "./services.ts";
 
-function allLinks(log: Log): Link[] {
-  const links = Array.from({ length: log.row?.last_entry ?? 0 }, (_, i) => log.link(i + 1));
-  return links.filter((link) => link !== log.root);
+/** `entry` holds the entry's number in the log until `withEntries` reads it, so that only what is returned is read. */
+const headingOfLogged = (logged: LoggedPieces): Heading => ({
+  ...headingOf(logged.ref, logged),
+  entry: logged.seq,
+  at: new Date(logged.at),
+});
+
+async function withEntries({ store }: Services, log: Log, passages: readonly Passage[]): Promise<Passage[]> {
+  const seqs = [...new Set(passages.map(({ entry }) => Number(entry)))].sort((a, b) => a - b);
+  const links = seqs.map((seq) => log.link(seq));
+  const entries = new Map<unknown, unknown>();
+  for await (const page of readEntries(store, log, links))
+    for (const { link, entry } of page) entries.set(link.seq, entry);
+  return passages.map((passage) => ({ ...passage, entry: entries.get(passage.entry) }));
 }
 
-async function wholesAt({ store }: Services, log: Log, links: Link[]): Promise<Whole[]> {
-  const wholes: Whole[] = [];
-  for await (const page of readEntries(store, log, links)) {
-    for (const { link, entry, at } of page) {
-      const { role, pieces } = readPieces(wireOf(log.format), entry);
-      const id = refOf(link.length - 1, checkLetters(role, pieces));
-      wholes.push({
-        role,
-        pieces,
-        passage: { id, text: entryText(pieces), source: SOURCES[role], entry, at: new Date(at) },
-      });
-    }
+/** Looks on every branch, since a ref may outlive the branch that it was made on. */
+async function entryWithRef({ store }: Services, log: Log, ref: string): Promise<LoggedPieces & { entry: unknown }> {
+  const position = positionOf(ref) ?? -1;
+  const inUse = branchTo(log.head).slice(position, position + 1);
+  for (const links of [inUse, linksAfter(log, 0).filter(({ length }) => length === position + 1)]) {
+    const read = [];
+    for await (const page of readEntries(store, log, links))
+      for (const logged of page) read.push({ ...piecesOf(log, logged), entry: logged.entry });
+    const found = read.findLast((each) => each.ref === ref);
+    if (found) return found;
   }
-  return wholes;
+  throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);
 }
 
-/** Tool output is found by its words. With an embedder, what was said is found by its meaning too. */
-async function search({ index }: Services, log: Log, wholes: Whole[], query: string, fill: Fill): Promise<Passage[]> {
-  const byWords = candidatesIn(wholes, query, fill.budget);
-  if (!index.vectors || !log.row) return select(byWords, query, fill);
+/** Tool output is found only by its words. With an embedder, what was said is found by its meaning too. */
+async function candidatesByMeaning(
+  { index }: Services,
+  log: Log,
+  entries: readonly LoggedPieces[],
+  { query, budget, byWords }: { query: string; budget: number; byWords: readonly Candidate[] },
+): Promise<Candidate[]> {
+  if (!index.vectors || !log.row) return [];
   const { scopes } = await memorySearch(index, log.name.user, true);
   const found = await index.candidates({
     scopes,
     query,
-    budget: fill.budget,
+    budget,
     include: ({ group }) => group === -(log.row?.key ?? 0),
   });
-  const [byRef, matched] = [
-    new Map(wholes.map(({ passage }) => [passage.id, passage])),
-    new Set(byWords.map(({ passage }) => passage.id)),
-  ];
+  const byRef = new Map(entries.map((entry) => [entry.ref, entry]));
+  const matched = new Set(byWords.map(({ passage }) => passage.id));
   const scale = (byWords[0]?.score ?? 1) / (found[0]?.score ?? 1);
-  const byMeaning = found.flatMap(({ record: { said, text }, terms, score }) => {
-    const whole = byRef.get(said?.ref ?? "");
-    if (!whole || matched.has(whole.id)) return [];
-    return { terms, score: score * scale, passage: partOf(whole, Math.max(0, whole.text.indexOf(text)), text) };
+  return found.flatMap(({ record: { said, text }, terms, score }) => {
+    const entry = byRef.get(said?.ref ?? "");
+    if (!entry || matched.has(entry.ref)) return [];
+    const whole = entryText(entry.pieces);
+    const offset = whole.indexOf(text);
+    const passage = partOf(headingOfLogged(entry), offset < 0 ? { text } : { text, offset }, whole.length);
+    return { terms, score: score * scale, passage };
   });
-  return select([...byWords, ...byMeaning], query, fill);
 }
 
-/** Looks on every branch, since a ref may outlive the branch that it was made on. */
+async function search(services: Services, log: Log, question: RecallQuestion, count: Tokenizer): Promise<Passage[]> {
+  const query = question.query ?? "";
+  const only = question.ref ? await entryWithRef(services, log, question.ref) : undefined;
+  const { entries, pairing } = await readLog(services.store, log);
+  const entryAt = (index: number): LoggedPieces => entries[index] as LoggedPieces;
+  const indexes = [...entries.keys()].filter((index) => !only || entryAt(index).seq === only.seq);
+  const headingAt = (index: number): Heading => headingOfLogged(entryAt(index));
+  const fill = fillOf(question.budget, count);
+  const { budget } = fill;
+  const byWords = candidatesIn({ entries, pairing, indexes, headingAt }, query, budget);
+  const byMeaning = await candidatesByMeaning(services, log, only ? [only] : entries, { query, budget, byWords });
+  return withEntries(services, log, select([...byWords, ...byMeaning], query, fill));
+}
+
 export async function recallFrom(
   services: Services,
   log: Log,
-  { ref, offset, query, budget }: RecallQuestion,
+  question: RecallQuestion,
   count: Tokenizer,
 ): Promise<Passage[]> {
-  const links = allLinks(log);
-  if (!ref)
-    return search(services, log, await wholesAt(services, log, links), query ?? "", {
-      budget: budget ?? DEFAULT_QUERY_BUDGET,
-      count,
-    });
-  const position = positionOf(ref) ?? -1;
-  const inUse = branchTo(log.head).slice(position, position + 1);
-  for (const candidates of [inUse, links.filter(({ length }) => length === position + 1)]) {
-    const whole = (await wholesAt(services, log, candidates)).findLast(({ passage }) => passage.id === ref);
-    if (whole) return [pageOf(whole.passage, offset ?? 0, budget, count)];
-  }
-  throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);
+  if (!asksForPage(question)) return search(services, log, question, count);
+  const found = await entryWithRef(services, log, question.ref);
+  const whole = { ...headingOfLogged(found), entry: found.entry, text: entryText(found.pieces) };
+  return [pageOf(whole, question.offset ?? 0, question.budget, count)];
 }
