@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { prose } from "../../../test/histories.ts";
+import { orders } from "../../../test/orders.ts";
 import { assemble } from "../index.ts";
 
 const tokenizer = (text) => text.split(/\s+/).filter(Boolean).length;
@@ -57,6 +58,41 @@ test("a truncatable section is cut between words, also where words have no space
     report: { sections: [{ fate: "shortened" }] },
   });
   expect(cut("東京大学の図書館です", 6).text).toBe("東京大学の");
+});
+
+const truncated = (text, budget, more) => assemble([{ id: "a", text, truncatable: true, ...more }], { budget }).text;
+
+test.each([200, 1000, 5000])("minified JSON fills a budget of %i with whole records, and counts the rest", (budget) => {
+  const rows = orders(500);
+  // A section that was capped and then truncated must still count what it hides from the original.
+  const text = truncated(JSON.stringify(rows), budget, { maxTokens: 6000 });
+  const sent = text.split("\n").filter((line) => line.includes("ORD-"));
+  expect(rows.map((row) => `|${Object.values(row).join("|")}|`.replace(/\d+\.50/, '"$&"'))).toEqual(
+    expect.arrayContaining(sent),
+  );
+  expect(text).toContain(`[… ${500 - sent.length} more rows`);
+  expect(o200k(text)).toBeGreaterThan(budget * 0.9);
+});
+
+test("a log keeps its failure, in whole lines", () => {
+  const lines = Array.from({ length: 900 }, (_, n) =>
+    n === 444 ? "ERROR disk full" : `job ${n} finished in ${n % 9} ms`,
+  );
+  const sent = truncated(lines.join("\n"), 300).split("\n");
+  expect(sent).toContain("ERROR disk full");
+  expect(o200k(truncated(lines.join("\n"), 120))).toBeGreaterThan(105);
+  expect(lines).toEqual(expect.arrayContaining(sent.filter((line) => !/^\[… \d+ lines?\]$/.test(line))));
+});
+
+test("prose keeps its first sentences, and says how much follows", () => {
+  const whole = Array.from({ length: 300 }, (_, n) => `Chapter ${n} tells of the sea.`).join(" ");
+  const [, start, hidden] = /^(.*sea\.) \[… ([\d,]+) characters\]$/.exec(truncated(whole, 200));
+  expect(start).toBe(whole.slice(0, -Number(hidden.replace(",", ""))));
+  expect(o200k(start)).toBeGreaterThan(170);
+});
+
+test("a budget too small for one record gives the first fields", () => {
+  expect(truncated(JSON.stringify(orders(50)), 14)).toBe('[{"id":"ORD-1000","status":"delivered"');
 });
 
 test("maxTokens caps a section although there is room", () => {

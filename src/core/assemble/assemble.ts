@@ -1,11 +1,10 @@
 import { HoldallError, invalidOption } from "../../base/errors.ts";
 import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
-import { wordBoundaryBefore } from "../../base/text/boundary.ts";
 import { checkedCounter, type Tokenizer } from "../tokens/counter.ts";
-import { fitToTokens } from "../tokens/fit.ts";
 import { countO200k } from "../tokens/o200k.ts";
 import { edgeOrder } from "./edge-order.ts";
 import { checkSections, type Section } from "./section.ts";
+import { truncate } from "./truncate.ts";
 
 export interface AssembleOptions {
   /** The most tokens that the text may have. */
@@ -36,15 +35,10 @@ interface Sized {
   tokens: number;
 }
 
-/** The section's first words in at most `tokens`. Its text is empty if not even one word fits. */
-function truncated({ section, text }: Sized, tokens: number, count: Tokenizer): Sized {
-  const start = fitToTokens(
-    (length) => text.slice(0, wordBoundaryBefore(text, length)).trimEnd(),
-    count,
-    tokens,
-    text.length - 1,
-  );
-  return { section, text: start, tokens: start ? count(start) : 0 };
+/** It starts from the section's own text, since the gaps of a text that was already capped would be miscounted. */
+function truncated({ section }: Sized, tokens: number, count: Tokenizer): Sized {
+  const text = truncate(section.text, tokens, count);
+  return { section, text, tokens: text ? count(text) : 0 };
 }
 
 /** Fills `room`, best first. A section that does not fit is passed over, so it never blocks a smaller one. */

@@ -10,7 +10,7 @@ export interface Section {
   priority?: number | undefined;
   /** Always kept. */
   pinned?: boolean | undefined;
-  /** May be cut short at a word boundary, instead of dropped. */
+  /** May be shortened instead of dropped: prose to its start, and other text to whole records or lines. */
   truncatable?: boolean | undefined;
   /** The section is cut to this size first, whatever room there is. */
   maxTokens?: number | undefined;
