@@ -2,10 +2,13 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DIALECTS } from "../../../test/dialects.ts";
 import { chat, play, prose, runs, SYSTEM, scripts, toolLoop } from "../../../test/histories.ts";
+import { namedAgain } from "../../../test/orders.ts";
 import { wireOf } from "../../core/formats/wires.ts";
 import { countTokens, pack } from "../../core/index.ts";
+import { readConversation } from "../../core/outline/conversation.ts";
 import { compare } from "./compare.ts";
-import { readRecording } from "./recording.ts";
+import { lacksOf } from "./needs.ts";
+import { mentionsIn, readRecording } from "./recording.ts";
 import { addTables } from "./totals.ts";
 
 const entriesOf = (format, request) => request[wireOf(format).listField];
@@ -32,6 +35,34 @@ function sharedTokens(format, request, earlier) {
   return countTokens(withEntries(format, request, differs < 0 ? before : before.slice(0, differs)), { format });
 }
 
+/** Checks Holdall's run against `pack` on every call, and returns it. */
+function expectAgreement(format, request, budget, pins = []) {
+  const { recording, holdall } = replay(request, budget, { format, pins });
+  let earlier;
+  for (const [n, { length }] of recording.calls.entries()) {
+    const prefix = withEntries(format, request, entriesOf(format, request).slice(0, length));
+    const { request: sent, report } = pack(prefix, { format, budget, pins });
+    const { tokens, layers, cut, cached } = holdall.calls[n];
+    expect([tokens, layers, Boolean(cut)]).toEqual([report.tokens.after, report.layers, report.cut]);
+    expect(cached).toBe(earlier ? sharedTokens(format, sent, earlier) : 0);
+    const fates = report.entries.flatMap(({ fate }, index) => (fate === "dropped" ? [] : [[index, fate]]));
+    expect(sentAt(holdall, n).map(({ index, edits }) => [index, edits ? "shortened" : "kept"])).toEqual(
+      fates.slice(recording.conversation.lead),
+    );
+    const digests = holdall.digests.filter((digest) => covers(digest, n));
+    expect(digests).toHaveLength(Number(JSON.stringify(sent).includes("<holdall-digest>")));
+    for (const { text } of digests) expect(JSON.stringify(sent)).toContain(JSON.stringify(text).slice(1, -1));
+    const notes = holdall.returns.filter((note) => covers(note, n));
+    expect(notes).toHaveLength(JSON.stringify(sent).split("<holdall-note>").length - 1);
+    for (const { text } of notes) expect(JSON.stringify(sent)).toContain(JSON.stringify(text).slice(1, -1));
+    const { outlines } = readConversation(sent, { format });
+    const visible = new Set(outlines.flatMap(({ pieces }) => mentionsIn(pieces, recording.shows)));
+    expect(holdall.calls[n]).toMatchObject(lacksOf(recording.calls[n], (shown) => visible.has(shown)));
+    earlier = sent;
+  }
+  return holdall;
+}
+
 describe.each(Object.keys(DIALECTS))("in %s", (format) => {
   const budgets = fc.integer({ min: 2500, max: 6000 });
 
@@ -40,27 +71,16 @@ describe.each(Object.keys(DIALECTS))("in %s", (format) => {
     const property = fc.asyncProperty(scripts(30), budgets, fc.boolean(), async (script, budget, pinned) => {
       const request = await playedOut(format, script);
       const pins = pinned ? ["Deploy key: dk_live_7Qx2"] : [];
-      const { recording, holdall } = replay(request, budget, { format, pins });
-      let earlier;
-      for (const [n, { length }] of recording.calls.entries()) {
-        const prefix = withEntries(format, request, entriesOf(format, request).slice(0, length));
-        const { request: sent, report } = pack(prefix, { format, budget, pins });
-        const { tokens, layers, cut, cached } = holdall.calls[n];
-        expect([tokens, layers, Boolean(cut)]).toEqual([report.tokens.after, report.layers, report.cut]);
-        expect(cached).toBe(earlier ? sharedTokens(format, sent, earlier) : 0);
-        const fates = report.entries.flatMap(({ fate }, index) => (fate === "dropped" ? [] : [[index, fate]]));
-        expect(sentAt(holdall, n).map(({ index, edits }) => [index, edits ? "shortened" : "kept"])).toEqual(
-          fates.slice(recording.conversation.lead),
-        );
-        const digests = holdall.digests.filter((digest) => covers(digest, n));
-        expect(digests).toHaveLength(Number(JSON.stringify(sent).includes("<holdall-digest>")));
-        for (const { text } of digests) expect(JSON.stringify(sent)).toContain(JSON.stringify(text).slice(1, -1));
-        earlier = sent;
-      }
-      cuts += holdall.totals.cuts;
+      cuts += expectAgreement(format, request, budget, pins).totals.cuts;
     });
     await fc.assert(property, runs(3));
     expect(cuts).toBeGreaterThan(3);
+  });
+
+  test.each([2500, 3000])("it is so too where records come back, at a budget of %i", (budget) => {
+    const { returns, totals } = expectAgreement(format, namedAgain(format), budget);
+    expect(returns.length).toBeGreaterThan(3);
+    expect(totals.cuts).toBeGreaterThan(1);
   });
 
   test("the other policies' figures are those of the requests that they describe", async () => {
@@ -150,6 +170,11 @@ test("a call that pack would refuse is an overflow, and the replay goes on", () 
     if (length === 10) expect(packing).toThrow(expect.objectContaining({ code: "BUDGET_TOO_SMALL" }));
     else expect(holdall.calls[n].tokens).toBe(packing().report.tokens.after);
   }
+});
+
+test("a reminder in the user's role is not taken for the task", () => {
+  const reminder = user("<system-reminder>\nThe list of tasks is empty.\n</system-reminder>");
+  expectAgreement("openai-chat", requestOf(SYSTEM, [...user("Go."), ...filler(1), ...reminder, ...filler(1)]), 2500);
 });
 
 test("the provider's own compaction is a cut under every policy", () => {

@@ -1,4 +1,4 @@
-import { createJob } from "../../core/planner/index.ts";
+import { createJob, type PackOptions } from "../../core/planner/index.ts";
 import { packedRun } from "./packed-run.ts";
 import { priceOf } from "./price.ts";
 import type { Recording } from "./recording.ts";
@@ -12,10 +12,14 @@ export interface Result extends Run {
   costs: number[] | undefined;
 }
 
-/** Replays a recording under every policy at one budget. */
-export function compare(recording: Recording, budget: number): Result[] {
+/** Replays a recording under every policy at one budget. `options` apply to Holdall's alone. */
+export function compare(
+  recording: Recording,
+  budget: number,
+  options: Pick<PackOptions, "dense" | "oversize" | "toolRules"> = {},
+): Result[] {
   const { conversation, pins } = recording;
-  const job = createJob(conversation, { budget, pins });
+  const job = createJob(conversation, { ...options, budget, pins });
   const price = priceOf(conversation.model);
   return (Object.keys(POLICY_NAMES) as Policy[]).map((policy) => {
     const run = policy === "holdall" ? packedRun(recording, job) : trimmedRun(recording, job, policy);

@@ -1,9 +1,10 @@
-import { outlineAt } from "../../core/outline/conversation.ts";
-import type { Job, Slot } from "../../core/planner/index.ts";
+import { outlineAt, startOf } from "../../core/outline/conversation.ts";
+import { opensTurn } from "../../core/outline/turns.ts";
+import type { Job, ReturnedNote, Slot } from "../../core/planner/index.ts";
 import { layersOf } from "../../core/planner/index.ts";
 import { lacksOf } from "./needs.ts";
 import { mentionsIn, type RecordedCall, type Recording } from "./recording.ts";
-import type { Digest, ReplayedCall, Run, Stay } from "./run.ts";
+import type { Digest, ReplayedCall, Return, Run, Stay } from "./run.ts";
 
 interface Shown<Record> {
   record: Record;
@@ -13,13 +14,15 @@ interface Shown<Record> {
 
 /** Writes a run from what changes between calls, so that a long history costs no more a call than a short one. */
 export class Ledger {
-  readonly run: Run = { calls: [], stays: [], digests: [] };
+  readonly run: Run = { calls: [], stays: [], digests: [], returns: [] };
   readonly #recording: Recording;
   readonly #job: Job;
   readonly #sent = new Map<number, Shown<Stay> & { slot: Slot }>();
   /** How many of the texts being sent show each value, line and field. */
   readonly #visible = new Map<string, number>();
   #digest: Shown<Digest> | undefined;
+  /** By the index of the entry that each is sent beside. */
+  readonly #returns = new Map<number, Shown<Return>>();
   #systemTokens = 0;
   #task = -1;
 
@@ -36,7 +39,7 @@ export class Ledger {
     for (const value of values) this.#visible.set(value, (this.#visible.get(value) ?? 0) + change);
   }
 
-  #end({ record, values }: Shown<Stay | Digest>): void {
+  #end({ record, values }: Shown<Stay | Digest | Return>): void {
     record.until = this.run.calls.length;
     this.#count(values, -1);
   }
@@ -54,6 +57,23 @@ export class Ledger {
     if (this.#isSystem(index)) this.#systemTokens += tokens;
   }
 
+  bringBack(note: ReturnedNote): void {
+    const shown = { record: { ...note, ...this.#rest }, values: this.#recording.shows(note.text) };
+    this.#returns.set(note.index, shown);
+    this.run.returns.push(shown.record);
+    this.#count(shown.values, 1);
+  }
+
+  #replaceReturns(notes: readonly ReturnedNote[]): void {
+    const texts = new Map(notes.map(({ index, text }) => [index, text]));
+    for (const [index, shown] of this.#returns) {
+      if (texts.get(index) === shown.record.text) continue;
+      this.#returns.delete(index);
+      this.#end(shown);
+    }
+    for (const note of notes) if (!this.#returns.has(note.index)) this.bringBack(note);
+  }
+
   drop(index: number): void {
     const shown = this.#sent.get(index);
     if (!shown) return;
@@ -62,11 +82,16 @@ export class Ledger {
     if (this.#isSystem(index)) this.#systemTokens -= shown.slot.tokens;
   }
 
-  /** From this call on, only these slots are sent, and this digest. */
-  replace(slots: readonly Slot[], digest?: Pick<Digest, "text" | "after" | "tokens">): void {
+  /** From this call on, only these slots are sent, with this digest and these notes. */
+  replace(
+    slots: readonly Slot[],
+    digest?: Pick<Digest, "text" | "after" | "tokens">,
+    notes: readonly ReturnedNote[] = [],
+  ): void {
     const staying = new Set(slots);
     for (const [index, { slot }] of this.#sent) if (!staying.has(slot)) this.drop(index);
     for (const slot of slots) if (!this.#sent.has(slot.index)) this.send(slot);
+    this.#replaceReturns(notes);
 
     if (digest?.text === this.#digest?.record.text) return;
     if (this.#digest) this.#end(this.#digest);
@@ -76,13 +101,17 @@ export class Ledger {
     this.#count(this.#digest.values, 1);
   }
 
-  /** `addedTokens` is what a cut put in: the digest and the like. */
+  /** `addedTokens` is what Holdall put in: the digest, what came back, and the like. */
   endCall(call: Pick<ReplayedCall, "tokens" | "cached" | "cut">, addedTokens = 0): void {
     const { calls, conversation } = this.#recording;
     const n = this.run.calls.length;
     const [arrival, length] = [calls[n - 1]?.length ?? 0, calls[n]?.length ?? 0];
     const arrived = Array.from({ length: length - arrival }, (_, i) => arrival + i);
-    this.#task = arrived.findLast((index) => outlineAt(conversation, index).speaks) ?? this.#task;
+    // As in the planner, a reminder in the user's role is the task only while there is no other.
+    const start = startOf(conversation, length);
+    for (const index of arrived)
+      if (this.#task < start ? outlineAt(conversation, index).speaks : opensTurn(conversation, index))
+        this.#task = index;
     // No other entry can be in the layers of the task and the facts.
     const slots = [...new Set([this.#task, ...arrived])].flatMap((index) => {
       const slot = this.#sent.get(index)?.slot;

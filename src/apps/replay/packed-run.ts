@@ -8,8 +8,10 @@ import {
   emptyPlan,
   isOpening,
   type Job,
+  measureRounds,
   type Plan,
   type Rendered,
+  type ReturnedNote,
   render,
   sharedEntries,
 } from "../../core/planner/index.ts";
@@ -18,6 +20,8 @@ import type { Recording } from "./recording.ts";
 import type { ReplayedCall, Run } from "./run.ts";
 
 type CacheUse = Pick<ReplayedCall, "cached" | "cut">;
+
+const tokensOf = (notes: readonly ReturnedNote[]): number => notes.reduce((sum, { tokens }) => sum + tokens, 0);
 
 function cacheUse(job: Job, now: Rendered, before: Plan, { plan, neededTokens }: DecidedCall): CacheUse {
   if (cutBetween(before, plan) === "compaction") return { cached: job.head.systemTokens, cut: { by: "compaction" } };
@@ -38,8 +42,11 @@ export function packedRun(recording: Recording, job: Job): Run {
     const { plan, overflow } = call;
     let size: Omit<Rendered, "entries">;
     if (last && !last.overflow && !overflow && !cutBetween(last.plan, plan)) {
-      for (const { slots } of plan.rounds.slice(last.rounds)) for (const slot of slots) ledger.send(slot);
-      size = { tokens: last.tokens + plan.tokens - last.plan.tokens, addedTokens: last.addedTokens };
+      const arrived = plan.rounds.slice(last.rounds);
+      const { tokens, returned } = measureRounds(plan, job, arrived);
+      for (const { slots } of arrived) for (const slot of slots) ledger.send(slot);
+      for (const note of returned) ledger.bringBack(note);
+      size = { tokens: last.tokens + tokens, addedTokens: last.addedTokens + tokensOf(returned) };
       ledger.endCall({ tokens: size.tokens, cached: last.tokens }, size.addedTokens);
     } else {
       const sent = overflow ?? plan;
@@ -47,9 +54,11 @@ export function packedRun(recording: Recording, job: Job): Run {
       const text = digestOf(sent, job);
       const after = sent.rounds.findLast((round) => isOpening(sent, round))?.slots.at(-1)?.index ?? sent.start - 1;
       size = { tokens: rendered.tokens, addedTokens: rendered.addedTokens };
+      const { returned } = measureRounds(sent, job, sent.rounds);
       ledger.replace(
         sent.rounds.flatMap(({ slots }) => slots),
-        text ? { text, after, tokens: size.addedTokens } : undefined,
+        text ? { text, after, tokens: size.addedTokens - tokensOf(returned) } : undefined,
+        returned,
       );
       const use = last ? cacheUse(job, rendered, last.overflow ?? call.previous(), call) : { cached: 0 };
       ledger.endCall({ tokens: size.tokens, ...use }, size.addedTokens);

@@ -52,8 +52,15 @@ export interface Digest extends Span {
   text: string;
 }
 
+/** Records or lines that had been cut, sent beside the entry that named them again. */
+export interface Return extends Span {
+  index: number;
+  text: string;
+}
+
 export interface Run {
   calls: ReplayedCall[];
   stays: Stay[];
   digests: Digest[];
+  returns: Return[];
 }

@@ -4,7 +4,16 @@ export { createJob, type Job } from "./job.ts";
 export { budgetOf, checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
 export { PINS_HEADING, pinsText, placePins } from "./pins.ts";
 export { cutBetween, emptyPlan, excessOf, isOpening, type Plan, type Slot, taskOf } from "./plan.ts";
-export { digestOf, extendsEntries, type Rendered, render, requestWith, sharedEntries } from "./render.ts";
+export {
+  digestOf,
+  extendsEntries,
+  measureRounds,
+  type Rendered,
+  type ReturnedNote,
+  render,
+  requestWith,
+  sharedEntries,
+} from "./render.ts";
 export { type EntryReport, type Layer, layersOf, type NoteTokens, type Report, reportOf } from "./report.ts";
 export { roomOf } from "./room.ts";
 export {

@@ -7,7 +7,7 @@ import { newestTurn } from "../outline/turns.ts";
 import { notePlace, quoteSettingsOf, remainsOf, returnedText } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
-import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Slot } from "./plan.ts";
+import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Round, type Slot } from "./plan.ts";
 
 const PAIR_REQUEST = "Give me a record of the earlier part of our conversation.";
 const PAIR_RESUME = "Carry on from there.";
@@ -175,6 +175,36 @@ export function render(plan: Plan, job: Job): Rendered {
     tokens: head.systemTokens + sizeOf(job, sent),
     addedTokens: sizeOf(job, added) + returnedTokens,
   };
+}
+
+/** A note of what came back, as it is sent beside the entry at `index`. */
+export interface ReturnedNote {
+  index: number;
+  text: string;
+  tokens: number;
+}
+
+/**
+ * The size of some of a plan's rounds as `render` sends them, and the notes that came back with them. The size of the
+ * rounds that one call adds to an epoch is exactly what its request grows by, a session's notes aside.
+ */
+export function measureRounds(
+  plan: Plan,
+  job: Job,
+  rounds: readonly Round[],
+): { tokens: number; returned: ReturnedNote[] } {
+  const returned: ReturnedNote[] = [];
+  const list = rounds.flatMap((round) => {
+    const text = returnedText(round, digestOf(plan, job));
+    const place = text ? notePlace(job, round) : undefined;
+    return round.slots.flatMap((slot) => {
+      if (slot !== place?.slot) return outgoing(job, slot);
+      const items = withNote(job, slot, place.position, text);
+      returned.push({ index: slot.index, text, tokens: sizeOf(job, items) - slot.tokens });
+      return items;
+    });
+  });
+  return { tokens: sizeOf(job, closeSeams(plan, job, list)), returned };
 }
 
 /** The caller's request with the rendered entries in it. */

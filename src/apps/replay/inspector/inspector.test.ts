@@ -6,7 +6,9 @@ import { launchChromium } from "../../../../test/chromium.ts";
 import { holdall, scratchFolder } from "../../../../test/cli.ts";
 import { DIALECTS } from "../../../../test/dialects.ts";
 import { has } from "../../../../test/needs.ts";
+import { namedAgain } from "../../../../test/orders.ts";
 import { pack } from "../../../core/index.ts";
+import { readRecording } from "../recording.ts";
 
 const { user, step, request: requestOf } = DIALECTS["openai-chat"];
 const read = (n, result, name = "read") => step({ calls: [{ id: `c${n}`, name, args: { path: `f${n}.ts` }, result }] });
@@ -74,7 +76,7 @@ describe.runIf(has("browser"))("in Chromium", () => {
       [id, name],
     );
 
-  test("a call shows each fate, the digest, the original behind a stub and why it is a cut, as pack has them", async () => {
+  test("a call shows each fate, the digest and why it is a cut, as pack has them", async () => {
     const request = run(40, 300);
     const { page, stdout, pick, text } = await inspect({ "run.json": request }, "4k,6k");
     const cells = (lines) => lines.map((line) => line.trim().split(/\t| {2,}/));
@@ -98,14 +100,41 @@ describe.runIf(has("browser"))("in Chromium", () => {
     expect(fates).toEqual(packed.report.entries.map(({ fate }) => fate));
     const blocks = await page.locator("#entries pre").allTextContents();
     expect(packed.request.messages[1].content).toContain(blocks.find((block) => block.startsWith("<holdall-digest>")));
-    const index = fates.indexOf("shortened");
-    const stub = blocks.findIndex((block) => block.includes(packed.report.entries[index].ref));
-    expect(blocks[stub + 1]).toBe(request.messages[index].content);
 
     await pick(call + 1);
     expect(await text("#call-summary")).toContain(`It extends call ${call}`);
     await page.selectOption("#policy", "selective preservation");
     expect(await text("#call-summary")).toMatch(/at entry \d+, which is dropped/);
+  });
+
+  test("a shortened entry shows the original behind its stub", async () => {
+    const original = dump(0, 6000);
+    const { page, pick } = await inspect(
+      { "run.json": requestOf("Be careful.", [...user("Go."), ...read(0, original)]) },
+      "4k",
+    );
+    await pick(2);
+    await openAll(page);
+    const blocks = await page.locator("#entries pre").allTextContents();
+    expect(blocks[blocks.findIndex((block) => block.includes("left out, ref e2-")) + 1]).toBe(original);
+  });
+
+  test("a call shows what came back, and a search finds it there", async () => {
+    const [format, request] = ["openai-chat", namedAgain("openai-chat", 4)];
+    const { page, pick, text } = await inspect({ "run.json": request }, "2500");
+    const newest = readRecording(request, { format }).calls.map(
+      ({ length }) =>
+        pack({ ...request, messages: request.messages.slice(0, length) }, { format, budget: 2500 }).request.messages.at(
+          -1,
+        ).content,
+    );
+    const call = newest.findIndex((content) => content.includes("<holdall-note>"));
+    await pick(call + 1);
+    const note = await page.locator("#entries details:has(> summary .returned) pre").textContent();
+    expect(note).toBe(/<holdall-note>.*<\/holdall-note>/s.exec(newest[call])[0]);
+    await page.fill("input[type=search]", /TRK-\w+/.exec(note)[0]);
+    await page.keyboard.press("Enter");
+    await expect.poll(() => text("body")).toMatch(/At call \d+ it is visible\./);
   });
 
   test("by keyboard alone: step through cuts, find an unserved action, and see when its value left", async () => {

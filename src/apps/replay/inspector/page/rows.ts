@@ -1,6 +1,6 @@
 // One row for each thing that a request can hold.
 import { grouped } from "../../../../base/text/grouped.ts";
-import type { Digest, Stay } from "../../run.ts";
+import type { Digest, Return, Stay } from "../../run.ts";
 import type { PagePiece } from "../page-data.ts";
 import { type Child, element, row, textBlock } from "./dom.ts";
 import { entryAt, fateOf, sentTexts, type View } from "./view.ts";
@@ -41,6 +41,11 @@ export function entryRow(view: View, index: number, stay: Stay | undefined): HTM
 export function digestRow({ text, tokens, from }: Digest, open: boolean): HTMLElement {
   const summary = [badge("digest"), quiet(`${grouped(tokens)} tokens · written at call ${grouped(from + 1)}`)];
   return row(summary, () => [textBlock(text)], open);
+}
+
+export function returnRow({ text, tokens, index, from }: Return, open: boolean): HTMLElement {
+  const about = `${grouped(tokens)} tokens · cut earlier, and sent beside entry ${index} since call ${grouped(from + 1)}`;
+  return row([badge("returned"), quiet(about)], () => [textBlock(text)], open);
 }
 
 export function policyRow(pieces: readonly PagePiece[]): HTMLElement {

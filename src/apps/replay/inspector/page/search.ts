@@ -13,6 +13,7 @@ export interface Sightings {
   first: number;
   /** Both lists are in order, and their spans do not touch. */
   visible: Span[];
+  /** In an entry, or in what came back beside one. */
   inEntries: Span[];
 }
 
@@ -53,6 +54,7 @@ export function sightingsOf(view: View, query: string): Sightings {
     ...[...leadingStays(view), ...result.stays].filter((stay) =>
       stay.edits ? shows(entryAt(view, stay.index), stay.edits) : holders[stay.index],
     ),
+    ...result.returns.filter(({ text }) => holds(text)),
   ]);
   return {
     indexes,

@@ -1,6 +1,6 @@
 // What is picked, and what follows from it.
 import type { Result } from "../../compare.ts";
-import type { Digest, Stay } from "../../run.ts";
+import type { Digest, Return, Stay } from "../../run.ts";
 import type { PageConversation, PageEntry } from "../page-data.ts";
 
 export interface View {
@@ -33,6 +33,10 @@ export function leadingStays({ conversation: { entries, lead, calls } }: View): 
 
 export const digestAt = ({ result }: View, call: number): Digest | undefined =>
   result.digests.find((digest) => covers(digest, call));
+
+/** What a call sent of all that had come back, by the index of the entry beside it. */
+export const returnsAt = ({ result }: View, call: number): Map<number, Return> =>
+  new Map(result.returns.filter((each) => covers(each, call)).map((each) => [each.index, each]));
 
 export const fateOf = (stay: Stay | undefined): Fate => (!stay ? "dropped" : stay.edits ? "shortened" : "kept");
 

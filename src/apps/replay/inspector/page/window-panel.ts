@@ -2,8 +2,8 @@
 import { grouped } from "../../../../base/text/grouped.ts";
 import { element, row } from "./dom.ts";
 import { foldedList } from "./list.ts";
-import { badge, digestRow, entryRow, policyRow } from "./rows.ts";
-import { digestAt, type Fate, fateOf, lengthAt, staysAt, type View } from "./view.ts";
+import { badge, digestRow, entryRow, policyRow, returnRow } from "./rows.ts";
+import { digestAt, type Fate, fateOf, lengthAt, returnsAt, staysAt, type View } from "./view.ts";
 
 /** Longer runs of one fate are folded into a row, apart from the newest entries. The rows at both ends always show. */
 const LONGEST_RUN = { kept: 24, shortened: 24, dropped: 3 };
@@ -19,7 +19,12 @@ export const rangeName = (indexes: readonly number[]): string => `entries ${inde
 export function windowRows(view: View): HTMLElement[] {
   const [stays, digest] = [staysAt(view, view.call), digestAt(view, view.call)];
   const length = lengthAt(view, view.call);
-  const rowOf = (index: number): HTMLElement => entryRow(view, index, stays.get(index));
+  const returns = returnsAt(view, view.call);
+  const rowOf = (index: number): HTMLElement => {
+    const entry = entryRow(view, index, stays.get(index));
+    const note = returns.get(index);
+    return note ? element("div", {}, entry, returnRow(note, note.from === view.call)) : entry;
+  };
 
   function rowsOf(from: number, to: number): HTMLElement[] {
     const stretches: Stretch[] = [];
