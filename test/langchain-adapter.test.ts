@@ -4,7 +4,7 @@ import * as forLangChain from "../src/adapters/langchain/index.ts";
 import { coded, testEngine } from "./engines.ts";
 import { fileAt } from "./frameworks.ts";
 import { deepFreeze, prose } from "./histories.ts";
-import { png } from "./media.ts";
+import { pdf, png } from "./media.ts";
 
 const LONG = prose(1, 3000);
 const IMAGE = `data:image/png;base64,${png(1024, 1024, 200_000)}`;
@@ -110,4 +110,27 @@ test("a session closes an interrupted call, and refuses an empty history", async
   expect(messages[2]).toBeInstanceOf(ToolMessage);
   expect(messages[2]).toMatchObject({ tool_call_id: "call_1", status: "error" });
   await expect(sent([], { session })).rejects.toMatchObject(coded("INVALID_REQUEST"));
+});
+
+const PDF = { type: "file", mimeType: "application/pdf", data: pdf(1), metadata: { filename: "q3.pdf" } };
+
+test("the digest names who spoke and what they attached", async () => {
+  const messages = [
+    new HumanMessage("Hello."),
+    new AIMessage("Hello."),
+    new HumanMessage({ name: "Ana", content: [{ type: "text", text: "I am vegan." }, PDF] }),
+    ...Array.from({ length: 12 }, (_, n) => [
+      new AIMessage(prose(n, 300)),
+      new HumanMessage({ name: "Bo", content: "Go on." }),
+    ]).flat(),
+  ];
+  const request = await sent(messages, { budget: 2000 });
+  expect(request.messages.map(({ text }) => text).join()).toMatch(/user Ana[^\n]*q3\.pdf[^\n]*\s*I am vegan/);
+});
+
+test("a session stores views without names, as it always has", async () => {
+  const session = (await testEngine()).session({ user: "u", id: "s" });
+  const message = new HumanMessage({ name: "Ana", content: [PDF] });
+  expect((await sent([message], { session })).messages).toEqual([message]);
+  expect(JSON.stringify(await session.history())).not.toMatch(/Ana|q3/);
 });

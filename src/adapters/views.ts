@@ -1,6 +1,6 @@
 // A framework whose entries are in none of the formats is packed through views: stand-ins that lead back to them.
 import { invalidRequest } from "../base/errors.ts";
-import type { JsonObject } from "../base/json/object.ts";
+import { dig, type JsonObject, objectsIn } from "../base/json/object.ts";
 import type { AdapterOptions } from "./packer.ts";
 
 /** An edit copies a symbol along with the other fields, and counting, hashing and storing never see it. */
@@ -22,6 +22,19 @@ const linkOf = (view: object): Link | undefined => (view as { [ORIGIN]?: Link })
 export const originOf = <Original>(view: object): Original | undefined => linkOf(view)?.original as Original;
 
 export const isUntouched = (view: object): boolean => linkOf(view)?.view === view;
+
+/**
+ * A session knows an entry by a hash of its view, and stored sessions hold views without the names of speakers and
+ * files. With the names, such a session would take its own history for another branch.
+ */
+export function removeNames(views: readonly JsonObject[]): void {
+  for (const view of views) {
+    if (view.role === "user") delete view.name;
+    const parts = [...objectsIn(view.content), ...objectsIn(view.output)];
+    for (const part of [...parts, ...parts.flatMap((each) => objectsIn(dig(each, "output", "value")))])
+      if (linkOf(part) && (part.type === "file" || part.type === "input_file")) delete part.filename;
+  }
+}
 
 export interface ViewOptions<Entry> extends Omit<AdapterOptions, "keep"> {
   /** Holds an entry, with its step, whole through every cut. It gets the framework's own object. */

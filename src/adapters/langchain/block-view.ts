@@ -30,12 +30,14 @@ export const opaque = (value: unknown): JsonObject => ({ type: "opaque", value }
 function mediaView(block: JsonObject, type: string): JsonObject {
   const source = [block.source, block.image_url, block.input_audio, block.file].find(Boolean) ?? block;
   const text = dig(source, "type") === "text" ? dig(source, "data") : block.text;
-  if (typeof text === "string") return { type: "file", data: { type: "text", text } };
+  const filename = dig(source, "filename") ?? dig(block, "metadata", "filename") ?? block.title;
+  if (typeof text === "string") return { type: "file", filename, data: { type: "text", text } };
   const field = (...names: string[]): unknown => names.map((name) => dig(source, name)).find(Boolean);
   const kind = /image|audio|video/.exec(type)?.[0] ?? (type === "computer_screenshot" ? "image" : "application/pdf");
   const imageDetail = dig(source, "detail") ?? block.detail;
   return {
     type: "file",
+    filename,
     mediaType: field("mimeType", "mime_type", "media_type") ?? kind,
     data: typeof source === "string" ? source : field("data", "base64", "file_data", "url"),
     ...(imageDetail !== undefined && { providerOptions: { openai: { imageDetail } } }),

@@ -69,7 +69,8 @@ function viewOf(message: BaseMessage): JsonObject {
   if (ToolMessage.isInstance(message)) return { role: "tool", content: resultParts(message) };
   if (AIMessage.isInstance(message)) return { role: "assistant", content: modelParts(message) };
   const role = ROLES[stringOr(dig(message, "role"), message.type)] ?? "user";
-  return { role, content: role === "system" ? message.text : partsOf(message) };
+  if (role === "system") return { role, content: message.text };
+  return { role, content: partsOf(message), ...(role === "user" && message.name && { name: message.name }) };
 }
 
 export function messageViews(messages: readonly BaseMessage[]): JsonObject[] {

@@ -2,7 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../base/json/object.ts";
 import { checkAdapterOptions, packFor, passUsage } from "../packer.ts";
-import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";
+import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
 import { messageViews } from "./message-view.ts";
 import { preambleOf } from "./preamble.ts";
 import { restoreMessage, withSystemText } from "./restore.ts";
@@ -21,6 +21,7 @@ export function holdall(options: AdapterOptions = {}): AgentMiddleware<undefined
         messages: messageViews(call.messages),
       };
       requireHistory(whole.messages, "messages");
+      if (options.session) removeNames(whole.messages);
       const { request } = await packFor(whole, "ai-sdk", packing);
       const reply = await handler({
         ...call,

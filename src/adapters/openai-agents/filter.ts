@@ -3,7 +3,7 @@ import type { JsonObject } from "../../base/json/object.ts";
 import { optionalObjects } from "../../core/formats/index.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../core/outline/marks.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
-import { optionsForViews, requireHistory, type ViewOptions } from "../views.ts";
+import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
 import { fillRecallAnswers } from "./deferred-recall.ts";
 import { itemViews } from "./item-view.ts";
 import { preambleOf } from "./preamble.ts";
@@ -29,6 +29,7 @@ export function holdall<Context = unknown>(options: AdapterOptions = {}): CallMo
     await fillRecallAnswers(items);
     const views = itemViews(items);
     requireHistory(views, "input");
+    if (options.session) removeNames(views);
     const whole = { ...(await preambleOf(call)), instructions, input: views };
     const { request } = await packFor(whole, "openai-responses", packing);
     return { instructions: request.instructions, input: restoreItems(request.input) as AgentInputItem[] };

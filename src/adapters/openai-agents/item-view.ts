@@ -26,7 +26,11 @@ function partView(part: JsonObject): JsonObject {
       return { type: "input_image", image_url: dataOf(part.image), detail: part.detail };
     case "file":
     case "input_file":
-      return { type: "input_file", file_data: dataOf(part.file) };
+      return {
+        type: "input_file",
+        file_data: dataOf(part.file),
+        filename: part.filename ?? dig(part.file, "filename"),
+      };
     case "audio":
       return { type: "input_audio", input_audio: { data: dataOf(part.audio) } };
     default:
