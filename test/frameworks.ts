@@ -19,7 +19,11 @@ process.env.LANGSMITH_TRACING = "false";
 process.env.LANGCHAIN_TRACING_V2 = "false";
 
 const MOST_STEPS = 250;
-const READ = { name: "read", description: "Reads a file.", schema: z.object({ path: z.string() }) };
+const readTool = (argument) => ({
+  name: "read",
+  description: "Reads a file.",
+  schema: z.object({ [argument]: z.string() }),
+});
 
 export const endpoint = (origin) => ({ baseURL: `${origin}/v1`, apiKey: "test" });
 export const fileAt = (path) =>
@@ -31,14 +35,17 @@ export const lastResultIn = (request) => sentIn(request).at(-1).results[0].text;
 
 const aiSdk = (ai, modelAt) => ({
   adapter: forAiSdk,
-  async run({ origin, hook, tools, stream, prompt = "Read every file.", read = fileAt }) {
+  async run({ origin, hook, tools, stream, prompt = "Read every file.", read = fileAt, argument = "path" }) {
     const model = modelAt(endpoint(origin));
     let failure;
     const result = await (stream ? ai.streamText : ai.generateText)({
       model: hook ? ai.wrapLanguageModel({ model, middleware: hook }) : model,
       system: SYSTEM,
       prompt,
-      tools: { read: ai.tool({ inputSchema: READ.schema, execute: ({ path }) => read(path) }), ...tools },
+      tools: {
+        read: ai.tool({ inputSchema: readTool(argument).schema, execute: (args) => read(args[argument]) }),
+        ...tools,
+      },
       stopWhen: ai.stepCountIs(MOST_STEPS),
       maxOutputTokens: 2000,
       providerOptions: { openai: { store: false } },
@@ -54,13 +61,22 @@ const aiSdk = (ai, modelAt) => ({
 
 const openAiAgents = (useResponses) => ({
   adapter: forAgents,
-  async run({ origin, hook, tools = [], stream, prompt = "Read every file.", read = fileAt, ...options }) {
-    const { name, description, schema: parameters } = READ;
+  async run({
+    origin,
+    hook,
+    tools = [],
+    stream,
+    prompt = "Read every file.",
+    read = fileAt,
+    argument = "path",
+    ...options
+  }) {
+    const { name, description, schema: parameters } = readTool(argument);
     const agent = new agents.Agent({
       name: "reader",
       model: "gpt-5",
       instructions: SYSTEM,
-      tools: [agents.tool({ name, description, parameters, execute: ({ path }) => read(path) }), ...tools],
+      tools: [agents.tool({ name, description, parameters, execute: (args) => read(args[argument]) }), ...tools],
     });
     const modelProvider = new agents.OpenAIProvider({ ...endpoint(origin), useResponses });
     const runner = new agents.Runner({ modelProvider, tracingDisabled: true });
@@ -77,12 +93,12 @@ const openAiAgents = (useResponses) => ({
 
 const langChain = (useResponsesApi) => ({
   adapter: forLangChain,
-  async run({ origin, hook, tools = [], stream, prompt = "Read every file.", read = fileAt }) {
+  async run({ origin, hook, tools = [], stream, prompt = "Read every file.", read = fileAt, argument = "path" }) {
     const { apiKey, baseURL } = endpoint(origin);
     const agent = createAgent({
       model: new ChatOpenAI({ model: "gpt-5", apiKey, configuration: { baseURL }, useResponsesApi, maxRetries: 0 }),
       systemPrompt: SYSTEM,
-      tools: [tool(({ path }) => read(path), READ), ...tools],
+      tools: [tool((args) => read(args[argument]), readTool(argument)), ...tools],
       middleware: hook ? [hook] : [],
     });
     const [input, config] = [{ messages: [{ role: "user", content: prompt }] }, { recursionLimit: 2 * MOST_STEPS }];

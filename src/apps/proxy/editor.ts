@@ -8,7 +8,7 @@ import type { SessionName } from "../../engine/log/log.ts";
 
 /** Plain data, so that each thread can be given it. */
 export interface EditorSettings {
-  pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens">;
+  pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules">;
   engine?: EngineSettings | undefined;
 }
 

@@ -3,10 +3,11 @@ import type { PackOptions } from "../../../core/planner/index.ts";
 import { budgetFlag, formatFlag, repeatable, share, wholeNumber } from "../flags.ts";
 import type { InputFlags } from "../input/conversations.ts";
 import { readText } from "../input/read-text.ts";
+import { type KeepingFlags, keepingOptions, withKeepingFlags } from "../keeping-flags.ts";
 import { picture } from "../picture.ts";
 import { print, remark } from "../terminal.ts";
 
-interface PackFlags extends InputFlags {
+interface PackFlags extends InputFlags, KeepingFlags {
   budget?: number;
   headroom?: number;
   pin?: string[];
@@ -17,9 +18,17 @@ interface PackFlags extends InputFlags {
   report?: boolean;
 }
 
-function optionsOf({ budget, headroom, turns, entries, digest, maxResultTokens }: PackFlags): Partial<PackOptions> {
+function optionsOf(flags: PackFlags): Partial<PackOptions> {
+  const { budget, headroom, turns, entries, digest, maxResultTokens } = flags;
   const window = turns ? { turns } : entries ? { entries } : undefined;
-  return { budget, headroom, window, digest: digest === "none" ? false : digest, maxResultTokens };
+  return {
+    budget,
+    headroom,
+    window,
+    digest: digest === "none" ? false : digest,
+    maxResultTokens,
+    ...keepingOptions(flags),
+  };
 }
 
 async function run(file: string | undefined, flags: PackFlags): Promise<void> {
@@ -40,7 +49,7 @@ async function run(file: string | undefined, flags: PackFlags): Promise<void> {
 }
 
 export function packCommand(): Command {
-  return new Command("pack")
+  const command = new Command("pack")
     .description("fit a request into a token budget, and print it as JSON")
     .argument(
       "[file]",
@@ -55,6 +64,6 @@ export function packCommand(): Command {
     .option("--entries <n>", "send only the last n entries", wholeNumber)
     .addOption(new Option("--digest <form>", "how to record what was cut").choices(["message", "pair", "none"]))
     .option("--max-result-tokens <n>", "cap every tool result", wholeNumber)
-    .option("--report", "print { request, report } instead of the request alone")
-    .action(run);
+    .option("--report", "print { request, report } instead of the request alone");
+  return withKeepingFlags(command).action(run);
 }

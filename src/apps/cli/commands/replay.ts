@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { describe, HoldallError } from "../../../base/errors.ts";
 import { formatFlag, parseWholeNumber } from "../flags.ts";
+import { type KeepingFlags, withKeepingFlags } from "../keeping-flags.ts";
 import type { RecordingFlags } from "../replay/recordings.ts";
 import { withStoreFlags } from "../with-engine.ts";
 
-interface Flags extends RecordingFlags {
+interface Flags extends RecordingFlags, KeepingFlags {
   budget?: string[];
   html?: string | true;
 }
@@ -56,5 +57,5 @@ export function replayCommand(): Command {
     .option("--html [file]", `also write a page that shows every call (default: ${DEFAULT_PAGE})`)
     .option("--json", "print JSON")
     .option("--session <id>", "replay a stored session instead of files");
-  return withStoreFlags(command).action(run);
+  return withKeepingFlags(withStoreFlags(command)).action(run);
 }

@@ -5,10 +5,11 @@ import { DAY_MS } from "../../../engine/options.ts";
 import type { EditorSettings } from "../../proxy/editor.ts";
 import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
 import { budgetFlag, duration, repeatable, share, wholeNumber } from "../flags.ts";
+import { type KeepingFlags, keepingOptions, withKeepingFlags } from "../keeping-flags.ts";
 import { endpointOf, withEndpointFlags } from "../model-flags.ts";
 import { print, remark } from "../terminal.ts";
 
-interface ServeFlags extends EmbedderFlags {
+interface ServeFlags extends EmbedderFlags, KeepingFlags {
   upstream: string;
   host: string;
   port: number;
@@ -79,7 +80,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { host, budget, headroom, pin: pins, maxResultTokens } = flags;
   const [upstream, pack, engine] = [
     upstreamOf(flags.upstream),
-    { budget, headroom, pins, maxResultTokens },
+    { budget, headroom, pins, maxResultTokens, ...keepingOptions(flags) },
     engineSettings(flags),
   ];
   checkPrepareOptions({ ...pack, ...engine?.prepare });
@@ -122,5 +123,5 @@ export function serveCommand(): Command {
     .option("--retention <duration>", "delete sessions that have been idle this long, for instance 30d", duration)
     .option("--summary-model <name>", "a model that writes summaries, at --summary-url");
   withEndpointFlags(command, { url: "summary-url", window: "summary-context-window" });
-  return withEmbedderFlags(command).action(serve);
+  return withKeepingFlags(withEmbedderFlags(command)).action(serve);
 }

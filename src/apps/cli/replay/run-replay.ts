@@ -8,12 +8,13 @@ import { Overlaps } from "../../replay/overlaps.ts";
 import { about } from "../../replay/recording.ts";
 import { suggestBudgets } from "../../replay/suggest-budgets.ts";
 import { addTables } from "../../replay/totals.ts";
+import { type KeepingFlags, keepingOptions } from "../keeping-flags.ts";
 import { outputFile } from "../output-file.ts";
 import { printResult, remark, table } from "../terminal.ts";
 import { footnotes, type Replayed } from "./footnotes.ts";
 import { openRecordings, type RecordingFlags, type Recordings } from "./recordings.ts";
 
-export interface ReplayFlags extends RecordingFlags {
+export interface ReplayFlags extends RecordingFlags, KeepingFlags {
   budgets: number[];
   page: string | undefined;
 }
@@ -48,7 +49,7 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
       continue;
     }
     const { model = null, entries } = recording.conversation;
-    const results = budgets.flatMap((budget) => compare(recording, budget));
+    const results = budgets.flatMap((budget) => compare(recording, budget, keepingOptions(flags)));
     inspector?.add(name, recording, results);
     conversations.push({
       name,

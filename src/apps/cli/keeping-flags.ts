@@ -1,0 +1,45 @@
+// The flags for what Holdall keeps and shortens, which pack, serve and replay share.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { PackOptions } from "../../core/planner/index.ts";
+
+type Keep = "latest" | "all";
+
+export interface KeepingFlags {
+  dense?: boolean;
+  oversize?: "shorten";
+  keepTool?: [name: string, keep: Keep][];
+}
+
+function keptTool(text: string, earlier: [string, Keep][] = []): [string, Keep][] {
+  const [, name, keep = "latest"] = /^([^=\s]+)(?:=(latest|all))?$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("It must be a tool's name, alone or followed by =latest or =all.");
+  return [...earlier, [name, keep as Keep]];
+}
+
+export const withKeepingFlags = (command: Command): Command =>
+  command
+    .option("--dense", "respell JSON results with no loss, even while the request fits")
+    .addOption(
+      new Option(
+        "--oversize <action>",
+        "shorten a newest user message that cannot fit, instead of refusing it",
+      ).choices(["shorten"]),
+    )
+    .option(
+      "--keep-tool <name[=latest|all]>",
+      "keep a tool's latest step (the default) or all its steps through every cut; may be repeated",
+      keptTool,
+    );
+
+/** Plain data, so that the proxy can give it to its threads. */
+export function keepingOptions({
+  dense,
+  oversize,
+  keepTool,
+}: KeepingFlags): Pick<PackOptions, "dense" | "oversize" | "toolRules"> {
+  return {
+    dense,
+    oversize,
+    toolRules: keepTool && Object.fromEntries(keepTool.map(([name, keep]) => [name, { keep }])),
+  };
+}
