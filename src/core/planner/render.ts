@@ -188,6 +188,36 @@ export function render(plan: Plan, job: Job): Rendered {
   };
 }
 
+/** A note of what came back, as it is sent beside the entry at `index`. */
+export interface ReturnedNote {
+  index: number;
+  text: string;
+  tokens: number;
+}
+
+/**
+ * The size of some of a plan's rounds as `render` sends them, and the notes that came back with them. The size of the
+ * rounds that one call adds to an epoch is exactly what its request grows by, a session's notes aside.
+ */
+export function measureRounds(
+  plan: Plan,
+  job: Job,
+  rounds: readonly Round[],
+): { tokens: number; returned: ReturnedNote[] } {
+  const returned: ReturnedNote[] = [];
+  const list = rounds.flatMap((round) => {
+    const text = returnedText(round, digestOf(plan, job));
+    const place = text ? notePlace(job, round) : undefined;
+    return round.slots.flatMap((slot) => {
+      if (slot !== place?.slot) return outgoing(job, slot);
+      const items = withNote(job, slot, place.position, text);
+      returned.push({ index: slot.index, text, tokens: sizeOf(job, items) - slot.tokens });
+      return items;
+    });
+  });
+  return { tokens: sizeOf(job, closeSeams(plan, job, list)), returned };
+}
+
 /** The caller's request with the rendered entries in it. */
 export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rendered): R {
   const { conversation, head, settings } = job;
