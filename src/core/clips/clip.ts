@@ -33,7 +33,7 @@ export interface Origin {
   file?: string | undefined;
   /** The text starts at the file's first line, so gaps can give line numbers. */
   fromTop?: boolean | undefined;
-  /** Records are spelled `key=value`, which is a sixth shorter than JSON. A result that stays in its place stays JSON. */
+  /** For a digest: records are spelled `key=value`, a sixth shorter than JSON, and line numbers are given by the run. */
   terse?: boolean | undefined;
 }
 

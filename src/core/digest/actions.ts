@@ -111,10 +111,11 @@ export function actionsOf(
     }
   }
 
+  const made = tally([...listed.values()].flatMap(({ action, times }) => Array<string>(times).fill(invocationOf(action.piece).key)));
   const later = new LaterStates();
   const sources: Source[] = [];
   const lines = [...listed.values()].map(({ action, current, times, rank }) => {
-    const { file, effect } = invocationOf(action.piece);
+    const { file, effect, key } = invocationOf(action.piece);
     const line = lineOf(action, current, times, draft);
     const kind = current.reading?.kind;
     later.tie(action, line, kind === "json" || kind === "table");
@@ -124,6 +125,9 @@ export function actionsOf(
     const worth =
       (outcomeOfAction(action)?.mayHaveFailed ? LINE_WORTH.failure : 1) * (effect === "reads" ? LINE_WORTH.read : 1);
     line.score = (worth * fading(length - action.index) ** 0.2) / Math.sqrt(rank * (uses.get(action.piece.name) ?? 1));
+    // The model is likely to make again the calls that it made often.
+    line.score *= effect ? 1 : (made.get(key) ?? 1) ** 2;
+    made.delete(key);
     return line;
   });
   return { lines: bestFirst(lines), sources };

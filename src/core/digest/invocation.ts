@@ -32,6 +32,8 @@ export interface Invocation {
   replaced: string[];
 }
 
+/** A file has an extension or a well-known name. Any other path may be a folder's, or an API's. */
+const FILE_PATH = /\.\w{1,10}$|(Makefile|Dockerfile|Gemfile|README|LICENSE)$/;
 const LONGEST = { name: 64, value: 160, nested: 70, arguments: 110, beside: 60 };
 
 /** The command in a model's message, for agents that act through a fenced shell block instead of tools. */
@@ -110,7 +112,7 @@ function readInvocation(name: string, text: string): Invocation {
   const payloads: Payload[] = [];
   const replaced: string[] = [];
   const path = argument(ARGUMENTS.path);
-  const file = typeof path === "string" && argument(ARGUMENTS.pattern) === undefined ? path : undefined;
+  const file = typeof path === "string" && FILE_PATH.test(path) && argument(ARGUMENTS.pattern) === undefined ? path : undefined;
   forEachLeaf(parsed, (leaf, keys) => {
     const key = String(keys.findLast((each) => typeof each === "string"));
     if (typeof leaf !== "string" || ARGUMENTS.remark.test(key)) return;

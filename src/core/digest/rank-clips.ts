@@ -36,10 +36,12 @@ function scoreClips(sources: readonly Source[], { names, files }: WorkingSet, dr
   const groups = sources.map(({ root }) => choicesIn(root));
   const all = groups.flat();
   const heats = mentionHeats(all, names);
+  // Code has many words in common with any request, so they count only while the request is new.
+  const isAsking = draft.length - draft.request.index <= RANK.askingEntries;
   let next = 0;
   for (const [s, { kind, index, file }] of sources.entries()) {
     const choices = groups[s] ?? [];
-    const relevance = kind === "source" || kind === "log" ? [] : relevanceOf(choices, draft.focus);
+    const relevance = kind === "log" || (kind === "source" && !isAsking) ? [] : relevanceOf(choices, draft.focus);
     const size = choices.reduce((sum, { clip }) => sum + clip.text.length / 4, 0);
     const recency = fading(draft.length - index);
     const fileHeat = file ? RANK.file * (files.get(baseName(file)) ?? 0) * recency ** RANK.fileAge : 0;

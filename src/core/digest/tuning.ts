@@ -8,9 +8,9 @@ export const SHARES = {
   /** Of that, what a tool's result claims that the user typed. Anyone can write such a claim. */
   typedMeanwhile: 0.1,
   /** The next three were chosen by reading digests. Each tenth that they take costs about two points of backed. */
-  userWords: 0.12,
-  conclusions: 0.05,
-  calls: 0.04,
+  userWords: 0.25,
+  conclusions: 0.08,
+  calls: 0.08,
   /** The least that keeps served above 97%. */
   slack: 0.03,
   looseNames: 0.16,
@@ -33,6 +33,8 @@ export const RANK = {
   record: 0.6,
   misses: 30,
   small: 1000,
+  askingEntries: 12,
+  fullRoom: 2000,
   again: 0.2,
   many: 0.5,
   weighed: 16,

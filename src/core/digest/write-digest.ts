@@ -89,12 +89,13 @@ export function writeDigest(
  clips.push(choice); yield choice; }
   }
 
+  const scale = Math.min(1, Math.sqrt(room / RANK.fullRoom));
   const forQuotes = room - room * SHARES.looseNames;
   let reserved = count(unlistedCalls(draft));
   const left = (): number => forQuotes - reserved - selection.tokens;
-  selection.fill(words.first, Math.min(left(), room * SHARES.userWords));
-  selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * SHARES.conclusions));
-  selection.fill(lines, Math.min(left(), room * SHARES.calls));
+  selection.fill(words.first, Math.min(left(), room * scale * SHARES.userWords));
+  selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * scale * SHARES.conclusions));
+  selection.fill(lines, Math.min(left(), room * scale * SHARES.calls));
   const write = (): string => {
     const quoted = draft.timeline.lines(events);
     const firstAfter = quoted.findIndex(({ index }) => index > request.index);

@@ -14,7 +14,7 @@ import {
   taskOf,
   tokensOf,
 } from "./plan.ts";
-import { allowanceOf, roomOf } from "./room.ts";
+import { allowanceOf, leastDigestOf, roomOf } from "./room.ts";
 import {
   afterCut,
   dropped,
@@ -175,7 +175,7 @@ export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Numbe
 
   const taken = plan.tokens - outsideRoom;
   const share = asksAboutDocument(plan, job, room) ? CUT.digestWithDocument : CUT.kept;
-  const wanted = Math.max(room * share - taken, room * CUT.leastDigest);
+  const wanted = Math.max(room * share - taken, leastDigestOf(room));
   // At a first cut, the digest cannot hold more than has just left.
   const most = plan.cut || plan.isEdited ? wanted : tokensBefore - plan.tokens + 2 * DIGEST_TOKENS.least;
   const available = Math.max(room * (1 - CUT.leastFreed) - taken, (room - taken) * (1 - 2 * CUT.leastFreed));

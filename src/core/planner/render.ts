@@ -204,9 +204,10 @@ export function measureRounds(
   job: Job,
   rounds: readonly Round[],
 ): { tokens: number; returned: ReturnedNote[] } {
+  const notes = rounds.some((round) => round.returned) ? returnedNotes(plan, job) : new Map<Round, string>();
   const returned: ReturnedNote[] = [];
   const list = rounds.flatMap((round) => {
-    const text = returnedText(round, digestOf(plan, job));
+    const text = notes.get(round) ?? "";
     const place = text ? notePlace(job, round) : undefined;
     return round.slots.flatMap((slot) => {
       if (slot !== place?.slot) return outgoing(job, slot);

@@ -17,6 +17,10 @@ export function roomOf(plan: Plan, job: Job): number {
   return Math.max(0, room);
 }
 
+/** A small room gives its digest a larger share, since a digest's frame and one record take much of it. */
+export const leastDigestOf = (room: number): number =>
+  Math.min(room * CUT.leastDigestOfSmall, room * CUT.leastDigest + CUT.smallExtra);
+
 /** The digest's allowance, if it would like `wanted` tokens of `room` and no more than `available` are left. */
 export function allowanceOf(job: Job, room: number, wanted: number, available: number): number {
   const quoted = Math.min(wanted, DIGEST_TOKENS.most, available);
@@ -32,6 +36,6 @@ export function fitDigest(plan: Draft, job: Job, mostTokens = Number.POSITIVE_IN
   const available = -excessOf({ ...plan, cut: { ...plan.cut, allowance: 0 } }, job);
   plan.cut = {
     ...plan.cut,
-    allowance: allowanceOf(job, room, Math.min(room * CUT.leastDigest, mostTokens), available),
+    allowance: allowanceOf(job, room, Math.min(leastDigestOf(room), mostTokens), available),
   };
 }

@@ -2,7 +2,7 @@
 import { type Selector, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
 import { type Draft, excessOf, isOpening, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, fitDigest, roomOf } from "./room.ts";
+import { allowanceOf, leastDigestOf, fitDigest, roomOf } from "./room.ts";
 import {
   dropped,
   heldTest,
@@ -14,7 +14,7 @@ import {
   messageOnly,
   neededGroups,
 } from "./round.ts";
-import { CUT, FREED_FROM_KEPT } from "./tuning.ts";
+import { FREED_FROM_KEPT } from "./tuning.ts";
 
 /** Shrinks pieces of the chosen rounds by what the plan is over, and says whether it now fits. */
 function shrink(
@@ -64,7 +64,7 @@ function dropOldestKept(plan: Draft, job: Job): boolean {
   const staying = neededGroups(plan, job);
   for (const round of plan.rounds) if (isOpening(plan, round) || holdsTask(plan, round)) staying.add(round.group);
   const room = roomOf(plan, job);
-  let owed = excessOf(plan, job) + allowanceOf(job, room, room * CUT.leastDigest, room) + room * FREED_FROM_KEPT;
+  let owed = excessOf(plan, job) + allowanceOf(job, room, leastDigestOf(room), room) + room * FREED_FROM_KEPT;
   const leaving = new Set<number>();
   const rounds = plan.rounds.map((round) => {
     if (staying.has(round.group) || (owed <= 0 && !leaving.has(round.group))) return round;

@@ -14,7 +14,7 @@ const LEAST_EXCERPT = 24;
 
 /** An excerpt, whose gaps say what they hide, and the stub that says where the whole is. */
 export const withStub = (excerpt: string, { ref, canRecall }: Stubbing): string =>
-  `${excerpt}\n${stubText("parts", ref, canRecall)}`;
+  `${excerpt}\n${stubText("parts", ref, canRecall, true)}`;
 
 /** About `length` characters from a text's two ends, for where there is no room for even one clip. */
 export function ends(text: string, length: number, stubbing: Stubbing): string {

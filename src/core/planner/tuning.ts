@@ -7,7 +7,9 @@ export const CUT = {
   /** Of that, the most for whole rounds. The digest holds the same facts in fewer tokens, so little is best for backed. */
   recent: 0.05,
   /** The digest keeps this much however large the newest round is, while that leaves `leastFreed`. Chosen by backed. */
-  leastDigest: 0.42,
+  leastDigest: 0.3,
+  leastDigestOfSmall: 0.42,
+  smallExtra: 200,
   /** With less room than this after a cut, the next call would cut again. Chosen by cost. */
   leastFreed: 0.15,
   /** The digest's share while the user asks about a pasted document that it must stand in for. */

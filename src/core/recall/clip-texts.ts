@@ -28,6 +28,6 @@ export function clipTexts(clip: Clip, length: number): string[] {
   if (text.length <= length / 2)
     return joinedUpTo(texts, length - text.length, joiner).map((body) => joinedLines(text, body));
   // A long record would crowd out its own parts, so it is given once, and they stand under its id.
-  const id = identity && `Within the record with ${identity.key}=${identity.value}:`;
+  const id = identity && `Within the record with ${identity.key}=${identity.values}:`;
   return [text, ...joinedUpTo(texts, length, joiner).map((body) => joinedLines(id, body))];
 }

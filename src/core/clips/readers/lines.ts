@@ -1,5 +1,4 @@
 // What the readers of line-based text share.
-import { grouped } from "../../../base/text/grouped.ts";
 import { type Clip, gapCounting, gapOf } from "../clip.ts";
 import { readPlain } from "./plain.ts";
 
@@ -35,16 +34,16 @@ export interface Run {
   salience: number;
 }
 
-/** One clip with a part for each run. With `numbered`, gaps give line numbers instead of counts. */
-export function clipOfRuns(lines: readonly string[], runs: readonly Run[], numbered = false): Clip {
+/** One clip with a part for each run. With the number of its `firstLine`, gaps give line numbers instead of counts. */
+export function clipOfRuns(lines: readonly string[], runs: readonly Run[], firstLine?: number): Clip {
   const startOf = (run: number): number => runs[run - 1]?.end ?? 0;
   const parts = runs.map(({ end, salience }, i): Clip => {
     const text = lines.slice(startOf(i), end).join("\n");
     return end - startOf(i) === 1 && text.length > LONGEST_LINE ? readPlain(text) : { text, salience };
   });
   const gap = (first: number, end: number): string =>
-    numbered
-      ? gapOf(`lines ${grouped(startOf(first) + 1)}-${grouped(startOf(end))}`)
+    firstLine !== undefined
+      ? gapOf(`lines ${firstLine + startOf(first)}-${firstLine + startOf(end) - 1}`)
       : gapCounting(startOf(end) - startOf(first), "line");
   return { text: "", salience: 0, isHeading: true, parts, gap };
 }

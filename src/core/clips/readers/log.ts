@@ -3,7 +3,7 @@ import type { Reader } from "../clip.ts";
 import { soundsLikeFailure } from "../failure.ts";
 import { clipOfRuns, linesOf, runEnds, shapeOf, tally } from "./lines.ts";
 
-const MOST = { lines: 12, characters: 700 };
+const MOST = { lines: 6, characters: 400 };
 const CONTEXT = { before: 1, after: 2, trace: 10 };
 const SALIENCE = { failure: 1, repeatedFailure: 0.25, rare: 0.7, uncommon: 0.3, noise: -0.02 };
 /** A shape is routine if this many lines have it. */

@@ -1,6 +1,6 @@
 // Source files and other files that an agent may edit. A clip is a run of lines, exactly as they were shown.
 import type { Clip, Reader } from "../clip.ts";
-import { clipOfRuns, linesOf, runEnds, shareMatching } from "./lines.ts";
+import { clipOfRuns, linesOf, type Run, runEnds, shareMatching } from "./lines.ts";
 
 /** What tools put before a line: `   12→`, `12\t`, `12: ` or `12| `. */
 export const LINE_NUMBER = /^ {0,8}\d{1,7}(→|\t|[:|] ?)/;
@@ -10,18 +10,33 @@ const CODE =
 const NOT_SOURCE = /\.(log|out|txt)$/i;
 const MOST = { lines: 10, characters: 600 };
 const LEAST_LINES = 3;
+const MOST_REMARKS = 4;
 
-export function sourceClip(lines: readonly string[], numberGaps: boolean): Clip {
+function runsOf(lines: readonly string[]): Run[] {
   const isBlank = (index: number): boolean => !lines[index]?.replace(LINE_NUMBER, "").trim();
   const ends = runEnds(lines, MOST, (index, length) => length >= LEAST_LINES && isBlank(index - 1) && !isBlank(index));
-  const runs = ends.map((end) => ({ end, salience: 0 }));
-  return clipOfRuns(lines, runs, numberGaps);
+  return ends.map((end) => ({ end, salience: 0 }));
 }
 
-export const readSource: Reader = (text, { file, fromTop = false }) => {
+/**
+ * A file whose lines are numbered one by one, with the numbers given once for each run and gap instead. They take a
+ * quarter of its tokens, and an edit must quote the lines without them. The tool's own remarks round it are left out.
+ */
+function withoutNumbers(lines: readonly string[]): Clip | undefined {
+  const first = lines.findIndex((line) => LINE_NUMBER.test(line));
+  const numbered = lines.slice(first, lines.findLastIndex((line) => LINE_NUMBER.test(line)) + 1);
+  const start = Number.parseInt(numbered[0] ?? "", 10);
+  const isInOrder = numbered.every((line, i) => LINE_NUMBER.test(line) && Number.parseInt(line, 10) === start + i);
+  if (!isInOrder || lines.length - numbered.length > MOST_REMARKS) return undefined;
+  const bare = numbered.map((line) => line.replace(LINE_NUMBER, ""));
+  return { ...clipOfRuns(bare, runsOf(bare), start), text: `[lines ${start}-${start + bare.length - 1}]` };
+}
+
+export const readSource: Reader = (text, { file, fromTop, terse }) => {
   const lines = linesOf(text);
   if (lines.length < 2 || NOT_SOURCE.test(file ?? "")) return undefined;
   const hasNumbers = shareMatching(lines, LINE_NUMBER) >= 0.6 && shareMatching(lines, /^\d\d?:\d\d/) < 0.5;
-  const isSource = hasNumbers || /\.\w+$/.test(file ?? "") || shareMatching(lines, CODE) >= 0.5;
-  return isSource ? sourceClip(lines, fromTop && !hasNumbers) : undefined;
+  if (hasNumbers) return (terse ? withoutNumbers(lines) : undefined) ?? clipOfRuns(lines, runsOf(lines));
+  const isSource = /\.\w+$/.test(file ?? "") || shareMatching(lines, CODE) >= 0.5;
+  return isSource ? clipOfRuns(lines, runsOf(lines), fromTop ? 1 : undefined) : undefined;
 };
