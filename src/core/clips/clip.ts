@@ -12,6 +12,8 @@ export interface Clip {
   readonly isHeading?: boolean;
   /** For a record, the field that tells it from others. A clip of several records has a value for each. */
   readonly identity?: { key: string; values: readonly string[] } | undefined;
+  /** For a table, the line in its text that names the columns. */
+  readonly header?: string;
   /** What stands between two parts that are sent. Default: a line break. */
   readonly joiner?: string;
   /** Stands in for the parts from `first` up to `end`, which are left out. */

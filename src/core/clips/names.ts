@@ -74,7 +74,19 @@ const cache = new LRUCache<{ text: string }, Names>({
   sizeCalculation: (names, { text }) => 300 + 2 * text.length + 80 * names.size,
 });
 
-/** The names in a piece or a clip. */
+const namesOfClips = new WeakMap<object, Names>();
+
+/** A clip's names are kept for as long as its reading is. */
+export function namesOfClip(clip: { readonly text: string }): Names {
+  let names = namesOfClips.get(clip);
+  if (!names) {
+    names = findNames(twoEnds(clip.text));
+    namesOfClips.set(clip, names);
+  }
+  return names;
+}
+
+/** The names in a piece. */
 export function namesOf(holder: { readonly text: string }): Names {
   let names = cache.get(holder);
   if (!names) {

@@ -18,6 +18,8 @@ export interface Choice {
 /** About what a gap's note and a clip's frame take. The final text is counted exactly. */
 const GAP_TOKENS = 7;
 const FRAME_TOKENS = 2;
+/** A shorter header is no longer than a reference to it. */
+const LONG_HEADER = 100;
 /** Once this many clips have not fitted, the rest are not tried. */
 const MISSES = 30;
 /** No tokenizer makes fewer tokens than this of a character, so a longer clip need not be counted. */
@@ -65,6 +67,7 @@ export class Selection {
   /** The estimated size of all that is taken. */
   tokens = 0;
   readonly #count: Tokenizer;
+  readonly #headers = new Set<string>();
   readonly #takings: { choices: Choice[]; tokens: number }[] = [];
 
   constructor(count: Tokenizer) {
@@ -77,10 +80,16 @@ export class Selection {
       size = (clip.text ? this.#count(`${clip.text}\n`) : 0) + (clip.around ? FRAME_TOKENS : 0);
       sizes.set(clip, size);
     }
+    if (clip.header && this.hasHeader(clip.header)) size -= this.#count(clip.header) - GAP_TOKENS;
     if (!owner?.clip.gap) return size;
     // A clip amid hidden ones splits a gap in two, and one between sent ones closes a gap.
     const hiddenBeside = [position - 1, position + 1].filter((i) => owner.parts[i]?.taken === false).length;
     return size + (hiddenBeside - 1) * GAP_TOKENS;
+  }
+
+  /** Whether a table with this long header is taken, so that another need not repeat it. */
+  hasHeader(header: string): boolean {
+    return this.#headers.has(header);
   }
 
   /** Takes a choice with its owners and all that they need, if that fits in `tokens`. */
@@ -93,18 +102,22 @@ export class Selection {
       if (cost > tokens) return false;
       for (const needed of [each.owner, ...(each.needs ?? [])]) if (needed && !needed.taken) missing.add(needed);
     }
-    for (const each of missing) each.taken = true;
+    for (const each of missing) {
+      each.taken = true;
+      const { header = "" } = each.clip;
+      if (header.length >= LONG_HEADER) this.#headers.add(header);
+    }
     this.#takings.push({ choices: [...missing], tokens: cost });
     this.tokens += cost;
     return true;
   }
 
   /** Takes, in the given order, what fits in a further `tokens`. */
-  fill(choices: Iterable<Choice>, tokens: number, most = MISSES): void {
+  fill(choices: Iterable<Choice>, tokens: number): void {
     const limit = this.tokens + tokens;
     let misses = 0;
     for (const choice of choices) {
-      if (!choice.taken && !this.take(choice, limit - this.tokens) && ++misses > most) return;
+      if (!choice.taken && !this.take(choice, limit - this.tokens) && ++misses > MISSES) return;
     }
   }
 

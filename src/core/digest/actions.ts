@@ -3,13 +3,14 @@ import { counted } from "../../base/text/grouped.ts";
 import { namesOf } from "../clips/names.ts";
 import { tally } from "../clips/readers/lines.ts";
 import { bestFirst, type Choice, choicesIn } from "../clips/selection.ts";
+import { TOOLS } from "../outline/conventions.ts";
 import type { DigestDraft } from "./draft.ts";
 import type { Action, Event } from "./events.ts";
 import { invocationOf } from "./invocation.ts";
 import { type Current, LatestState } from "./latest-state.ts";
 import { actionClip, outcomeOfAction } from "./lines.ts";
-import type { Source } from "./rank-clips.ts";
-import { LOOK_BACK } from "./tuning.ts";
+import type { Source } from "./score-clips.ts";
+import { CALL_LINE, LOOK_BACK } from "./tuning.ts";
 import { baseName, fading } from "./working-set.ts";
 
 export interface Actions {
@@ -27,7 +28,8 @@ const MOST_LATER_CALLS = 2;
 const HOT_FILE = 0.5;
 /** What a caller's `shorten` may take of a digest for one result. */
 const RULED_SHARE = 0.1;
-const LINE_WORTH = { failure: 2, read: 0.3 };
+/** What was done stays worth knowing for much longer than what was seen. */
+const LINE_FADING = 0.2;
 
 /** What a call is about: the first id in its arguments, or a file that it may change in a way that Holdall cannot follow. */
 function subjectsOf({ piece }: Action): string[] {
@@ -65,6 +67,15 @@ class LaterStates {
       if (later.length < MOST_LATER_CALLS) this.#calls.set(subject, [...later, line]);
     }
   }
+}
+
+/** `times` is how often the same call was made. The model is likely to make such a call again. */
+function worthOfLine(action: Action, times: number): number {
+  const { effect, tool } = invocationOf(action.piece);
+  const outcome = outcomeOfAction(action)?.mayHaveFailed ? CALL_LINE.failure : 1;
+  if (effect === "edits") return outcome * CALL_LINE.edit;
+  if (effect === "reads" || TOOLS.lookUp.test(tool)) return outcome * CALL_LINE.lookUp;
+  return outcome * (effect ? 1 : times ** 2);
 }
 
 function lineOf(action: Action, current: Current, times: number, draft: DigestDraft): Choice {
@@ -111,22 +122,21 @@ export function actionsOf(
     }
   }
 
-  const made = tally([...listed.values()].flatMap(({ action, times }) => Array<string>(times).fill(invocationOf(action.piece).key)));
+  const made = tally(
+    [...listed.values()].flatMap(({ action, times }) => Array<string>(times).fill(invocationOf(action.piece).key)),
+  );
   const later = new LaterStates();
   const sources: Source[] = [];
   const lines = [...listed.values()].map(({ action, current, times, rank }) => {
-    const { file, effect, key } = invocationOf(action.piece);
+    const { file, key } = invocationOf(action.piece);
     const line = lineOf(action, current, times, draft);
     const kind = current.reading?.kind;
     later.tie(action, line, kind === "json" || kind === "table");
     for (const [i, root] of line.parts.entries())
       sources.push({ root, kind: (i === 0 && kind) || "source", index: action.index, file });
-    // A one-off outlasts a loop, and a failure outlasts the calls that went as expected.
-    const worth =
-      (outcomeOfAction(action)?.mayHaveFailed ? LINE_WORTH.failure : 1) * (effect === "reads" ? LINE_WORTH.read : 1);
-    line.score = (worth * fading(length - action.index) ** 0.2) / Math.sqrt(rank * (uses.get(action.piece.name) ?? 1));
-    // The model is likely to make again the calls that it made often.
-    line.score *= effect ? 1 : (made.get(key) ?? 1) ** 2;
+    // A one-off outlasts a loop.
+    const rarity = 1 / Math.sqrt(rank * (uses.get(action.piece.name) ?? 1));
+    line.score = worthOfLine(action, made.get(key) ?? 1) * rarity * fading(length - action.index) ** LINE_FADING;
     made.delete(key);
     return line;
   });

@@ -112,7 +112,8 @@ function readInvocation(name: string, text: string): Invocation {
   const payloads: Payload[] = [];
   const replaced: string[] = [];
   const path = argument(ARGUMENTS.path);
-  const file = typeof path === "string" && FILE_PATH.test(path) && argument(ARGUMENTS.pattern) === undefined ? path : undefined;
+  const file =
+    typeof path === "string" && FILE_PATH.test(path) && argument(ARGUMENTS.pattern) === undefined ? path : undefined;
   forEachLeaf(parsed, (leaf, keys) => {
     const key = String(keys.findLast((each) => typeof each === "string"));
     if (typeof leaf !== "string" || ARGUMENTS.remark.test(key)) return;

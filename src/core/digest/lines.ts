@@ -41,7 +41,7 @@ export function speechClip(speech: Speech, body: Clip | undefined, { refOf }: Re
 }
 
 export function outcomeOfAction({ piece, result }: Action): Outcome | undefined {
-  return result && outcomeOf(result.piece, invocationOf(piece).origin.file !== undefined);
+  return result && outcomeOf(result.piece, invocationOf(piece));
 }
 
 /** A whole result is already on its call's line. */

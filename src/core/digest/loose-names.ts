@@ -1,16 +1,15 @@
 // The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
-import { findNames, MOST_SEARCHED, type Names, namesOf } from "../clips/names.ts";
+import { findNames, MOST_SEARCHED, type Names, namesOf, namesOfClip } from "../clips/names.ts";
 import type { Choice } from "../clips/selection.ts";
 import type { Conversation } from "../outline/conversation.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
-import { LOOK_BACK, MENTION, NAMES, RANK } from "./tuning.ts";
+import { LOOK_BACK, MENTION, NAME } from "./tuning.ts";
 import { crowding, fading } from "./working-set.ts";
 
 const HEADING = "Also named:";
 /** A longer piece is a dump. The model's own pieces get more, since a call often names its target beside a payload. */
 const LONGEST_REMARK = { call: 2000, model: 2000, user: 400, tool: 400 };
-const MOST_CLIPS = 200;
 const MISSES = 40;
 
 type Mention = Omit<Placed, "position"> & { by: keyof typeof MENTION };
@@ -43,13 +42,16 @@ export function rankNames(
       unsearched[pool] -= Math.min(piece.text.length, MOST_SEARCHED);
       const names = namesOf(piece);
       const weight = MENTION[by] * fading(length - index) * crowding(names.size);
-      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * NAMES[kind]);
+      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * NAME.kinds[kind]);
     }
   }
   // The best clips that did not fit hold what is most likely to be needed.
-  for (const { clip, score } of clips.filter(({ taken }) => !taken).slice(0, MOST_CLIPS))
-    for (const [name, kind] of namesOf(clip))
-      if (scores.has(name)) scores.set(name, (scores.get(name) ?? 0) + RANK.loose * score * NAMES[kind] * crowding(namesOf(clip).size));
+  for (const { clip, score } of clips) {
+    const names = namesOfClip(clip);
+    const weight = NAME.clip * score * crowding(names.size);
+    for (const [name, kind] of names)
+      if (scores.has(name)) scores.set(name, (scores.get(name) ?? 0) + weight * NAME.kinds[kind]);
+  }
   const hidden = [...scores].filter(([name]) => !shown.has(name));
   for (const entry of hidden) entry[1] /= Math.sqrt(2 + entry[0].length / 4);
   return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);
@@ -59,13 +61,20 @@ const namesOfPreambles = new WeakMap<object, Names>();
 
 /** The names in the system prompt and the tools, which every request shows. */
 export function fixedNames({ preamble, envelope, outlines, lead }: Conversation): Names[] {
-  const ofPreamble = namesOfPreambles.get(preamble) ?? findNames(JSON.stringify(envelope.preamble).slice(0, MOST_SEARCHED));
+  const ofPreamble =
+    namesOfPreambles.get(preamble) ?? findNames(JSON.stringify(envelope.preamble).slice(0, MOST_SEARCHED));
   namesOfPreambles.set(preamble, ofPreamble);
   return [ofPreamble, ...outlines.slice(0, lead).flatMap(({ pieces }) => pieces.map(namesOf))];
 }
 
 /** One line of at most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */
-export function looseNames(ranked: readonly string[], quoted: string, fixed: readonly Names[], tokens: number, count: Tokenizer): string {
+export function looseNames(
+  ranked: readonly string[],
+  quoted: string,
+  fixed: readonly Names[],
+  tokens: number,
+  count: Tokenizer,
+): string {
   const shown = new Set<string>();
   // A path also shows its file name, and `self.load_all` shows `load_all`.
   const show = (name: string): void => {

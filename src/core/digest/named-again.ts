@@ -151,6 +151,6 @@ export function quoteNamed(
     tokens,
   );
   const write = (): string =>
-    defused(joinedLines(...draft.timeline.lines(events).map(({ text }) => text))).toWellFormed();
+    defused(joinedLines(...draft.timeline.lines(events, draft.selection).map(({ text }) => text))).toWellFormed();
   return draft.selection.fit(write, tokens).text;
 }

@@ -5,6 +5,7 @@ import { soundsLikeFailure } from "../clips/failure.ts";
 import { jsonIn, type Value } from "../clips/readers/json-tree.ts";
 import type { Piece } from "../formats/index.ts";
 import { REMINDER_IN_RESULT, TYPED_MEANWHILE } from "../outline/conventions.ts";
+import type { Invocation } from "./invocation.ts";
 
 export interface Outcome {
   /** The result without the reminders that a client added to it. */
@@ -13,15 +14,17 @@ export interface Outcome {
   typed: string[];
   /** One line: the whole of a short result, or else what in it says how the call went. */
   words: string;
-  /** The texts that `words` quotes. */
+  /** What in those words tells of a failure, and must be sent even beside the result's clips. */
   quotes: string[];
   isWhole: boolean;
   /** The provider's flag is set, or the words sound like a failure. Such a call is not trusted to have changed a file. */
   mayHaveFailed: boolean;
 }
 
-const LONGEST = { whole: 170, line: 120, searched: 20_000, json: 200_000 };
+const LONGEST = { whole: 170, line: 100, path: 24, searched: 20_000, json: 200_000 };
 const VERDICT_FIELD = /^(ok|success|errors?|(error_?)?message|status|state|(exit|return|status)_?code|is_?error)$/i;
+const FAILED_FIELD =
+  /"(ok|success)":false|"(errors?|is_?error)":(?!null|false|\[\]|"")|code":[1-9]|fail|error"|denied|declined|reject|refus/i;
 const EXIT_STATUS = /(exit(ed)?|return)\D{0,16}\d/i;
 const WRAPPING = /^\s*(<\/?\w+>|OBSERVATION:|Output:|```\w*)?\s*$/;
 
@@ -70,41 +73,54 @@ function tellingLines(text: string): string[] {
   return lines.filter((line, i) => (line === status || line === telling) && lines.lastIndexOf(line) === i);
 }
 
-function wordsOf(text: string, showsFile: boolean): Pick<Outcome, "words" | "quotes" | "isWhole"> {
-  const json = text.length <= LONGEST.json ? jsonIn(text) : undefined;
-  const spelled = json && !showsFile ? json.json : text;
-  if (spelled.length <= LONGEST.whole) {
-    const isBare = json && !showsFile && !/[\u0085\u2028\u2029]/.test(spelled);
-    return { words: isBare ? spelled : inQuotes(spelled), quotes: [spelled], isWhole: true };
-  }
-  if (json?.items && !showsFile) return { words: counted(json.items.length, "item"), quotes: [], isWhole: false };
-  if (json && !showsFile) {
-    const quotes = fieldsOf(json);
-    // A record's clips spell it differently, and say all that is needed unless it tells of a failure.
-    return { words: `{${[...quotes, "…"].join(",")}}`, quotes: quotes.filter(soundsLikeFailure).filter((quote) => !/cancel/i.test(quote)), isWhole: false };
-  }
-  const size = counted(text.split("\n").length, "line");
-  // A file may mention errors anywhere, so only its first line can be the tool's own word.
-  const first = text.slice(0, LONGEST.line * 8).split("\n", 1);
-  const lines = showsFile
-    ? first.filter((line) => /^\W{0,2}\w/.test(line) && soundsLikeFailure(line.slice(0, 40)))
-    : tellingLines(text);
-  const quotes = lines.map((line) => firstWords(line, LONGEST.line));
-  if (quotes.length === 1 && !text.includes("\n")) return { words: inQuotes(quotes[0] ?? ""), quotes, isWhole: false };
+type Words = Pick<Outcome, "words" | "quotes" | "isWhole">;
+
+function wordsOfJson(json: Value): Words {
+  if (json.json.length <= LONGEST.whole && !/[\u0085\u2028\u2029]/.test(json.json))
+    return { words: json.json, quotes: [], isWhole: true };
+  if (json.items) return { words: counted(json.items.length, "item"), quotes: [], isWhole: false };
+  const fields = fieldsOf(json);
   return {
-    words: quotes.length > 0 ? `${size}, with ${quotes.map(inQuotes).join(" and ")}` : size,
-    quotes,
+    words: `{${[...fields, "…"].join(",")}}`,
+    quotes: fields.filter((field) => FAILED_FIELD.test(field)),
     isWhole: false,
   };
 }
 
-const outcomes = new WeakMap<Piece, Outcome & { showsFile: boolean }>();
+function wordsOfText(text: string, { file, effect }: Invocation, hasFailed: boolean): Words {
+  // The call's line has the path already.
+  const quote = (words: string): string =>
+    inQuotes(file && file.length > LONGEST.path ? words.replaceAll(file, "…") : words);
+  if (text.length <= LONGEST.whole) return { words: quote(text), quotes: [], isWhole: true };
+  const size = counted(text.split("\n").length, "line");
+  // A file may mention errors anywhere, so only the first line can be the tool's own word.
+  const first =
+    text
+      .slice(0, LONGEST.searched)
+      .split("\n", 4)
+      .find((line) => !WRAPPING.test(line.slice(0, 80))) ?? "";
+  const isToolsWord = effect !== "reads" || (soundsLikeFailure(first.slice(0, 40)) && /^\W{0,2}\w/.test(first));
+  const lines =
+    !effect || hasFailed ? tellingLines(text) : isToolsWord ? [first.split(/(?<=\w\.) (?=[A-Z])/, 1)[0] ?? ""] : [];
+  const quotes = lines.map((line) => firstWords(line, LONGEST.line + (file?.length ?? 0)));
+  const words = quotes.map(quote).join(" and ");
+  return {
+    words: quotes.length === 0 ? size : text.includes("\n") ? `${size}, with ${words}` : words,
+    quotes: quotes.filter(soundsLikeFailure),
+    isWhole: false,
+  };
+}
 
-export function outcomeOf(result: Piece, showsFile: boolean): Outcome {
+const outcomes = new WeakMap<Piece, Outcome & { call: string }>();
+
+export function outcomeOf(result: Piece, invocation: Invocation): Outcome {
   const known = outcomes.get(result);
-  if (known?.showsFile === showsFile) return known;
+  if (known?.call === invocation.key) return known;
   const { text, typed } = withoutReminders(result.text);
-  const { words, quotes, isWhole } = wordsOf(text.trimEnd(), showsFile && !result.failed);
+  const json = text.length <= LONGEST.json && !invocation.origin.file ? jsonIn(text) : undefined;
+  const { words, quotes, isWhole } = json
+    ? wordsOfJson(json)
+    : wordsOfText(text.trimEnd(), invocation, result.failed === true);
   const outcome = {
     body: text === result.text ? result : { text },
     typed,
@@ -113,7 +129,7 @@ export function outcomeOf(result: Piece, showsFile: boolean): Outcome {
     isWhole,
     mayHaveFailed:
       result.failed === true || soundsLikeFailure(text.slice(0, 80)) || (isWhole && soundsLikeFailure(text)),
-    showsFile,
+    call: invocation.key,
   };
   outcomes.set(result, outcome);
   return outcome;

@@ -1,7 +1,8 @@
 // The events that a digest may quote, as choices in the order in which they happened.
 import type { Clip } from "../clips/clip.ts";
-import { type Choice, choiceOf, written } from "../clips/selection.ts";
+import { type Choice, choiceOf, type Selection, written } from "../clips/selection.ts";
 import type { Event } from "./events.ts";
+import { invocationOf } from "./invocation.ts";
 
 export class Timeline {
   readonly #choices = new Map<Event, Choice>();
@@ -28,10 +29,25 @@ export class Timeline {
   }
 
   /** The lines of the events that were taken. `events` gives their order. */
-  lines(events: readonly Event[]): { index: number; text: string }[] {
+  lines(events: readonly Event[], selection: Selection): { index: number; text: string }[] {
+    /** The tool under which each long header was first written. */
+    const headers = new Map<string, string>();
     return events.flatMap((event) => {
       const choice = this.#choices.get(event);
-      return choice?.taken ? { index: event.index, text: written(choice) } : [];
+      if (!choice?.taken) return [];
+      const text = written(choice);
+      if (event.kind !== "action" || !text.includes("\n|")) return { index: event.index, text };
+      const lines = text.split("\n").map((line) => {
+        if (!selection.hasHeader(line)) return line;
+        const first = headers.get(line);
+        headers.set(line, first ?? invocationOf(event.piece).tool);
+        return first && !hasRival(headers, line) ? `[columns as under ${first} above]` : line;
+      });
+      return { index: event.index, text: lines.join("\n") };
     });
   }
 }
+
+/** Whether the same tool has shown another long header, so that a reference to it would be ambiguous. */
+const hasRival = (headers: ReadonlyMap<string, string>, header: string): boolean =>
+  [...headers].some(([other, tool]) => other !== header && tool === headers.get(header));

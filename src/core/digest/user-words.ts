@@ -1,16 +1,15 @@
-// The user's earlier words, each short reply with the question that it answers.
-import type { Clip } from "../clips/clip.ts";
 import { ranked } from "../clips/excerpt.ts";
 import { namesOf } from "../clips/names.ts";
 import { readingOf } from "../clips/read.ts";
 import { shapeOf, tally } from "../clips/readers/lines.ts";
 import { type Choice, choicesIn } from "../clips/selection.ts";
 import { CORRECTION } from "../outline/conventions.ts";
+import { fairShare } from "../tokens/fit.ts";
 import { modelChoiceOf } from "./conclusions.ts";
 import type { DigestDraft } from "./draft.ts";
 import type { Event, Speech } from "./events.ts";
 import { speechClip } from "./lines.ts";
-import { SHARES } from "./tuning.ts";
+import { FULL_DIGEST } from "./tuning.ts";
 
 /** Messages that open alike this often come from a template. */
 const REPETITIVE = 3;
@@ -23,11 +22,12 @@ const RARE_IN_MESSAGES = 3;
 /** No digest has room for more. The first and the last are looked at. */
 const MOST_MESSAGES = 1000;
 const LEAST_MESSAGE_TOKENS = 60;
+const LINE_TOKENS = 10;
+const LONGEST_COMPARED = 2000;
 
 export interface UserWords {
-  /** Each list is best first. */
-  first: Choice[];
-  rest: Choice[];
+  /** Best first. */
+  choices: Choice[];
   /** The messages that are too long to be quoted whole, such as pasted documents. Their clips compete with the tools'. */
   long: { speech: Speech; choice: Choice }[];
 }
@@ -57,7 +57,7 @@ const wordsOf = ({ piece }: Speech): Set<string> =>
   );
 
 /** An instruction is never quoted without the later ones that may have replaced it. */
-function tieToLater(messages: readonly { speech: Speech; choices: Choice[] }[]): void {
+function tieToLater(messages: readonly Message[]): void {
   const words = messages.map(({ speech }) => wordsOf(speech));
   const counts = tally(words.flatMap((set) => [...set]));
   const later = new Map<string, Choice[]>();
@@ -71,68 +71,81 @@ function tieToLater(messages: readonly { speech: Speech; choices: Choice[] }[]):
   }
 }
 
-export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>): UserWords {
-  const { events, timeline, focus } = draft;
-  const most = Math.max(LEAST_MESSAGE_TOKENS, (draft.room * SHARES.userWords) / 2);
-  const places = [...events.keys()].filter((i) => {
-    const event = events[i] as Event;
-    return event.kind === "speech" && event.by === "user" && !replaced.has(event) && !timeline.get(event);
-  });
-  if (places.length > MOST_MESSAGES) places.splice(MOST_MESSAGES / 2, places.length - MOST_MESSAGES);
+interface Message {
+  speech: Speech;
+  /** All of it, or the best clips of a long one. */
+  choices: Choice[];
+}
 
-  const words: UserWords = { first: [], rest: [], long: [] };
-  const messages: { speech: Speech; choices: Choice[] }[] = [];
+/** The messages that are unlike the others, best first, and then those that follow a template, newest first. */
+function inOrderOfWorth(
+  messages: readonly Message[],
+  mostTokens: number,
+): { distinct: Choice[]; repetitive: Choice[] } {
+  const shapeOfMessage = ({ speech }: Message): string =>
+    `${speech.speaker} ${shapeOf(speech.piece.text).slice(0, SHAPE_LENGTH)}`;
+  const shapes = tally(messages.map(shapeOfMessage));
+  const isDistinct = (message: Message): boolean => (shapes.get(shapeOfMessage(message)) ?? 0) < REPETITIVE;
+  const distinct = messages.filter(isDistinct);
+  // The first messages set the rules, and the last ones say how things stand. Short ones leave room for more.
+  const burdens = distinct.map(({ speech, choices }, i) => {
+    const fromAnEnd = Math.min(i, distinct.length - 1 - i + 0.5);
+    return { choices, burden: (Math.min(speech.piece.tokens, mostTokens) + LINE_TOKENS) * Math.sqrt(1 + fromAnEnd) };
+  });
+  return {
+    distinct: burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices),
+    repetitive: messages.toReversed().flatMap((message) => (isDistinct(message) ? [] : message.choices)),
+  };
+}
+
+/** The best clips of a long message, in about `tokens`. */
+function bestOf(choice: Choice, { piece }: Speech, tokens: number, draft: DigestDraft): Choice[] {
+  let left = (tokens * piece.text.length) / piece.tokens;
+  return ranked(choice, draft.focus).filter(({ clip }) => {
+    left -= clip.text.length;
+    return left >= 0;
+  });
+}
+
+/** `tokens` is the room that the words are sure to get. Long messages share it alike. */
+export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>, tokens: number): UserWords {
+  const { events, timeline } = draft;
+  const said = events.flatMap((event, place) =>
+    event.kind === "speech" && event.by === "user" && !replaced.has(event) && !timeline.get(event)
+      ? { speech: event, before: events[place - 1] }
+      : [],
+  );
+  if (said.length > MOST_MESSAGES) said.splice(MOST_MESSAGES / 2, said.length - MOST_MESSAGES);
+  const sizes = said.flatMap(({ speech }) => (speech.sent === null ? speech.piece.tokens + LINE_TOKENS : []));
+  const most = Math.max(LEAST_MESSAGE_TOKENS, tokens / 4, fairShare(sizes, tokens) - LINE_TOKENS);
+
+  const words: UserWords = { choices: [], long: [] };
+  const messages: Message[] = [];
   const questions: Choice[] = [];
   const saidLater = new Set<string>();
-  for (const place of places.toReversed()) {
-    const speech = events[place] as Speech;
-    const { text, tokens } = speech.piece;
-    const question = questionBefore(speech, events[place - 1], draft);
-    if (speech.sent !== null) {
-      words.first.push(...question);
-      continue;
-    }
-    const key = `${speech.speaker} ${text.length > 2000 ? place : text}`;
-    if (saidLater.has(key) && question.length + speech.attachments.length === 0) continue;
+  for (const { speech, before } of said.toReversed()) {
+    const { piece, speaker, attachments, sent, index } = speech;
+    const text = piece.text.trim();
+    const question = questionBefore(speech, before, draft);
+    if (sent !== null) words.choices.push(...question);
+    const key = `${speaker} ${text.length > LONGEST_COMPARED ? index : text}`;
+    if (sent !== null || (saidLater.has(key) && question.length + attachments.length === 0)) continue;
     saidLater.add(key);
-    const whole: Clip | undefined = text ? { text: text.trim(), salience: 0 } : undefined;
-    const isLong = tokens > most && text !== "";
-    const choice = timeline.add(speech, () => speechClip(speech, isLong ? readingOf(speech.piece).root : whole, draft));
-    let left = most * (text.length / Math.max(1, tokens));
-    const fits = ({ clip }: Choice): boolean => {
-      left -= clip.text.length;
-      return left >= 0;
-    };
-    const choices = isLong ? ranked(choice, focus).filter(fits) : choicesIn(choice).slice(-1);
-    const isBare = text.trim().length <= SHORT_REPLY.bare && namesOf(speech.piece).size === 0;
-    for (const each of choices) each.needs = isBare ? question : [];
-    for (const each of isBare ? [] : question)
-      questions.push({
-        ...each,
-        taken: false,
-        needs: [each, ...choices],
-        owner: undefined,
-        parts: [],
-        clip: { text: "", salience: 0 },
-      });
+
+    const isLong = piece.tokens > most && text !== "";
+    const body = isLong ? readingOf(piece).root : text ? { text, salience: 0 } : undefined;
+    const choice = timeline.add(speech, () => speechClip(speech, body, draft));
+    const choices = isLong ? bestOf(choice, speech, most, draft) : choicesIn(choice).slice(-1);
     if (isLong) words.long.push({ speech, choice });
     messages.push({ speech, choices });
+    // A bare reply is never quoted without its question. A fuller one gets it where there is room.
+    const isBare = text.length <= SHORT_REPLY.bare && namesOf(piece).size === 0;
+    if (isBare) for (const each of choices) each.needs = question;
+    else if (draft.room >= FULL_DIGEST / 2) questions.push(...question);
   }
   messages.reverse();
-
-  const shapeOfMessage = ({ piece, speaker }: Speech): string =>
-    `${speaker} ${shapeOf(piece.text).slice(0, SHAPE_LENGTH)}`;
-  const shapes = tally(messages.map(({ speech }) => shapeOfMessage(speech)));
-  const isDistinct = ({ speech }: { speech: Speech }): boolean =>
-    (shapes.get(shapeOfMessage(speech)) ?? 0) < REPETITIVE;
-  const distinct = messages.filter(isDistinct);
   tieToLater(messages);
-  // The first messages set the rules, and the last ones say how things stand. Short ones leave room for more.
-  const burdens = distinct.map(({ speech, choices }, i) => ({
-    choices,
-    burden: (Math.min(speech.piece.tokens, most) + 10) * Math.sqrt(1 + Math.min(i, distinct.length - 1 - i + 0.5)),
-  }));
-  words.first.push(...burdens.sort((a, b) => a.burden - b.burden).flatMap(({ choices }) => choices));
-  words.rest = [...questions, ...messages.flatMap((message) => (isDistinct(message) ? [] : message.choices)).reverse()];
+  const { distinct, repetitive } = inOrderOfWorth(messages, most);
+  words.choices.push(...distinct, ...questions, ...repetitive);
   return words;
 }

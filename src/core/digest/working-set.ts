@@ -1,15 +1,18 @@
 // What the model and the user have been working with, by how recently and how often they named it.
 import { namesOf } from "../clips/names.ts";
 import { choiceOf, choicesIn } from "../clips/selection.ts";
-import { readingOfResult } from "./lines.ts";
-import type { Event } from "./events.ts";
+import type { Action, Event } from "./events.ts";
 import { invocationOf } from "./invocation.ts";
-import { FADING, MENTION, RANK } from "./tuning.ts";
+import { readingOfResult } from "./lines.ts";
+import { FADING, FILE_USE, MENTION, RECORD } from "./tuning.ts";
 
 /** Older mentions have faded to almost nothing. */
-const MOST_EVENTS = 600;
+const MOST_EVENTS = 400;
 /** Among more names than this, each one in a text counts for less. */
 const CROWD = 10;
+/** A longer result lists too many ids for any to stand out. */
+const LONGEST_REFERRING = 2000;
+const LONGEST_IN_VIEW = 20_000;
 
 export const fading = (age: number): number => (1 + age / FADING.entries) ** -FADING.power;
 
@@ -19,36 +22,57 @@ export const crowding = (names: number): number => 1 / Math.sqrt(1 + names / CRO
 export const baseName = (path: string): string =>
   path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 
-export interface WorkingSet {
-  /** The heat of each name. */
-  names: Map<string, number>;
-  /** The heat of each file, by its base name. */
-  files: Map<string, number>;
-  /** The ids of the records that are still sent. */
-  inView: Set<string>;
-}
+const addTo = (sums: Map<string, number>, key: string, amount: number): void =>
+  void sums.set(key, (sums.get(key) ?? 0) + amount);
 
-export function workingSetOf(events: readonly Event[], length: number): WorkingSet {
-  const set: WorkingSet = { names: new Map(), files: new Map(), inView: new Set() };
-  const warm = (heats: Map<string, number>, key: string, heat: number): void =>
-    void heats.set(key, (heats.get(key) ?? 0) + heat);
-  for (const event of events.slice(-MOST_EVENTS)) {
-    const recency = fading(length - event.index);
-    const names = namesOf(event.piece);
-    const weight = event.kind === "action" ? MENTION.call : event.by === "user" ? MENTION.user : MENTION.model;
-    const { file, effect } = event.kind === "action" ? invocationOf(event.piece) : {};
-    const heat = recency * crowding(names.size);
-    for (const [name, kind] of names) {
-      if (kind !== "date" && kind !== "time") warm(set.names, name, weight * heat);
-      if (kind === "path" && !file) warm(set.files, baseName(name), heat);
+export class WorkingSet {
+  /** The heat of each name. */
+  readonly names = new Map<string, number>();
+  /** The heat of each file, by its base name. */
+  readonly files = new Map<string, number>();
+  /** The ids of the records that are still sent. */
+  readonly inView = new Set<string>();
+  readonly #uses = new Map<string, number>();
+
+  constructor(events: readonly Event[], length: number) {
+    for (const event of events.slice(-MOST_EVENTS)) {
+      const recency = fading(length - event.index);
+      const { file, effect } = event.kind === "action" ? invocationOf(event.piece) : {};
+      this.#noteMentions(event, recency, file === undefined);
+      if (file) this.#useFile(file, recency, effect === "reads" ? FILE_USE.read : FILE_USE.edit);
+      else if (event.kind === "action") this.#noteResult(event, recency);
     }
-    const result = event.kind === "action" && !file ? event.result?.piece : undefined;
-    if (result && result.text.length < 2000)
-      for (const [name, kind] of namesOf(result))
-        if (kind === "id") warm(set.names, name, RANK.crossed * recency * crowding(namesOf(result).size));
-    const reading = event.kind === "action" && !file && event.result?.sent && event.result.piece.text.length < 20_000 ? readingOfResult(event) : undefined;
-    if (reading) for (const { clip } of choicesIn(choiceOf(reading.root))) for (const id of clip.identity?.values ?? []) set.inView.add(id);
-    if (file) warm(set.files, baseName(file), recency * (effect === "reads" ? 1 : RANK.edit));
   }
-  return set;
+
+  /** A file is as hot as its latest use, and a little hotter for each use before that. */
+  #useFile(path: string, recency: number, weight: number): void {
+    const file = baseName(path);
+    addTo(this.#uses, file, weight * recency);
+    const heat = Math.min(1, weight) * recency * Math.sqrt(this.#uses.get(file) ?? 0);
+    this.files.set(file, Math.max(heat, this.files.get(file) ?? 0));
+  }
+
+  #noteMentions(event: Event, recency: number, mayNameFiles: boolean): void {
+    const names = namesOf(event.piece);
+    const by = event.kind === "action" ? "call" : event.by === "user" ? "user" : "model";
+    const share = crowding(names.size);
+    for (const [name, kind] of names) {
+      if (kind !== "date" && kind !== "time") addTo(this.names, name, MENTION[by] * recency * share);
+      if (kind === "path" && mayNameFiles)
+        this.#useFile(name, recency, share * (by === "user" ? FILE_USE.namedByUser : FILE_USE.named));
+    }
+  }
+
+  #noteResult(action: Action, recency: number): void {
+    const { piece, sent } = action.result ?? {};
+    if (!piece) return;
+    const names = piece.text.length <= LONGEST_REFERRING ? namesOf(piece) : new Map<string, string>();
+    for (const [name, kind] of names)
+      if (kind === "id") addTo(this.names, name, RECORD.referredTo * recency * crowding(names.size));
+    const reading = sent && piece.text.length <= LONGEST_IN_VIEW ? readingOfResult(action) : undefined;
+    if (reading?.kind !== "json" && reading?.kind !== "table") return;
+    const shown = typeof sent === "string" ? sent : piece.text;
+    for (const { clip } of choicesIn(choiceOf(reading.root)))
+      for (const id of clip.identity?.values ?? []) if (shown.includes(id)) this.inView.add(id);
+  }
 }

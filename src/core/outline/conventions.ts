@@ -30,6 +30,8 @@ export const TOOLS = {
   plan: /^(todo_?write|write_?todos|update_?todos?(_?list)?|update_?plan|exit_?plan_?mode)$/i,
   /** A client loads a skill only once. Its text is the result, or a block beside the result. */
   skill: /^((activate|load|use)_?)?skill$/i,
+  /** It changes nothing, so the model loses little by not knowing that it was called. */
+  lookUp: /^(get|list|search|find|read|fetch|view|grep|glob|ls|think|calculate)(?![a-z])/i,
   /** The result is the user's own answer. */
   question: /^(ask_?(the_?)?(user|human|followup)(_?questions?)?|request_?user_?input)$/i,
 };

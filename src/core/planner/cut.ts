@@ -178,6 +178,6 @@ export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Numbe
   const wanted = Math.max(room * share - taken, leastDigestOf(room));
   // At a first cut, the digest cannot hold more than has just left.
   const most = plan.cut || plan.isEdited ? wanted : tokensBefore - plan.tokens + 2 * DIGEST_TOKENS.least;
-  const available = Math.max(room * (1 - CUT.leastFreed) - taken, (room - taken) * (1 - 2 * CUT.leastFreed));
+  const available = Math.max(room * (1 - CUT.leastFreed) - taken, (room - taken) * CUT.ofRemainder);
   plan.cut = nextCut(plan, reason, allowanceOf(job, room, Math.min(wanted, most), available));
 }

@@ -16,6 +16,7 @@ import {
 } from "./plan.ts";
 import { roomOf } from "./room.ts";
 import { hasShortenedCall, heldTest, holdsTask, isHeld, isMessage, isResult } from "./round.ts";
+import { isSettled, settle } from "./settle.ts";
 import { squeeze } from "./squeeze.ts";
 import { ARRIVAL } from "./tuning.ts";
 import { slideWindow } from "./window.ts";
@@ -104,9 +105,11 @@ export function decide(plan: Draft, job: Job): Plan | undefined {
   const fits = fitArrival(plan, job);
   // Only the newest step may have shortened arguments, so it leaves as soon as it has a successor.
   const before = plan.cut?.at === plan.arrival && !plan.cut.isInherited ? plan.rounds.slice(0, firstArrived(plan)) : [];
-  if (!fits || before.some((round) => hasShortenedCall(job, round))) return cutToFit(plan, job, "budget");
-  bringBack(plan, job);
-  return undefined;
+  const mustCut = !fits || before.some((round) => hasShortenedCall(job, round));
+  const overflow = mustCut ? cutToFit(plan, job, "budget") : undefined;
+  if (!mustCut) bringBack(plan, job);
+  if (!overflow && isSettled(plan, job)) settle(plan, job);
+  return overflow;
 }
 
 /** Cuts, and then squeezes until the plan fits. If it cannot, this returns the least that could be sent. */

@@ -2,7 +2,7 @@
 import { type Selector, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
 import { type Draft, excessOf, isOpening, type Round, setRounds, tokensOf } from "./plan.ts";
-import { allowanceOf, leastDigestOf, fitDigest, roomOf } from "./room.ts";
+import { allowanceOf, fitDigest, leastDigestOf, roomOf } from "./room.ts";
 import {
   dropped,
   heldTest,

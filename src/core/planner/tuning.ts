@@ -4,14 +4,14 @@
 export const CUT = {
   /** What a cut leaves: the digest and the newest rounds. More raises backed, but makes cuts dearer and more frequent. */
   kept: 0.5,
-  /** Of that, the most for whole rounds. The digest holds the same facts in fewer tokens, so little is best for backed. */
+  /** Of that, the most for whole rounds before the newest. The digest holds the same facts in fewer tokens. Chosen by backed. */
   recent: 0.05,
-  /** The digest keeps this much however large the newest round is, while that leaves `leastFreed`. Chosen by backed. */
-  leastDigest: 0.3,
-  leastDigestOfSmall: 0.42,
-  smallExtra: 200,
-  /** With less room than this after a cut, the next call would cut again. Chosen by cost. */
-  leastFreed: 0.15,
+  /** The digest keeps this share and these tokens however large the newest round is, up to the last share. Chosen by backed. */
+  leastDigest: { share: 0.25, tokens: 270, mostShare: 0.42 },
+  /** With less room than this after a cut, the next call would cut again, so the digest gives way. Chosen by cost. */
+  leastFreed: 0.25,
+  /** Beside a very large round, the digest still gets this much of what is left. */
+  ofRemainder: 0.5,
   /** The digest's share while the user asks about a pasted document that it must stand in for. */
   digestWithDocument: 0.7,
   /** The answer that the user's newest message replies to keeps this much, since "the second one" needs it. */
@@ -38,6 +38,9 @@ export const ARRIVAL = {
   /** They get this much even when kept steps take the rest. */
   least: 0.125,
 };
+
+/** Up to this room and this many entries, digests and notes are written as they are decided. Chosen by the time of a first call. */
+export const SETTLED = { room: 4000, entries: 120 };
 
 /** An opening larger than the first share starves the rest. It is shortened to the second, unless the user asks about it. */
 export const OPENING = { starving: 0.6, shortened: 0.3 };

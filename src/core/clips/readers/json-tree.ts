@@ -1,5 +1,5 @@
 // JSON as a tree that keeps each value's own spelling, so that no number is rounded and no key moves.
-import { type Node, parseTree } from "jsonc-parser";
+import { parse, type ValueNode } from "@humanwhocodes/momoa";
 import { parseJson } from "../../../base/json/object.ts";
 import { linesOf } from "./lines.ts";
 
@@ -25,16 +25,15 @@ export const objectJson = (fields: readonly [string, Value][]): string =>
 
 const listOf = (items: Value[]): Value => ({ json: `[${items.map(({ json }) => json).join(",")}]`, items });
 
-function valueAt(node: Node, text: string): Value {
-  const children = node.children ?? [];
-  if (node.type === "array") return listOf(children.map((child) => valueAt(child, text)));
-  if (node.type !== "object") {
-    const json = text.slice(node.offset, node.offset + node.length);
-    return node.type === "string" ? { json, string: String(node.value) } : { json };
+function valueAt(node: ValueNode, text: string): Value {
+  if (node.type === "Array") return listOf(node.elements.map(({ value }) => valueAt(value, text)));
+  if (node.type !== "Object") {
+    const json = text.slice(node.loc.start.offset, node.loc.end.offset);
+    return node.type === "String" ? { json, string: node.value } : { json };
   }
-  const fields = children.map(({ children: [key, value] = [] }): [string, Value] => [
-    String(key?.value),
-    valueAt(value as Node, text),
+  const fields = node.members.map(({ name, value }): [string, Value] => [
+    name.type === "String" ? name.value : name.name,
+    valueAt(value, text),
   ]);
   return { json: objectJson(fields), fields };
 }
@@ -43,7 +42,7 @@ function documentIn(text: string): Value | undefined {
   const parsed = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
   if (parsed === undefined || !isShallow(parsed, MOST_DEPTH)) return undefined;
   try {
-    return valueAt(parseTree(text) as Node, text);
+    return valueAt(parse(text).body, text);
   } catch {
     // A repeated key can hide a value of any depth from the check above.
     return undefined;

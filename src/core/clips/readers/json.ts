@@ -37,14 +37,18 @@ function recordClip(record: Value, path: string, style: Style): Clip {
   for (const [key, value] of record.fields ?? []) {
     const at = path ? `${path}.${keyName(key)}` : keyName(key);
     const part =
-      asTable(value, at, style.terse) ?? (isLong(value) || value.items?.[0]?.fields ? untabledClip(value, at, style) : undefined);
+      asTable(value, at, style.terse) ??
+      (isLong(value) || value.items?.[0]?.fields ? untabledClip(value, at, style) : undefined);
     if (!part) own.push([key, value]);
     else {
       parts.push(part);
       keys.push(at);
     }
   }
-  const text = own.length > 0 || parts.length === 0 ? labelled(path, style.terse && own.length > 0 ? terseFields(own) : objectJson(own)) : "";
+  const text =
+    own.length > 0 || parts.length === 0
+      ? labelled(path, style.terse && own.length > 0 ? terseFields(own) : objectJson(own))
+      : "";
   const scalars = scalarsOf(record);
   const identity = identityOf(
     scalars.map(([key]) => key),
@@ -52,7 +56,8 @@ function recordClip(record: Value, path: string, style: Style): Clip {
   );
   const ownClip = { text, salience: path || identity ? 0 : OUTERMOST, isHeading: !text, identity };
   if (parts.length === 0) return ownClip;
-  const gapOfKeys = (hidden: readonly string[]): string => (hidden.length > MOST_NAMED_KEYS ? gapCounting(hidden.length, "field") : gapOf(hidden.join(", ")));
+  const gapOfKeys = (hidden: readonly string[]): string =>
+    hidden.length > MOST_NAMED_KEYS ? gapCounting(hidden.length, "field") : gapOf(hidden.join(", "));
   // The parts of an inner record need its own fields, to say whose they are. Those of the outermost have their call.
   if (path || !text) return { ...ownClip, parts, gap: (first, end) => gapOfKeys(keys.slice(first, end)) };
   const around = (body: string, hidden: readonly number[]): string => {

@@ -75,7 +75,7 @@ export function tableClip(header: string, texts: readonly string[], rows: Rows, 
   if (texts.length < LEAST_ROWS && texts.join("").length <= LONGEST_WHOLE) {
     const identities = rows.cells.flatMap((row) => identityOf(rows.columns, row) ?? []);
     const identity = identities[0] && { key: identities[0].key, values: identities.flatMap(({ values }) => values) };
-    return { text: joinedLines(label, header, ...texts), salience: 0, identity };
+    return { text: joinedLines(label, header, ...texts), salience: 0, identity, header };
   }
   const salience = salienceOfRows(rows);
   const parts = texts.map((text, i) => ({
@@ -85,5 +85,5 @@ export function tableClip(header: string, texts: readonly string[], rows: Rows, 
   }));
   const around = (body: string, hidden: readonly number[]): string =>
     joinedLines([label, hidden.length > 0 && hiddenRows(rows, hidden, noun)].filter(Boolean).join(" "), header, body);
-  return { text: joinedLines(label, header), salience: 0, isHeading: true, parts, around };
+  return { text: joinedLines(label, header), salience: 0, isHeading: true, parts, around, header };
 }
