@@ -1,4 +1,4 @@
-import { deleteSessions } from "./memory/delete-sessions.ts";
+import { deleteIfIdle } from "./memory/delete-sessions.ts";
 import { DAY_MS } from "./options.ts";
 import type { Store } from "./store/store.ts";
 import type { Db } from "./store/tables.ts";
@@ -24,9 +24,9 @@ export async function deleteIdleSessions(
 ): Promise<number> {
   const before = asStored(time);
   for (let total = 0; ; ) {
-    const idle = await store.read((db) => idleSince(db, time).select(["owner", "key"]).limit(PAGE).execute());
+    const idle = await store.read((db) => idleSince(db, time).select(["owner", "id"]).limit(PAGE).execute());
     if (idle.length === 0) return total;
-    for (const { owner, key } of idle) total += await store.purge((db) => deleteSessions(db, owner, [key], before));
+    for (const { owner, id } of idle) if (await deleteIfIdle(store, { user: owner, id }, before)) total++;
     onDeleted?.(total);
   }
 }

@@ -1,5 +1,4 @@
 // Splits a text along its structure: at headings, then paragraphs or top-level code, then lines, then sentences.
-import { split } from "llm-splitter";
 
 export interface Span {
   start: number;
@@ -18,9 +17,6 @@ const BREAKS = [
 /** About a word in any script. */
 const UNIT = /[!-~\u00c0-\u06ff]{1,16}|\S{1,2}/gu;
 const HEADING_OR_FENCE = /^(?: {0,3}(`{3,}|~{3,})|(#{1,6})[ \t]+(.{1,200}))/gm;
-
-/** The splitter keeps a paragraph whole where it can. Offsets do not change. */
-const asOneParagraph = (block: string): string => block.replaceAll("\n", " ");
 
 const unitsIn = (text: string): string[] => text.match(UNIT) ?? [];
 
@@ -50,6 +46,26 @@ function sectionsOf(markdown: string): Span[] {
   return sections;
 }
 
+/** Where each span starts. A block starts a new span unless it fits whole into the last, and a long one fills several. */
+function startsOf(blocks: readonly string[], words: number): number[] {
+  const starts: number[] = [];
+  let offset = 0;
+  let room = 0;
+  for (const block of blocks) {
+    const units = Array.from(block.matchAll(UNIT), ({ index }) => offset + index);
+    if (units.length > room) room = 0;
+    for (const start of units) {
+      if (room === 0) {
+        starts.push(start);
+        room = words;
+      }
+      room--;
+    }
+    offset += block.length;
+  }
+  return starts;
+}
+
 /** Spans of at most about `words` words that together hold all the text but the space between them. */
 export function spansOf(text: string, words: number, isMarkdown: boolean): Span[] {
   return (isMarkdown ? sectionsOf(text) : [{ start: 0, end: text.length, headings: "" }]).flatMap(
@@ -57,13 +73,11 @@ export function spansOf(text: string, words: number, isMarkdown: boolean): Span[
       const section = text.slice(start, end);
       const blocks = blocksOf(section, words);
       const fitsWhole = blocks.length === 1 && section.length <= words * 2;
-      const chunks = fitsWhole
-        ? [{ start: 0, end: section.length }]
-        : split(blocks.map(asOneParagraph), { chunkSize: words, chunkStrategy: "paragraph", splitter: unitsIn });
-      return chunks
-        .map((chunk) => ({
-          start: start + chunk.start,
-          end: start + chunk.start + section.slice(chunk.start, chunk.end).trimEnd().length,
+      const starts = fitsWhole ? [0] : startsOf(blocks, words);
+      return starts
+        .map((from, i) => ({
+          start: start + from,
+          end: start + from + section.slice(from, starts[i + 1]).trimEnd().length,
           headings,
         }))
         .filter((span) => span.end > span.start);

@@ -73,6 +73,22 @@ export function guardedLlm(llm: Llm, timeoutMs: number, closing: AbortSignal): G
   };
 }
 
+/** The model for calls that someone waits for one after another. Together they get the time of one, from the first. */
+export function withOneDeadline(model: GuardedLlm, signal: AbortSignal | undefined): GuardedLlm {
+  let deadline: number | undefined;
+  return {
+    ...model,
+    async ask(call) {
+      deadline ??= performance.now() + model.timeoutMs;
+      const left = Math.ceil(deadline - performance.now());
+      if (left <= 0) throw modelFailed("The model calls", `together they took more than ${model.timeoutMs} ms`);
+      return inTime((own) => model.ask(call, own), left, [signal]).catch((cause: unknown) => {
+        throw cause instanceof HoldallError ? cause : modelFailed("The model call", cause);
+      });
+    },
+  };
+}
+
 export function requireLlm(model: GuardedLlm | undefined, feature: string): GuardedLlm {
   if (model) return model;
   throw new HoldallError("INVALID_OPTIONS", `${feature} needs a model. Pass llm to openEngine.`);

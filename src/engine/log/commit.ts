@@ -2,10 +2,11 @@ import type { Insertable } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
 import { checksumOf } from "../store/codec.ts";
-import type { Store } from "../store/store.ts";
+import type { Guard } from "../store/guard.ts";
 import { batches, type Db, insertRows, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
 import { Moved, updateSessionIf } from "./logs.ts";
+import { quoteRows } from "./quotes.ts";
 import type { CallRecord, SessionState } from "./records.ts";
 
 /** A branch from one of this many latest calls, or from a checkpoint, keeps its exact prefix. */
@@ -40,7 +41,6 @@ export function emptySession({ user, id }: SessionName, now: number): Omit<Sessi
     format: null,
     version: 0,
     generation: 0,
-    purges: 0,
     head: 0,
     length: 0,
     last_entry: 0,
@@ -81,7 +81,7 @@ function staleEpochs({ calls, state }: Log): number[] {
 }
 
 /** The one write to a log. It fails with `Moved`, and writes nothing, if the session changed since it was read. */
-export async function commit(store: Store, log: Log, { branch, call, sizes, state }: Change): Promise<void> {
+export async function commit(guard: Guard, log: Log, { branch, call, sizes, state }: Change): Promise<void> {
   const now = Date.now();
   const before = log.row ?? emptySession(log.name, now);
   const entries = (branch?.entries ?? []).map(({ hash, body }, i) => {
@@ -113,7 +113,7 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
   for (let link = branch?.logged; link && seqs.length < (sizes?.entries.length ?? 0); link = link.parent)
     seqs.push(link.seq);
 
-  await store.write(async (db) => {
+  await guard.write(async (db) => {
     if (log.row && !(await updateSessionIf(db, { key: log.row.key, version: before.version }, after)))
       throw new Moved(log.name);
     const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
@@ -126,6 +126,7 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
     const seq = after.last_call;
     const record = JSON.stringify(call.record);
     await insertRows(db, "calls", [{ session, seq, epoch: call.epoch ?? seq, entry: after.head, record }]);
+    await insertRows(db, "quotes", quoteRows(session, seq, call.record.retrieved));
     if (!sizes?.entries.length) return;
     const rows = JSON.stringify(sizes.entries.toReversed().map((pieces, i) => [seqs[i], ...pieces]));
     await insertRows(db, "sizes", [{ session, call: seq, rules: sizes.rules, sizes: rows }]);

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { describe, HoldallError } from "../../base/errors.ts";
-import type { Store } from "../store/store.ts";
-import { batches, type SessionPart } from "../store/tables.ts";
+import type { Guard } from "../store/guard.ts";
+import { batches, type SessionPart, sessionRows } from "../store/tables.ts";
 import { emptySession, insertSession } from "./commit.ts";
 import { branchTo, type Log } from "./log.ts";
 import { Moved, updateSessionIf } from "./logs.ts";
@@ -19,14 +19,14 @@ function checkpointOf({ state: { checkpoints } }: Log, from: string): Checkpoint
 }
 
 /** Copies one branch with its decisions. Nothing is shared, so either session can be deleted. */
-export async function fork(store: Store, log: Log, id: string, from: string | undefined): Promise<void> {
+export async function fork(guard: Guard, log: Log, id: string, from: string | undefined): Promise<void> {
   const { row, name } = log;
   if (!row) throw new HoldallError("NOT_FOUND", `The user ${describe(name.user)} has no session ${describe(name.id)}.`);
   const { head, lastCall, pins, memory } = from === undefined ? presentOf(log) : checkpointOf(log, from);
   const seqs = branchTo(log.link(head)).map(({ seq }) => seq);
   const state: SessionState = { pins, memory, checkpoints: [], usage: log.state.usage };
 
-  await store.write(async (db) => {
+  await guard.write(async (db) => {
     // Also holds the row, so that nothing is deleted from under the copy.
     if (!(await updateSessionIf(db, { key: row.key, version: row.version }, { used_at: Date.now() })))
       throw new Moved(name);
@@ -38,7 +38,6 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
       last_entry: row.last_entry,
       last_call: row.last_call,
       extracted: row.extracted,
-      purges: row.purges,
       state: JSON.stringify(state),
     });
     if (key === undefined)
@@ -71,5 +70,7 @@ export async function fork(store: Store, log: Log, id: string, from: string | un
       );
       await copy("summaries", ["entry", "text", "created_at"], sql`entry in (${sql.join(batch)})`);
     }
+    const copiedCalls = sessionRows(db, "calls", key).select("seq");
+    await copy("quotes", ["call", "passage", "kind", "origin"], sql`${sql.ref("call")} in ${copiedCalls}`);
   });
 }

@@ -2,6 +2,8 @@ import type { UpdateObject } from "kysely";
 import { LRUCache } from "lru-cache";
 import { HoldallError } from "../../base/errors.ts";
 import { damaged } from "../store/codec.ts";
+import { Guard, type GuardedWork } from "../store/guard.ts";
+import { Queues } from "../store/queues.ts";
 import { retrying } from "../store/retry.ts";
 import type { Store } from "../store/store.ts";
 import { type Db, type SessionRow, sessionsOf, type Tables } from "../store/tables.ts";
@@ -32,32 +34,65 @@ export async function updateSessionIf(
   return (await query.where((row) => row.and(expected)).executeTakeFirst()).numUpdatedRows > 0;
 }
 
+const keyOf = ({ user, id }: SessionName): string => JSON.stringify([user, id]);
+
 /** The sessions of one store. The cache only saves reading: the store is asked for news on every use. */
 export class Logs {
   readonly store: Store;
   readonly #cache = new LRUCache<number, { log: Log }>({ maxSize: MAX_BYTES, sizeCalculation: ({ log }) => log.bytes });
-  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #queues: Queues;
+  /** The end of the last deletion that is queued for each session. */
+  readonly #deletions = new Map<string, Promise<unknown>>();
 
   constructor(store: Store) {
     this.store = store;
+    this.#queues = new Queues(store);
+  }
+
+  /** Begins now, so that it covers the time in the queue. Work that is asked for after a deletion begins after it. */
+  guard(name: SessionName, options: Omit<GuardedWork, keyof SessionName> = {}): Promise<Guard> {
+    const begin = (): Promise<Guard> => Guard.begin(this.store, { ...name, ...options });
+    const guard = this.#deletions.get(keyOf(name))?.then(begin) ?? begin();
+    // It is awaited only when its work has its turn, and until then a failure would count as unhandled.
+    guard.catch(() => {});
+    return guard;
   }
 
   /** Runs `work` on the session as it stands, after this process's earlier work on it, and again if it moved meanwhile. */
-  use<T>(name: SessionName, work: (log: Log) => Promise<T>): Promise<T> {
-    const queue = JSON.stringify([name.user, name.id]);
-    const attempt = async (): Promise<T> => work(await this.store.read((db) => this.#current(db, name)));
-    const result = (this.#queues.get(queue) ?? Promise.resolve()).then(() =>
-      retrying(attempt, (error) => error instanceof Moved, LEAST_ATTEMPTS),
-    );
-    const done = (): void => void (this.#queues.get(queue) === settled && this.#queues.delete(queue));
-    const settled: Promise<void> = result.then(done, done);
-    this.#queues.set(queue, settled);
+  use<T>(name: SessionName, work: (log: Log) => Promise<T>, guard?: Guard): Promise<T> {
+    return this.#queues.run(keyOf(name), (deadline) => {
+      if (guard) guard.deadline = deadline;
+      return this.#onCurrent(name, work, deadline);
+    });
+  }
+
+  /** As `use`, for work that reads its inputs and then writes. It also runs again if a removal made them stale. */
+  change<T>(name: SessionName, work: (log: Log, guard: Guard) => Promise<T>, begun = this.guard(name)): Promise<T> {
+    return this.#queues.run(keyOf(name), async (deadline) => {
+      const guard = await begun;
+      guard.deadline = deadline;
+      return guard.redoing(() => this.#onCurrent(name, (log) => work(log, guard), deadline));
+    });
+  }
+
+  /** Gives a session's deletion its turn. It reads no log, so a damaged session can be deleted too. */
+  delete(name: SessionName, work: (deadline: number | undefined) => Promise<void>): Promise<void> {
+    const key = keyOf(name);
+    const result = this.#queues.run(key, work);
+    const done = (): void => void (this.#deletions.get(key) === end && this.#deletions.delete(key));
+    const end: Promise<void> = result.then(done, done);
+    this.#deletions.set(key, end);
     return result;
   }
 
   /** Resolves when no work is queued. */
-  async idle(): Promise<void> {
-    while (this.#queues.size > 0) await Promise.all(this.#queues.values());
+  idle(): Promise<void> {
+    return this.#queues.idle();
+  }
+
+  #onCurrent<T>(name: SessionName, work: (log: Log) => Promise<T>, deadline: number | undefined): Promise<T> {
+    const attempt = async (): Promise<T> => work(await this.store.read((db) => this.#current(db, name), { deadline }));
+    return retrying(attempt, (error) => error instanceof Moved, { leastAttempts: LEAST_ATTEMPTS });
   }
 
   async #current(db: Db, name: SessionName): Promise<Log> {

@@ -1,10 +1,11 @@
 // Brings what was said in a user's sessions into the search index. It runs before a search, so that sessions alone cost no index.
+
 import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, holdsMark, refOf } from "../../core/outline/marks.ts";
 import { spansOf } from "../../core/search/chunks.ts";
 import { updateSessionIf } from "../log/logs.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
-import { findScope, lockScope, userScope } from "../passages/scopes.ts";
+import { lockScope, userScope } from "../passages/scopes.ts";
 import {
   addPassages,
   deletePassages,
@@ -14,9 +15,11 @@ import {
   SPOKEN_KINDS,
 } from "../passages/write-passages.ts";
 import { storedEntry } from "../store/codec.ts";
+import { Guard, unlessErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type SessionRow, scopeRows, sessionRows, sessionsOf } from "../store/tables.ts";
+import { type SessionRow, scopeRows, sessionRows, sessionsOf } from "../store/tables.ts";
 import { abandonedEntries } from "./abandoned.ts";
+import { isForgotten, readForgotten } from "./forgotten.ts";
 
 const CHUNK_WORDS = 120;
 const LONG_ANSWER_LENGTH = 500;
@@ -33,13 +36,6 @@ export interface Utterance {
   position: number;
 }
 
-/** The hashes of the entries that stated a forgotten fact. */
-export async function forgottenEntries(db: Db, user: string): Promise<Set<string>> {
-  const scope = await findScope(db, userScope(user));
-  const rows = scope ? await scopeRows(db, "forgotten", scope.key).select("hash").execute() : [];
-  return new Set(rows.map(({ hash }) => hash));
-}
-
 /** One page of what was said after the entry `after`, on any branch, and the last entry that it covers. */
 export async function utterancesAfter(
   store: Store,
@@ -49,7 +45,7 @@ export async function utterancesAfter(
   const rows = await store.read((db) =>
     sessionRows(db, "entries", session.key).selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute(),
   );
-  const forgotten = await store.read((db) => forgottenEntries(db, session.owner));
+  const forgotten = await store.read((db) => readForgotten(db, session.owner));
   const utterances = rows.flatMap(({ seq, at, hash, position, ...stored }): Utterance[] => {
     const { role, pieces } = readPieces(wireOf(session.format), storedEntry(stored));
     // A caller may log a request that already holds a note, which would feed memory back into itself.
@@ -61,7 +57,7 @@ export async function utterancesAfter(
           : text,
     );
     const text = own.filter(Boolean).join("\n").trim();
-    if (role === "system" || !text || forgotten.has(hash)) return [];
+    if (role === "system" || !text || isForgotten(forgotten, hash, pieces)) return [];
     return [
       {
         seq,
@@ -94,17 +90,16 @@ function passagesOf(session: string, { seq, speaker, text, at, hash, ref, positi
   }));
 }
 
-async function indexSession(store: Store, session: SessionRow): Promise<void> {
+async function indexSession(store: Store, guard: Guard, session: SessionRow): Promise<void> {
   const abandoned = await store.read((db) => abandonedEntries(db, session, session.indexed));
   for (let { indexed } = session; indexed < session.last_entry; ) {
     const { utterances, through } = await utterancesAfter(store, session, indexed);
     const rows = passageRows(
       utterances.flatMap((utterance) => (abandoned.has(utterance.seq) ? [] : passagesOf(session.id, utterance))),
     );
-    const isOurs = await store.write(async (db) => {
+    const isOurs = await guard.write(async (db) => {
       const scope = await lockScope(db, userScope(session.owner));
-      if (!(await updateSessionIf(db, { key: session.key, purges: session.purges, indexed }, { indexed: through })))
-        return false;
+      if (!(await updateSessionIf(db, { key: session.key, indexed }, { indexed: through }))) return false;
       if (abandoned.size > 0) {
         const own = scopeRows(db, "passages", scope.key).select(["seq", "place"]).where("origin", "=", session.key);
         const gone = (await own.execute()).filter(({ place }) => abandoned.has(place)).map(({ seq }) => seq);
@@ -118,17 +113,25 @@ async function indexSession(store: Store, session: SessionRow): Promise<void> {
   }
 }
 
-export async function indexConversations({ store, observer }: PassageIndex, user: string): Promise<void> {
+async function catchUp({ store, observer }: PassageIndex, guard: Guard, user: string): Promise<void> {
   const behind = (): Promise<SessionRow[]> =>
     store.read((db) => sessionsOf(db, user).whereRef("indexed", "<", "last_entry").orderBy("key").execute());
   let sessions = await behind();
   const goals = new Map(sessions.map(({ key, last_entry }) => [key, last_entry]));
   while (sessions.length > 0) {
     for (const [done, session] of sessions.entries()) {
-      await indexSession(store, session);
+      await indexSession(store, guard, session);
       observer.onProgress({ task: "indexing", done: done + 1, total: sessions.length });
     }
     // Another process may index a page first, and then this one goes on from there.
     sessions = (await behind()).filter(({ key, indexed }) => indexed < (goals.get(key) ?? 0));
   }
+}
+
+export function indexConversations(index: PassageIndex, user: string): Promise<void> {
+  return index.indexing.run(user, async (deadline) => {
+    const guard = await Guard.begin(index.store, { user });
+    guard.deadline = deadline;
+    await guard.redoing(() => catchUp(index, guard, user)).catch(unlessErased);
+  });
 }

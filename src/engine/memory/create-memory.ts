@@ -8,15 +8,19 @@ import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { FACT_KINDS, NEVER } from "../passages/write-passages.ts";
 import { timeOf } from "../store/codec.ts";
+import { Guard } from "../store/guard.ts";
+import { REMOVED, recordRemoval, removeFrom } from "../store/removals.ts";
+import type { Store } from "../store/store.ts";
+import type { Db } from "../store/tables.ts";
 import { indexConversations } from "./conversations.ts";
 import { extractFacts } from "./extract.ts";
 import { checkStatement, factOf, keyHash } from "./fact.ts";
-import { forgetFacts } from "./forget.ts";
-import { EXPORT_VERSION, importLines, parseImport } from "./import.ts";
+import { prepareToForget } from "./forget.ts";
+import { EXPORT_VERSION, type Imported, importLines, type Line, parseImport, unmentioned } from "./import.ts";
 import { toMarkdown } from "./markdown.ts";
 import type { Memory } from "./memory.ts";
 import { readFacts } from "./read-facts.ts";
-import { stateFact } from "./write-fact.ts";
+import { type Stored, stateFact } from "./write-fact.ts";
 
 /** The last moment that a Date can hold. */
 const LAST_TIME = 8.64e15;
@@ -31,9 +35,36 @@ export async function memorySearch(
   return { scopes: [userScope(user)], include: conversations ? undefined : ({ kind }) => FACT_KINDS.includes(kind) };
 }
 
+/** The facts that pass the test, and those that a person edited into them. */
+function withEarlierWordings(all: readonly Stored[], test: (fact: Stored) => boolean): Stored[] {
+  const earlier = new Map<string | undefined, Stored[]>();
+  for (const fact of all.filter(({ editedTo }) => editedTo))
+    earlier.set(fact.editedTo, [...(earlier.get(fact.editedTo) ?? []), fact]);
+  const facts = new Set(all.filter(test));
+  // The loop also visits what it adds.
+  for (const { id } of facts) for (const fact of earlier.get(id) ?? []) facts.add(fact);
+  return [...facts];
+}
+
+async function replaceFacts(store: Store, user: string, lines: readonly Line[]): Promise<Imported> {
+  const guard = await Guard.begin(store, { user });
+  const forget = await prepareToForget(store, user, unmentioned(await store.read((db) => readFacts(db, user)), lines));
+  return guard.redoing(() =>
+    removeFrom(store, user, async (db) => {
+      await guard.checkIn(db);
+      return importLines(db, (await lockScope(db, userScope(user))).key, user, lines, forget);
+    }),
+  );
+}
+
 export function createMemory(index: PassageIndex, model: GuardedLlm | undefined, user: string): Memory {
   const { store } = index;
   const name = userScope(user);
+
+  async function write<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    const guard = await Guard.begin(store, { user });
+    return guard.redoing(() => guard.write(work));
+  }
 
   return {
     async remember(text, options = {}) {
@@ -52,7 +83,7 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
         at,
         expiresAt: end <= LAST_TIME && ttlMs ? end : undefined,
       };
-      const fact = await store.write(async (db) => stateFact(db, (await lockScope(db, name)).key, statement));
+      const fact = await write(async (db) => stateFact(db, (await lockScope(db, name)).key, statement));
       await index.embedNew(name);
       return factOf(fact);
     },
@@ -73,18 +104,17 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
       const [id, key] = [dig(which, "id"), dig(which, "key")];
       if ((typeof id === "string") === (typeof key === "string"))
         throw new HoldallError("INVALID_OPTIONS", "Give either id or key, as a string.");
-      await indexConversations(index, user);
-      return store.purge(async (db) => {
+      const isMeant = (fact: Stored): boolean =>
+        typeof key === "string" ? fact.key !== undefined && keyHash(fact.key) === keyHash(key) : fact.id === id;
+      const meant = async (db: Db): Promise<Stored[]> =>
+        withEarlierWordings(await readFacts(db, user, { history: true }), isMeant);
+      const forget = await prepareToForget(store, user, await store.read(meant));
+      return removeFrom(store, user, async (db) => {
         const scope = await lockScopeIfAny(db, name);
-        const isMeant = (fact: { id: string; key?: string | undefined }): boolean =>
-          typeof key === "string" ? fact.key !== undefined && keyHash(fact.key) === keyHash(key) : fact.id === id;
-        const all = await readFacts(db, user, { history: true });
-        const facts = all.filter(isMeant);
-        // Earlier wordings go too. The loop also visits what it adds.
-        for (const { id } of facts) facts.push(...all.filter((fact) => fact.editedTo === id && !facts.includes(fact)));
+        const facts = await meant(db);
         if (!scope || facts.length === 0)
           throw new HoldallError("NOT_FOUND", `No fact has the ${key ? "key" : "id"} ${describe(key ?? id)}.`);
-        await forgetFacts(db, scope.key, user, facts);
+        await forget(db, scope.key, facts);
         return facts.map(factOf);
       });
     },
@@ -93,7 +123,7 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
       const id = checkName("session", dig(session, "id") ?? session);
       if (typeof session !== "string" && session.user !== user)
         throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");
-      const facts = await extractFacts(index, requireLlm(model, "extract"), { user, id });
+      const facts = await extractFacts(store, requireLlm(model, "extract"), { user, id });
       await index.embedNew(name);
       return facts.map(factOf);
     },
@@ -106,20 +136,19 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
 
     async import(text, options = {}) {
       checkOptionNames(options, ["replace"]);
-      const [lines, replace] = [parseImport(text), options.replace === true];
-      if (replace) await indexConversations(index, user);
-      const imported = await store.purge(async (db) =>
-        importLines(db, (await lockScope(db, name)).key, user, lines, replace),
-      );
+      const lines = parseImport(text);
+      const imported = await (options.replace === true
+        ? replaceFacts(store, user, lines)
+        : write(async (db) => importLines(db, (await lockScope(db, name)).key, user, lines, undefined)));
       await index.embedNew(name);
       return imported;
     },
 
     erase: () =>
-      store.purge(async (db) => {
-        const scope = await lockScope(db, name);
+      removeFrom(store, user, async (db) => {
         await db.deleteFrom("sessions").where("owner", "=", user).execute();
-        await db.deleteFrom("scopes").where("key", "=", scope.key).execute();
+        await db.deleteFrom("scopes").where("kind", "=", "user").where("name", "=", user).execute();
+        await recordRemoval(db, user, REMOVED.everything);
       }),
   };
 }

@@ -1,7 +1,11 @@
 import { sql } from "kysely";
-import { findScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
+import type { SessionName } from "../log/log.ts";
+import { sessionRow } from "../log/logs.ts";
+import { lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
-import { batches, type Db } from "../store/tables.ts";
+import { REMOVED, recordRemoval, removeFrom, sessionSubject } from "../store/removals.ts";
+import type { Store } from "../store/store.ts";
+import { batches, type Db, type SessionRow } from "../store/tables.ts";
 
 /** Without its stored calls, a session's next request is a cut, with no old note or summary in it. */
 export async function discardCalls(db: Db, sessions: number[]): Promise<void> {
@@ -12,40 +16,42 @@ export async function discardCalls(db: Db, sessions: number[]): Promise<void> {
   }
 }
 
-/** Discards the stored calls of the user's sessions whose notes quote one of these. */
-async function purgeQuotes(db: Db, user: string, deleted: { id: string }[]): Promise<void> {
-  const noted = await db
-    .selectFrom("calls")
-    .innerJoin("sessions", "sessions.key", "calls.session")
-    .select(["calls.session", "calls.record"])
-    .where("sessions.owner", "=", user)
-    .where("calls.record", "like", '%"passages":[{%')
+/** Deletes a session with its index rows, and the stored calls of the user's other sessions that quote it. */
+async function deleteWithCopies(db: Db, { key, owner, id }: SessionRow): Promise<void> {
+  await db.deleteFrom("sessions").where("key", "=", key).execute();
+  const scope = await lockScopeIfAny(db, userScope(owner));
+  if (!scope) return;
+  await deletePassages(db, scope.key, "origin", [key], SPOKEN_KINDS);
+  const quoting = await db
+    .selectFrom("sessions")
+    .innerJoin("quotes", "quotes.session", "sessions.key")
+    .select("sessions.key")
+    .distinct()
+    .where("sessions.owner", "=", owner)
+    .where("quotes.kind", "=", "session")
+    .where("quotes.origin", "=", id)
     .execute();
-  const citations = deleted.map(({ id }) => `"id":${JSON.stringify(`${id}#e`).slice(0, -1)}`);
-  const quoting = noted.filter(({ record }) => citations.some((citation) => record.includes(citation)));
-  await discardCalls(db, [...new Set(quoting.map(({ session }) => session))]);
+  const keys = quoting.map((session) => session.key);
+  await discardCalls(db, keys);
 }
 
-/** Deletes one user's sessions with their index rows. With `idleSince`, a session that was used after that time stays. */
-export async function deleteSessions(
-  db: Db,
-  user: string,
-  keys: number[],
-  idleSince = Number.MAX_SAFE_INTEGER,
-): Promise<number> {
-  await lockScopeIfAny(db, userScope(user));
-  const deleted = await db
-    .deleteFrom("sessions")
-    .where("owner", "=", user)
-    .where("key", "in", keys)
-    .where("used_at", "<", idleSince)
-    .returning(["key", "id"])
-    .execute();
-  // Asked again, since a first indexing may have made the scope while this waited for the session.
-  const scope = await findScope(db, userScope(user));
-  if (!scope) return deleted.length;
-  const origins = deleted.map(({ key }) => key);
-  await deletePassages(db, scope.key, "origin", origins, SPOKEN_KINDS);
-  await purgeQuotes(db, user, deleted);
-  return deleted.length;
+export function deleteSession(store: Store, name: SessionName, deadline: number | undefined): Promise<void> {
+  const work = async (db: Db): Promise<void> => {
+    const row = await sessionRow(db, name);
+    if (row) await deleteWithCopies(db, row);
+    // Even without a row, since the session's first write may be under way in another process.
+    await recordRemoval(db, name.user, sessionSubject(name.id));
+  };
+  return removeFrom(store, name.user, work, deadline);
+}
+
+/** Says whether the session was still idle. A call that is under way on it shows that it is wanted, and so starts it anew. */
+export function deleteIfIdle(store: Store, name: SessionName, idleSince: number): Promise<boolean> {
+  return removeFrom(store, name.user, async (db) => {
+    const row = await sessionRow(db, name);
+    if (!row || row.used_at >= idleSince) return false;
+    await deleteWithCopies(db, row);
+    await recordRemoval(db, name.user, REMOVED.idleSessions);
+    return true;
+  });
 }

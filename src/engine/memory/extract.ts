@@ -11,8 +11,9 @@ import type { GuardedLlm } from "../llm/llm.ts";
 import { partsOf, promptSize, quoted } from "../llm/prompt-text.ts";
 import type { SessionName } from "../log/log.ts";
 import { sessionRow, updateSessionIf } from "../log/logs.ts";
-import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
+import { Guard, unlessErased } from "../store/guard.ts";
+import type { Store } from "../store/store.ts";
 import type { SessionRow } from "../store/tables.ts";
 import { abandonedEntries } from "./abandoned.ts";
 import { type Utterance, utterancesAfter } from "./conversations.ts";
@@ -71,7 +72,7 @@ function traced(item: unknown, group: readonly Utterance[], session: string): St
         : undefined,
     at: message.at,
     source: { session, ref: message.ref },
-    statedIn: [message.hash],
+    extractedFrom: message.hash,
   };
 }
 
@@ -100,16 +101,16 @@ async function statementsIn(
   return items.map((item) => traced(item, group, session)).filter((statement) => statement !== undefined);
 }
 
-/** Stores the statements and moves the session's cursor together. Nothing, if another process got there first or a fact was forgotten. */
+/** Stores the statements and moves the session's cursor together. Nothing, if another process got there first. */
 function commitStatements(
-  index: PassageIndex,
+  guard: Guard,
   session: SessionRow,
   through: number,
   statements: Statement[],
 ): Promise<FactRecord[] | undefined> {
-  return index.store.write(async (db) => {
+  return guard.write(async (db) => {
     const scope = await lockScope(db, userScope(session.owner));
-    const unchanged = { key: session.key, purges: session.purges, extracted: session.extracted };
+    const unchanged = { key: session.key, extracted: session.extracted };
     if (!(await updateSessionIf(db, unchanged, { extracted: through }))) return undefined;
     // A model's words must never take a pinned fact's place.
     const pinned = new Set(
@@ -122,37 +123,52 @@ function commitStatements(
   });
 }
 
-/** The facts that were found. Each message is read once. */
-export async function extractFacts(index: PassageIndex, model: GuardedLlm, name: SessionName): Promise<FactRecord[]> {
-  const { store } = index;
-  const found = new Map<string, FactRecord>();
-  let session = await store.read((db) => sessionRow(db, name));
-  for (const goal = session?.last_entry ?? 0; session && session.extracted < goal; ) {
-    const known = (await store.read((db) => readFacts(db, name.user, { limit: 200 }))).flatMap(({ key }) => key ?? []);
-    const keys =
-      known.length > 0 ? `Use one of these keys where it fits: ${JSON.stringify(known.slice(0, KEYS_SHOWN))}\n` : "";
-    const room = Math.max(200, Math.min(MOST_INPUT_TOKENS, Math.floor(model.window * 0.7) - promptSize(SYSTEM + keys)));
-    const row = session;
-    const abandoned = await store.read((db) => abandonedEntries(db, row, row.extracted));
-    const page = await utterancesAfter(store, session, session.extracted);
-    const groups = [
-      ...groupsOf(
-        page.utterances.filter(({ speaker, seq }) => speaker === "user" && !abandoned.has(seq)),
-        room,
-      ),
-    ];
-    const statements: Statement[] = [];
-    let { through } = page;
-    for (const [i, group] of groups.entries()) {
-      statements.push(...(await statementsIn(model, group, keys, name.id)));
-      const [next, last] = [groups[i + 1]?.[0]?.seq, group.at(-1)?.seq ?? 0];
-      if (next === undefined || next === last) continue;
-      // Progress is kept as soon as a message ends, so that a later failure costs little.
+/** Reads the next messages after the session's cursor, and returns the facts that it stored. */
+async function extractNext(store: Store, guard: Guard, model: GuardedLlm, session: SessionRow): Promise<FactRecord[]> {
+  const known = (await store.read((db) => readFacts(db, session.owner, { limit: 200 }))).flatMap(
+    ({ key }) => key ?? [],
+  );
+  const keys =
+    known.length > 0 ? `Use one of these keys where it fits: ${JSON.stringify(known.slice(0, KEYS_SHOWN))}\n` : "";
+  const room = Math.max(200, Math.min(MOST_INPUT_TOKENS, Math.floor(model.window * 0.7) - promptSize(SYSTEM + keys)));
+  const abandoned = await store.read((db) => abandonedEntries(db, session, session.extracted));
+  const page = await utterancesAfter(store, session, session.extracted);
+  const groups = groupsOf(
+    page.utterances.filter(({ speaker, seq }) => speaker === "user" && !abandoned.has(seq)),
+    room,
+  );
+  const statements: Statement[] = [];
+  let { through } = page;
+  let last: number | undefined;
+  for (const group of groups) {
+    // Progress is kept as soon as a message ends, so that a later failure costs little.
+    if (last !== undefined && group[0]?.seq !== last) {
       through = last;
       break;
     }
-    for (const fact of (await commitStatements(index, session, through, statements)) ?? []) found.set(fact.id, fact);
-    session = await store.read((db) => sessionRow(db, name));
+    await guard.check();
+    statements.push(...(await statementsIn(model, group, keys, session.id)));
+    last = group.at(-1)?.seq;
   }
-  return [...found.values()];
+  return (await commitStatements(guard, session, through, statements)) ?? [];
+}
+
+/** The facts that were found and are still stored. Each message is read once. */
+export async function extractFacts(store: Store, model: GuardedLlm, name: SessionName): Promise<FactRecord[]> {
+  const guard = await Guard.begin(store, name);
+  const found = new Map<string, FactRecord>();
+  const first = await store.read((db) => sessionRow(db, name));
+  if (!first) return [];
+  const extractRest = async (): Promise<void> => {
+    for (;;) {
+      const session = await store.read((db) => sessionRow(db, name));
+      // A session that has taken the name since may never reach the first one's length.
+      if (session?.key !== first.key || session.extracted >= first.last_entry) return;
+      for (const fact of await extractNext(store, guard, model, session)) found.set(fact.id, fact);
+    }
+  };
+  await guard.redoing(extractRest).catch(unlessErased);
+  const stored = found.size > 0 ? await store.read((db) => readFacts(db, name.user, { history: true })) : [];
+  const ids = new Set(stored.map(({ id }) => id));
+  return [...found.values()].filter(({ id }) => ids.has(id));
 }

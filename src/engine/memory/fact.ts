@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { invalidOption } from "../../base/errors.ts";
 import { checkLimit } from "../../base/limits.ts";
 import { checkName, checkText } from "../../base/option-checks.ts";
@@ -37,15 +38,20 @@ export interface FactRecord {
   source?: Fact["source"] | undefined;
   /** The id of the fact that a person edited it into. */
   editedTo?: string | undefined;
-  /** The hashes of the entries that it was extracted from. */
-  statedIn?: string[] | undefined;
 }
 
 /** A fact before it is stored. What is left out is taken from a fact that it repeats or supersedes. */
-export type Statement = Partial<Omit<FactRecord, "id">> & Pick<FactRecord, "text" | "at">;
+export type Statement = Partial<Omit<FactRecord, "id">> &
+  Pick<FactRecord, "text" | "at"> & {
+    /** The hash of the entry that a model extracted it from. */
+    extractedFrom?: string;
+  };
+
+export const newFactId = (): string => `fact-${randomBytes(5).toString("hex")}`;
+export const FACT_ID = /fact-[\da-f]{10}/g;
 
 /** Longer text belongs in a document. */
-const MOST_FACT_CHARACTERS = 4000;
+export const MOST_FACT_CHARACTERS = 4000;
 export const RANK = { pinned: 0, preference: 1, fact: 2 } as const;
 
 /** The same for texts that differ only in case, spacing or a closing full stop. */

@@ -1,57 +1,36 @@
 // Forgetting removes a fact and every copy that Holdall made of it. Transcripts stay.
-import { sql } from "kysely";
-import { createTermHasher, queryTerms } from "../../core/search/term-hashes.ts";
 import { type ChatMemory, chatMemoryOf, type SessionState } from "../log/records.ts";
-import { deletePassages, FACT_KINDS, type PassageRecord, SPOKEN_KINDS } from "../passages/write-passages.ts";
+import { findScope, userScope } from "../passages/scopes.ts";
+import { deletePassages, FACT_KINDS, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
+import { REMOVED, recordRemoval } from "../store/removals.ts";
+import type { Store } from "../store/store.ts";
 import { batches, type Db, insertMissing, scopeRows } from "../store/tables.ts";
 import { discardCalls } from "./delete-sessions.ts";
+import { extractedFrom, SourceSearch } from "./source-search.ts";
 import type { Stored } from "./write-fact.ts";
 
-/** A text with this share of a fact's words is taken to state it. Hiding too much is the lesser harm. */
-const STATING_SHARE = 0.6;
+/** Takes a locked scope, inside `removeFrom`. */
+export type Forget = (db: Db, scope: number, facts: readonly Stored[]) => Promise<void>;
 
-function statingTest(facts: readonly Stored[]): (text: string) => boolean {
-  const termsOf = createTermHasher();
-  // Extracted facts speak of "the user", which the user never does.
-  const wordsOfFacts = facts.map(({ text }) => [...new Set(queryTerms(text.replace(/\b(the )?user('s)?\b/gi, "")))]);
-  return (text) => {
-    const terms = new Set(termsOf(text));
-    return wordsOfFacts.some(
-      (words) => words.length > 0 && words.filter((word) => terms.has(word)).length >= words.length * STATING_SHARE,
-    );
-  };
-}
-
-/** Hides the entries that stated the facts, and the replies to them, which often repeat them in other words. */
-async function hideSources(db: Db, scope: number, facts: readonly Stored[]): Promise<void> {
-  const rows = await scopeRows(db, "passages", scope)
-    .select(["seq", "origin", "record"])
+async function hideSources(db: Db, scope: number, hashes: ReadonlySet<string>): Promise<void> {
+  const said = await scopeRows(db, "passages", scope)
+    .innerJoin("entries", (join) =>
+      join.onRef("entries.session", "=", "passages.origin").onRef("entries.seq", "=", "passages.place"),
+    )
+    .select(["passages.seq", "entries.hash"])
     .where("kind", "in", SPOKEN_KINDS)
     .execute();
-  const said = rows.map(({ seq, origin, record }) => ({ seq, origin, ...decode<PassageRecord>(record) }));
-  const states = statingTest(facts);
-  const hashes = new Set(facts.flatMap(({ statedIn = [] }) => statedIn));
-  const sources = said.filter((passage) => hashes.has(passage.said?.hash ?? "") || states(passage.text));
-  const replies = new Set(
-    sources
-      .filter(({ source }) => source === "user")
-      .map(({ origin, said }) => `${origin} ${(said?.position ?? 0) + 1}`),
-  );
-  const isReply = (passage: (typeof said)[number]): boolean =>
-    passage.source === "assistant" && replies.has(`${passage.origin} ${passage.said?.position}`);
-  for (const passage of [...sources, ...said.filter(isReply)]) hashes.add(passage.said?.hash ?? "");
-
-  const hidden = said.filter((passage) => hashes.has(passage.said?.hash ?? "")).map(({ seq }) => seq);
+  const hidden = said.filter(({ hash }) => hashes.has(hash)).map(({ seq }) => seq);
   await deletePassages(db, scope, "seq", hidden, SPOKEN_KINDS);
   const forgotten = [...hashes].map((hash) => ({ scope, hash }));
   await insertMissing(db, "forgotten", forgotten);
 }
 
-async function purgeSessions(db: Db, user: string, facts: readonly Stored[]): Promise<void> {
+async function purgeSessions(db: Db, user: string, states: (text: string) => boolean): Promise<void> {
   const sessions = await db
     .updateTable("sessions")
-    .set({ purges: sql<number>`purges + 1`, summary_after: 0, summary_error: null })
+    .set({ summary_after: 0, summary_error: null })
     .where("owner", "=", user)
     .returning(["key", "state"])
     .execute();
@@ -59,23 +38,40 @@ async function purgeSessions(db: Db, user: string, facts: readonly Stored[]): Pr
   await discardCalls(db, keys);
   for (const batch of batches(keys)) await db.deleteFrom("summaries").where("session", "in", batch).execute();
 
-  const states = statingTest(facts);
-  const cleaned = <T extends { memory?: ChatMemory | undefined }>({ memory, ...holder }: T): T =>
-    ({ ...holder, memory: memory && chatMemoryOf((field) => memory[field].filter((item) => !states(item))) }) as T;
-  for (const { key, state } of sessions.filter(({ state }) => state.includes('"memory":'))) {
+  const cleaned = <T extends { memory?: ChatMemory | undefined }>(holder: T): T => {
+    const { memory } = holder;
+    return { ...holder, memory: memory && chatMemoryOf((field) => memory[field].filter((item) => !states(item))) };
+  };
+  for (const { key, state } of sessions) {
     const old = decode<SessionState>(state);
     const next = JSON.stringify({ ...cleaned(old), checkpoints: old.checkpoints.map(cleaned) });
-    await db.updateTable("sessions").set({ state: next }).where("key", "=", key).execute();
+    if (next !== state) await db.updateTable("sessions").set({ state: next }).where("key", "=", key).execute();
   }
 }
 
-/** Takes a locked scope whose conversations are indexed. */
-export async function forgetFacts(db: Db, scope: number, user: string, facts: readonly Stored[]): Promise<void> {
-  if (facts.length === 0) return;
-  const seqs = facts.map(({ seq }) => seq);
-  for (const batch of batches(seqs))
-    await db.deleteFrom("facts").where("scope", "=", scope).where("seq", "in", batch).execute();
-  await deletePassages(db, scope, "origin", seqs, FACT_KINDS);
-  await hideSources(db, scope, facts);
-  await purgeSessions(db, user, facts);
+/**
+ * Searches the user's transcripts for the facts that are `expected` to be forgotten, without holding up any writer.
+ * If the transaction then finds other facts to forget, it searches for those itself.
+ */
+export async function prepareToForget(store: Store, user: string, expected: readonly Stored[]): Promise<Forget> {
+  const known = await store.read(async (db) =>
+    extractedFrom(db, (await findScope(db, userScope(user)))?.key ?? 0, expected),
+  );
+  const ahead = new SourceSearch(expected, known);
+  if (expected.length > 0) await ahead.catchUp((work) => store.read(work), user);
+
+  return async (db, scope, facts) => {
+    if (facts.length === 0) return;
+    const sources = await extractedFrom(db, scope, facts);
+    const search = ahead.isFor(facts, sources) ? ahead : new SourceSearch(facts, sources);
+    await search.catchUp((work) => work(db), user);
+
+    const seqs = facts.map(({ seq }) => seq);
+    for (const batch of batches(seqs))
+      await db.deleteFrom("facts").where("scope", "=", scope).where("seq", "in", batch).execute();
+    await deletePassages(db, scope, "origin", seqs, FACT_KINDS);
+    await hideSources(db, scope, new Set([...search.hashes, ...facts.map(({ id }) => id)]));
+    await purgeSessions(db, user, search.states);
+    await recordRemoval(db, user, REMOVED.facts);
+  };
 }

@@ -2,7 +2,7 @@ import { HoldallError, invalidOption, invalidRequest } from "../../base/errors.t
 import { dig, isObject, type JsonObject, parseJson } from "../../base/json/object.ts";
 import type { Db } from "../store/tables.ts";
 import { checkStatement, type FactRecord, keyHash, type Statement, sameTextHash } from "./fact.ts";
-import { forgetFacts } from "./forget.ts";
+import type { Forget } from "./forget.ts";
 import { fromMarkdown } from "./markdown.ts";
 import { readFacts } from "./read-facts.ts";
 import { type Stored, saveFact, stateFact } from "./write-fact.ts";
@@ -44,7 +44,7 @@ function timeIn(item: JsonObject, field: string, place: string): number | undefi
   if (value === undefined) return undefined;
   // 01/02/2026 could be either of two days, and a time without a zone any of many hours.
   const time =
-    typeof value === "string" && /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(value)
+    typeof value === "string" && /^(\d{4}|[+-]\d{6})-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(value)
       ? Date.parse(value)
       : Number.NaN;
   if (Number.isNaN(time))
@@ -96,14 +96,22 @@ function latestOf(fact: Stored | undefined, facts: ReadonlyMap<unknown, Stored>)
   return latest;
 }
 
-/** Takes a locked scope. With `replace` the lines are the whole truth: they are current, and other facts are forgotten. */
+/** The facts that no line repeats, edits or supersedes. */
+export function unmentioned(facts: readonly Stored[], lines: readonly Line[]): Stored[] {
+  const namesOf = ({ id, text, key }: Line): unknown[] => [id, key === undefined ? sameTextHash(text) : keyHash(key)];
+  const mentioned = new Set(lines.flatMap((line) => [...namesOf(line), sameTextHash(line.text)]));
+  return facts.filter((fact) => !namesOf(fact).some((name) => mentioned.has(name)));
+}
+
+/** Takes a locked scope. With `forget` the lines are the whole truth: they are current, and other facts are forgotten. */
 export async function importLines(
   db: Db,
   scope: number,
   user: string,
   lines: readonly Line[],
-  replace: boolean,
+  forget: Forget | undefined,
 ): Promise<Imported> {
+  const replace = forget !== undefined;
   const before = new Map((await readFacts(db, user, { history: true })).map((fact) => [fact.id as unknown, fact]));
   // A line that was copied to write another has the same id, and is no edit while the original stands.
   const spoken = new Set(
@@ -130,7 +138,7 @@ export async function importLines(
     listed.add(fact.id);
   }
   const missing = replace ? (await readFacts(db, user)).filter(({ id }) => !listed.has(id)) : [];
-  await forgetFacts(db, scope, user, missing);
+  await forget?.(db, scope, missing);
   const added = [...listed].filter((id) => !before.has(id)).length;
   return { added, unchanged: listed.size - added, forgotten: missing.length };
 }

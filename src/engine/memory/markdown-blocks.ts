@@ -12,7 +12,7 @@ export interface Block {
 
 export const COMMENT = /<!--((?:(?!<!--)[^\n])*)-->$/;
 const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)/;
-const HEADING = /^(#{1,6})(?:\s+(.*))?$/;
+const HEADING = /^(#{1,6})(?:\s+(.*))?$/s;
 const RULE = /^([-*_=])(\s*\1){2,}\s*$/;
 const FRONT_MATTER = /^---\s*$/;
 const MOST_NESTING = 8;
@@ -32,6 +32,16 @@ export function continuationOf(text: string): string {
   return lines.map((line, i) => (i === 0 ? line : `  ${isPlain(line, i) ? "" : "\\"}${line}`)).join("\n");
 }
 
+/** It is asked for each line of a code block that follows, so a long last line is searched only once. */
+const ended = new WeakMap<string[], number>();
+
+function endsInComment(lines: string[]): boolean {
+  if (ended.get(lines) === lines.length) return true;
+  if (!COMMENT.test(lines.at(-1)?.trimEnd() ?? "")) return false;
+  ended.set(lines, lines.length);
+  return true;
+}
+
 /** Each list item or paragraph. Front matter and comments that stand alone are left out, and code joins the block before it. */
 export function blocksIn(markdown: string): Block[] {
   const blocks: Block[] = [];
@@ -42,12 +52,12 @@ export function blocksIn(markdown: string): Block[] {
     closer ??= closerOf(line, i === 0);
     if (closer !== undefined) {
       const before = blocks.at(-1)?.lines ?? [];
-      if (/[`~]/.test(closer) && !COMMENT.test(before.at(-1)?.trimEnd() ?? "")) before.push(line);
+      if (/[`~]/.test(closer) && !endsInComment(before)) before.push(line);
       if (isInside && line.includes(closer)) closer = undefined;
       continue;
     }
     const [, hashes, title = ""] = HEADING.exec(line) ?? [];
-    const isEnded = !open || COMMENT.test(open.lines.at(-1)?.trimEnd() ?? "");
+    const isEnded = !open || endsInComment(open.lines);
     if (open && /^\s+\\/.test(line)) open.lines.push(line.slice(line.indexOf("\\") + 1));
     else if (hashes)
       [headings, nesting, open] = [

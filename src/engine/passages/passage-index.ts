@@ -4,6 +4,7 @@ import { rank } from "../../core/search/rank.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts";
 import { queryTerms } from "../../core/search/term-hashes.ts";
 import { decode } from "../store/codec.ts";
+import { Queues } from "../store/queues.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
@@ -19,6 +20,8 @@ export interface Search {
   budget: number;
   include?: (passage: Shelved) => boolean;
   warn?: (warning: Warning) => void;
+  /** Aborts the embedding of the query. Passages are embedded for every caller, so that goes on. */
+  signal?: AbortSignal | undefined;
 }
 
 export interface Found extends Candidate {
@@ -44,10 +47,13 @@ export class PassageIndex {
   readonly store: Store;
   readonly observer: Observer;
   readonly vectors: Vectors | undefined;
+  /** One indexing at a time for each user, so that searches that come together do it once. */
+  readonly indexing: Queues;
   readonly #shelf = new Shelf();
 
   constructor(store: Store, vectors: Vectors | undefined, observer: Observer) {
     [this.store, this.vectors, this.observer] = [store, vectors, observer];
+    this.indexing = new Queues(store);
   }
 
   /** Follows a write. If the embedder fails, the write stands and the next search tries again. */
@@ -57,13 +63,15 @@ export class PassageIndex {
   }
 
   /** The best passages of all the scopes together, ready for `select`. */
-  async candidates({ scopes: names, query, budget, include, warn }: Search): Promise<Found[]> {
+  async candidates({ scopes: names, query, budget, include, warn, signal }: Search): Promise<Found[]> {
     const now = Date.now();
     const scopes = (await Promise.all(names.map((name) => this.store.read((db) => findScope(db, name))))).filter(
       (scope) => scope !== undefined,
     );
     if (!query.trim() || scopes.length === 0) return [];
-    const similarities = await this.#similarities(scopes, query).catch((error: unknown) => this.#degrade(error, warn));
+    const similarities = await this.#similarities(scopes, query, signal).catch((error: unknown) =>
+      this.#degrade(error, warn),
+    );
     const count = Math.min(MOST_CANDIDATES, Math.max(CANDIDATES, budget / SMALLEST_PASSAGE_TOKENS));
 
     const found: Found[] = [];
@@ -84,10 +92,14 @@ export class PassageIndex {
     return found;
   }
 
-  async #similarities(scopes: ScopeRow[], query: string): Promise<Map<number, number>[] | undefined> {
+  async #similarities(
+    scopes: ScopeRow[],
+    query: string,
+    signal: Search["signal"],
+  ): Promise<Map<number, number>[] | undefined> {
     const { vectors } = this;
     if (!vectors) return undefined;
-    const vector = await vectors.embedQuery(query);
+    const vector = await vectors.embedQuery(query, signal);
     for (const scope of scopes) await vectors.update(scope);
     return Promise.all(scopes.map((scope) => vectors.nearest(scope, vector)));
   }

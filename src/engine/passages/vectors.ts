@@ -1,10 +1,12 @@
 // Embeds passages after they are stored, so that an embedder that fails loses no write: the next search catches up.
+
 import { HoldallError, modelFailed } from "../../base/errors.ts";
 import { codePointStart } from "../../base/text/boundary.ts";
 import { type Embedder, unitVectors } from "../../core/search/embedder.ts";
 import { inTime } from "../llm/llm.ts";
 import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
+import { Guard, unlessErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
 import { type Db, insertMissing, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
@@ -37,18 +39,39 @@ export function createVectors(
     return next;
   }
 
-  async function embedQuery(query: string): Promise<Float32Array> {
-    return (await embed([query], "query"))[0] as Float32Array;
+  async function embedQuery(query: string, signal?: AbortSignal): Promise<Float32Array> {
+    return (await embed([query], "query", signal))[0] as Float32Array;
   }
 
   function nearest(scope: ScopeRow, vector: Float32Array): Promise<Map<number, number>> {
     return store.read(() => store.driver.vectors.nearest({ scope, embedder, vector, limit: NEAREST }));
   }
 
-  function embed(texts: string[], as: "query" | "passage"): Promise<Float32Array[]> {
+  function embed(texts: string[], as: "query" | "passage", signal?: AbortSignal): Promise<Float32Array[]> {
     const cut = texts.map((text) => text.slice(0, codePointStart(text, MOST_CHARACTERS)).toWellFormed());
-    return inTime(() => unitVectors(model, cut, as), timeoutMs, [closing]).catch((cause: unknown) => {
+    return inTime(() => unitVectors(model, cut, as), timeoutMs, [closing, signal]).catch((cause: unknown) => {
       throw cause instanceof HoldallError ? cause : modelFailed("The embedder", cause);
+    });
+  }
+
+  /** A passage may be replaced or deleted while the embedder works, and then gets no vector. */
+  async function embedBatch(scope: ScopeRow, seqs: number[], writer: Guard | Store): Promise<void> {
+    const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>
+      scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute();
+    const rows = await store.read(stillThere);
+    if (rows.length === 0) return;
+    const texts = rows.map(({ record }) => embeddedText(decode<PassageRecord>(record)));
+    const vectors = await embed(texts, "passage");
+    const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
+    await writer.write(async (db) => {
+      await lockScopeIfAny(db, scope);
+      const values = (await stillThere(db)).map(({ seq }) => ({
+        scope: scope.key,
+        seq,
+        embedder,
+        vector: bySeq.get(seq) ?? [],
+      }));
+      await insertMissing(db, "vectors", values);
     });
   }
 
@@ -65,22 +88,10 @@ export function createVectors(
     });
     for (let done = 0; done < waiting.length; done += BATCH) {
       const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
-      const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>
-        scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute();
-      const rows = await store.read(stillThere);
-      const texts = rows.map(({ record }) => embeddedText(decode<PassageRecord>(record)));
-      const vectors = texts.length > 0 ? await embed(texts, "passage") : [];
-      const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
-      await store.write(async (db) => {
-        await lockScopeIfAny(db, scope);
-        const values = (await stillThere(db)).map(({ seq }) => ({
-          scope: scope.key,
-          seq,
-          embedder,
-          vector: bySeq.get(seq) ?? [],
-        }));
-        await insertMissing(db, "vectors", values);
-      });
+      if (scope.kind === "user") {
+        const guard = await Guard.begin(store, { user: scope.name });
+        await guard.redoing(() => embedBatch(scope, seqs, guard)).catch(unlessErased);
+      } else await embedBatch(scope, seqs, store);
       observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
     }
   }

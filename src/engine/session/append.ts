@@ -57,17 +57,19 @@ function reportedTokens(usage: unknown): number | undefined {
 }
 
 export async function append(
-  { logs, store }: Services,
+  { logs }: Services,
   name: SessionName,
   entries: unknown,
   options: AppendOptions,
 ): Promise<void> {
   const [given, at, reported] = [newEntries(entries), timeOf(options.at), reportedTokens(options.usage)];
-  await logs.use(name, (log) => {
+  await logs.change(name, async (log, guard) => {
+    // The usage of a call that outlasted its session must not start that session again.
+    if (!log.row && given.length === 0 && reported) return;
     const { lastCall } = log;
     const usage =
       reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : log.state.usage;
     const branch = given.length > 0 ? { ...extendedBranch(log, given, options.format), at } : undefined;
-    return commit(store, log, { branch, state: { ...log.state, usage } });
+    await commit(guard, log, { branch, state: { ...log.state, usage } });
   });
 }

@@ -11,7 +11,7 @@ import { fingerprint } from "../log/identity.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readHistory } from "../log/read-entries.ts";
 import type { SessionState } from "../log/records.ts";
-import { deleteSessions } from "../memory/delete-sessions.ts";
+import { deleteSession } from "../memory/delete-sessions.ts";
 import { append } from "./append.ts";
 import { checkPrepareOptions, type PrepareOptions, withDefaults } from "./prepare/options.ts";
 import { prepare } from "./prepare/prepare.ts";
@@ -34,7 +34,7 @@ export function createSession(services: Services, name: SessionName, defaults: P
   const { logs, store, summaries } = services;
   const use = <T>(work: (log: Log) => Promise<T>): Promise<T> => logs.use(name, work);
   const changeState = (change: (log: Log) => Partial<SessionState>): Promise<void> =>
-    use((log) => commit(store, log, { state: { ...log.state, ...change(log) } }));
+    logs.change(name, (log, guard) => commit(guard, log, { state: { ...log.state, ...change(log) } }));
 
   return {
     ...name,
@@ -87,8 +87,8 @@ export function createSession(services: Services, name: SessionName, defaults: P
         count: counterOf(log, defaults),
       }));
       const failure = await summaries?.update(name, { ...job, demanded: true, signal: options.signal });
-      return use(async (log) => {
-        if (log.row) await commit(store, log, { state: { ...log.state, cutDue: true } });
+      return logs.change(name, async (log, guard) => {
+        if (log.row) await commit(guard, log, { state: { ...log.state, cutDue: true } });
         return { summary: log.summaryOf(branchTo(log.head))?.text, warnings: failure ? [summaryFailure(failure)] : [] };
       });
     },
@@ -110,13 +110,10 @@ export function createSession(services: Services, name: SessionName, defaults: P
     async fork(options) {
       checkOptionNames(options, ["id", "from"]);
       const id = checkName("id", options.id);
-      await use((log) => fork(store, log, id, options.from));
+      await logs.change(name, (log, guard) => fork(guard, log, id, options.from));
       return createSession(services, { user: name.user, id }, defaults);
     },
 
-    delete: () =>
-      use(async ({ row }) => {
-        if (row) await store.purge((db) => deleteSessions(db, name.user, [row.key]));
-      }),
+    delete: () => logs.delete(name, (deadline) => deleteSession(store, name, deadline)),
   };
 }

@@ -1,4 +1,5 @@
 // The one-call pattern: the model answers and rewrites its own memory, so the prompt stays flat however long the chat.
+
 import { HoldallError } from "../../base/errors.ts";
 import { dig, parseJson, stringOr } from "../../base/json/object.ts";
 import { headAndTail } from "../../base/text/excerpt.ts";
@@ -12,7 +13,9 @@ import { commit } from "../log/commit.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
 import { type ChatMemory, chatMemoryOf } from "../log/records.ts";
+import { isForgotten, readForgotten } from "../memory/forgotten.ts";
 import { pinnedFacts } from "../memory/read-facts.ts";
+import type { Guard } from "../store/guard.ts";
 import { extendedBranch, newEntries } from "./append.ts";
 import type { PrepareOptions } from "./prepare/options.ts";
 import type { Services } from "./services.ts";
@@ -49,10 +52,13 @@ The shape is: {"answer": "...", "memory": {"facts": [], "preferences": [], "goal
 
 async function lastExchange({ store }: Services, log: Log): Promise<string> {
   let lines = "";
+  const forgotten = await store.read((db) => readForgotten(db, log.name.user));
   for await (const page of readEntries(store, log, branchTo(log.head).slice(-2))) {
-    for (const { speaker, text } of page
-      .flatMap(({ entry }) => speechesIn(readPieces(wireOf(log.format), entry)))
-      .slice(-2))
+    const speeches = page.flatMap(({ link, entry }) => {
+      const reading = readPieces(wireOf(log.format), entry);
+      return isForgotten(forgotten, link.hash, reading.pieces) ? [] : speechesIn(reading);
+    });
+    for (const { speaker, text } of speeches.slice(-2))
       lines += speechLine({
         speaker,
         text: text.length > RECENT_CHARACTERS ? headAndTail(text, RECENT_CHARACTERS, () => " […] ") : text,
@@ -93,17 +99,25 @@ function merged(current: ChatMemory, seen: ChatMemory, written: ChatMemory): Cha
   });
 }
 
+type Options = RespondOptions & Pick<PrepareOptions, "format" | "pins" | "memory">;
+
+/** If a fact is forgotten while the model answers, the reply may hold it, so the model is asked again without it. */
 export async function respond(
   services: Services,
   name: SessionName,
   text: string,
-  {
-    system,
-    signal,
-    format,
-    pins = [],
-    memory: usesMemory,
-  }: RespondOptions & Pick<PrepareOptions, "format" | "pins" | "memory">,
+  options: Options,
+): Promise<Responded> {
+  const guard = await services.logs.guard(name);
+  return guard.redoing(() => respondOnce(services, guard, name, text, options));
+}
+
+async function respondOnce(
+  services: Services,
+  guard: Guard,
+  name: SessionName,
+  text: string,
+  { system, signal, format, pins = [], memory: usesMemory }: Options,
 ): Promise<Responded> {
   const model = requireLlm(services.model, "respond");
   const { state, recent } = await services.logs.use(name, async (log) => ({
@@ -141,21 +155,23 @@ export async function respond(
       `The message and system prompt leave no room to answer in the llm's window of ${model.window} tokens. Shorten them, or set llm.contextWindow.`,
     );
 
+  await guard.check();
   const reply = await model.ask({ ...call, maxTokens }, signal);
   const answer = answerIn(reply);
   const written = reply.truncated ? undefined : memoryIn(objectInReply(reply.text)?.memory);
   const fault = written
     ? promptSize(JSON.stringify(written)) > memoryCap && "was too large"
     : "was missing or malformed";
-  return services.logs.use(name, async (log) => {
+  const record = async (log: Log): Promise<Responded> => {
     const current = log.state.memory ?? EMPTY;
     const memory = written && !fault ? merged(current, seen, written) : current;
     const used = log.format ?? format ?? "openai-chat";
     const entries = newEntries([wireOf(used).say("user", text), wireOf(used).say("model", answer)]);
-    await commit(services.store, log, { branch: extendedBranch(log, entries, used), state: { ...log.state, memory } });
+    await commit(guard, log, { branch: extendedBranch(log, entries, used), state: { ...log.state, memory } });
     const warnings = fault
       ? [{ code: "MEMORY_UNCHANGED", message: `The memory in the model's reply ${fault}, so the old one was kept.` }]
       : [];
     return { answer, memory: structuredClone(memory), warnings };
-  });
+  };
+  return services.logs.use(name, record, guard);
 }

@@ -36,8 +36,13 @@ export interface Driver {
   damage(db: Db): Promise<string[]>;
   /** Holds other processes off until the transaction ends. */
   lockForMigration(db: Db): Promise<void>;
-  /** Removes what deleted rows left behind in the database's own log. */
-  scrub(): Promise<void>;
+  /** Until the transaction ends. Shared locks on one user go together, and an exclusive one goes alone. */
+  lockUser(db: Db, user: string, mode: "shared" | "exclusive"): Promise<void>;
+  /** As `transaction`, and then removes what the deleted rows left behind in the database's files, where it can. */
+  purge<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Throws if the store's location no longer leads to the database that was opened. */
+  checkLocation(): void;
+  close(): Promise<void>;
   /** Nothing was written, and the same work may succeed later: another writer was in the way, or the server is restarting. */
   mayRetry(error: unknown): boolean;
   /** The coded form of one of the database's own errors. */

@@ -1,19 +1,9 @@
-import { type ColumnDefinitionBuilder, type CreateTableBuilder, type RawBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
+import { type Columns, type Table, withColumns } from "./columns.ts";
 import type { Driver } from "./driver.ts";
+import { secondFormat } from "./second-format.ts";
 import type { Db } from "./tables.ts";
-
-type Table = CreateTableBuilder<string, string>;
-type Columns = Record<string, "integer" | "text" | "text?" | "time" | RawBuilder<unknown>>;
-
-const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
-
-function withColumns(table: Table, columns: Columns): Table {
-  return Object.entries(columns).reduce((built, [name, type]) => {
-    if (type === "text?") return built.addColumn(name, "text");
-    return built.addColumn(name, type === "time" ? "bigint" : type, required);
-  }, table);
-}
 
 /** A table whose rows belong to a session or a scope, and leave with it. */
 function ownedTable(db: Db, name: string, owner: "session" | "scope", key: string, columns: Columns): Table {
@@ -113,7 +103,7 @@ async function firstFormat(db: Db, driver: Driver): Promise<void> {
 }
 
 /** Format N is what the first N of these make. Once released, a step never changes: add another. */
-export const MIGRATIONS: readonly ((db: Db, driver: Driver) => Promise<void>)[] = [firstFormat];
+export const MIGRATIONS: readonly ((db: Db, driver: Driver) => Promise<void>)[] = [firstFormat, secondFormat];
 
 async function formatOf(db: Db, driver: Driver, latest: number): Promise<number> {
   const tables = await driver.tables(db);

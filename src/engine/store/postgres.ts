@@ -1,5 +1,6 @@
 import { Kysely, PostgresDialect, sql } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
+import { checksumOf } from "./codec.ts";
 import { type Driver, type VectorDriver, valuesOf } from "./driver.ts";
 import { connectionPool, isDisconnection, isDriverError } from "./postgres-pool.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -151,7 +152,14 @@ export async function openPostgres(location: string): Promise<Driver> {
         );
     },
     damage: async () => [],
-    scrub: async () => {},
+    async lockUser(connection, user, mode) {
+      // An advisory lock needs no row, so it also covers a user who has none yet. Users whose keys collide only wait.
+      const lock = sql.raw(mode === "shared" ? "pg_advisory_xact_lock_shared" : "pg_advisory_xact_lock");
+      await sql`select ${lock}(hashtext(${`holdall ${schema}`}), ${checksumOf(user)})`.execute(connection);
+    },
+    purge: (work) => within(BEGIN, work),
+    checkLocation: () => {},
+    close: () => db.destroy(),
     mayRetry: (error) => isDisconnection(error) || (isDriverError(error) && CONTENTION.includes(error.code ?? "")),
     explain: (error) => explain(address, error),
   };

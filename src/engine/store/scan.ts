@@ -8,14 +8,17 @@ export const KEYS: Record<DataTable, string[]> = {
   sessions: ["key"],
   entries: ["session", "seq"],
   calls: ["session", "seq"],
+  quotes: ["session", "call", "passage"],
   sizes: ["session", "call"],
   summaries: ["session", "entry"],
   scopes: ["key"],
   facts: ["scope", "seq"],
+  sources: ["scope", "fact", "hash"],
   forgotten: ["scope", "hash"],
   documents: ["scope", "seq"],
   passages: ["scope", "seq"],
   vectors: ["scope", "seq", "embedder"],
+  removals: ["owner", "subject"],
 };
 export const DATA_TABLES = Object.keys(KEYS) as DataTable[];
 

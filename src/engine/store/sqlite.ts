@@ -1,5 +1,5 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import type Sqlite from "better-sqlite3";
 import { Kysely, SqliteDialect, sql } from "kysely";
 import { HoldallError, messageOf } from "../../base/errors.ts";
@@ -7,6 +7,7 @@ import { dig, stringOr } from "../../base/json/object.ts";
 import { type Driver, valuesOf } from "./driver.ts";
 import { loadSqlite } from "./load-sqlite.ts";
 import { retrying } from "./retry.ts";
+import { createScrubber } from "./sqlite-scrub.ts";
 import { sqliteVectors } from "./sqlite-vectors.ts";
 import type { Db, Tables } from "./tables.ts";
 
@@ -73,34 +74,71 @@ async function connect(path: string): Promise<Sqlite.Database> {
   }
 }
 
+/** SQLite goes on writing to a file that has been removed, and those writes are lost when it closes. */
+function fileCheck(path: string): () => void {
+  if (path === ":memory:") return () => {};
+  const absolute = resolve(path);
+  const identify = (): string | undefined => {
+    const file = statSync(absolute, { bigint: true, throwIfNoEntry: false });
+    return file && `${file.dev} ${file.ino}`;
+  };
+  const opened = identify();
+  return () => {
+    if (opened !== undefined && identify() === opened) return;
+    throw new HoldallError(
+      "STORE_UNAVAILABLE",
+      `Cannot use the store ${path}: its file was removed or replaced after it was opened. Open it again, or restart.`,
+    );
+  };
+}
+
 export async function openSqlite(path: string): Promise<Driver> {
   const database = await connect(path);
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const checkLocation = fileCheck(path);
+  const scrubber = createScrubber(database, db, checkLocation);
   const within = <T>(begin: string, work: (db: Db) => Promise<T>): Promise<T> =>
     db.connection().execute(async (connection) => {
       database.exec(begin);
       try {
+        scrubber.watch();
         const result = await work(connection);
+        checkLocation();
         database.exec("commit");
         return result;
       } finally {
         if (database.inTransaction) database.exec("rollback");
       }
     });
+  // Takes the write lock at once, so that no transaction fails halfway for want of it.
+  const transaction: Driver["transaction"] = (work) => within("begin immediate", work);
   return {
     name: path,
     db,
     types: { serialKey: "integer primary key autoincrement", bytes: "blob", vector: "blob" },
     vectors: sqliteVectors(db),
-    // Takes the write lock at once, so that no transaction fails halfway for want of it.
-    transaction: (work) => within("begin immediate", work),
+    transaction,
     snapshot: (work) => within("begin", work),
     tables: (connection) => valuesOf(connection, sql`select name as value from sqlite_schema where type = 'table'`),
     lockForMigration: async () => {},
     afterCopy: async () => {},
     damage: (connection) =>
       valuesOf(connection, sql`select integrity_check as value from pragma_integrity_check where value <> 'ok'`),
-    scrub: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
+    // There is only one writer at a time.
+    lockUser: async () => {},
+    async purge(work) {
+      const result = await transaction((connection) => {
+        scrubber.mark();
+        return work(connection);
+      });
+      await scrubber.scrub();
+      return result;
+    },
+    checkLocation,
+    async close() {
+      await scrubber.close();
+      await db.destroy();
+    },
     mayRetry: isContention,
     explain: (error) => explain(path, error),
   };

@@ -4,7 +4,7 @@ import { HoldallError } from "../../base/errors.ts";
 import type { Driver } from "./driver.ts";
 import { looksLikeAddress } from "./location.ts";
 import { migrate } from "./migrations.ts";
-import { retrying } from "./retry.ts";
+import { type Patience, retrying } from "./retry.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Db } from "./tables.ts";
 
@@ -26,6 +26,7 @@ async function openDriver(location: string, mode: "existing" | "create"): Promis
 /** A database whose failures are coded. Work may run more than once, so it has no other effects, and never waits for a model. */
 export class Store {
   readonly driver: Driver;
+  readonly #refusals = new WeakSet<object>();
   #closed = false;
 
   private constructor(driver: Driver) {
@@ -46,40 +47,50 @@ export class Store {
     }
   }
 
-  read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#run(() => work(this.driver.db));
+  read<T>(work: (db: Db) => Promise<T>, patience?: Patience): Promise<T> {
+    return this.#run(() => work(this.driver.db), patience);
   }
 
-  /** All of the work is durable when this resolves, and none of it is done when it throws before the commit. */
-  write<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#run(() => this.driver.transaction(work));
+  /**
+   * All of the work is durable when this resolves, and none of it is done when it throws before the commit.
+   * A user's data is written through a `Guard` instead.
+   */
+  write<T>(work: (db: Db) => Promise<T>, patience?: Patience): Promise<T> {
+    return this.#run(() => this.driver.transaction(work), patience);
   }
 
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.#run(() => this.driver.snapshot(work));
   }
 
-  /** As `write`, for work that deletes what a user asked to be rid of. */
-  async purge<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    const result = await this.write(work);
-    await this.#run(() => this.driver.scrub());
-    return result;
+  /** As `write`, for work that deletes what someone asked to be rid of. A user's data goes through `removeFrom` instead. */
+  purge<T>(work: (db: Db) => Promise<T>, patience?: Patience): Promise<T> {
+    return this.#run(() => this.driver.purge(work), patience);
+  }
+
+  /** Whether this error ended a wait for a store that stayed locked or out of reach. */
+  gaveUp(error: unknown): boolean {
+    return error instanceof HoldallError && this.#refusals.has(error);
   }
 
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    await this.driver.db.destroy();
+    await this.driver.close();
   }
 
-  async #run<T>(work: () => Promise<T>): Promise<T> {
+  async #run<T>(work: () => Promise<T>, patience?: Patience): Promise<T> {
+    const attempt = (): Promise<T> => {
+      if (this.#closed) throw new HoldallError("CLOSED", "The engine is closed. Open a new one.");
+      this.driver.checkLocation();
+      return work();
+    };
     try {
-      return await retrying(() => {
-        if (this.#closed) throw new HoldallError("CLOSED", "The engine is closed. Open a new one.");
-        return work();
-      }, this.driver.mayRetry);
+      return await retrying(attempt, this.driver.mayRetry, patience);
     } catch (error) {
-      throw error instanceof HoldallError ? error : (this.driver.explain(error) ?? error);
+      const explained = error instanceof HoldallError ? error : this.driver.explain(error);
+      if (explained && this.driver.mayRetry(error)) this.#refusals.add(explained);
+      throw explained ?? error;
     }
   }
 }

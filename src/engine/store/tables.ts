@@ -1,4 +1,4 @@
-// The tables, as both databases hold them. docs/storage.md describes the format.
+// The tables, as both databases hold them.
 // Users' text is always inside JSON, whose escapes carry the NULs and lone surrogates that databases refuse.
 import type { Generated, InsertObject, Kysely, Selectable, SelectQueryBuilder } from "kysely";
 
@@ -12,8 +12,6 @@ export interface SessionsTable {
   version: number;
   /** Rises when calls are deleted, which tells other processes to read them afresh. */
   generation: number;
-  /** Rises when a fact is forgotten, so that a summary begun before then is not committed. */
-  purges: number;
   /** The last entry of the branch in use, and that branch's length. 0 when there is none. */
   head: number;
   length: number;
@@ -53,6 +51,17 @@ export interface CallsTable {
   /** The last entry of its history. */
   entry: number;
   record: string;
+}
+
+/** Which passages a call's record holds for its notes. It names them, since a note can outlast a passage's row. */
+export interface QuotesTable {
+  session: number;
+  call: number;
+  /** The id that the note cites. */
+  passage: string;
+  kind: "fact" | "session" | "document";
+  /** The id of that fact, session or document. */
+  origin: string;
 }
 
 /** Token counts of the entries that arrived with a call. Only a cache: it spares counting on resume. */
@@ -97,10 +106,30 @@ export interface FactsTable {
   record: string;
 }
 
+/** Which entries a fact was extracted from. */
+export interface SourcesTable {
+  scope: number;
+  /** The fact's `seq`. */
+  fact: number;
+  /** The entry's hash, which is the same in every fork that holds it. */
+  hash: string;
+}
+
 /** Entries that stated a forgotten fact. They stay in their sessions, and out of search and summaries. */
 export interface ForgottenTable {
   scope: number;
+  /** An entry's hash, or the fact's id, which stands for every entry that cites it. */
   hash: string;
+}
+
+/** The latest removal of each subject from a user's data. It belongs to no scope, so that it outlives an erasure. */
+export interface RemovalsTable {
+  /** A hash of the user's name. */
+  owner: string;
+  subject: string;
+  /** Numbers the user's removals. */
+  serial: number;
+  at: number;
 }
 
 export interface DocumentsTable {
@@ -138,7 +167,9 @@ export interface VectorsTable {
 export interface Tables {
   scopes: ScopesTable;
   facts: FactsTable;
+  sources: SourcesTable;
   forgotten: ForgottenTable;
+  removals: RemovalsTable;
   documents: DocumentsTable;
   passages: PassagesTable;
   vectors: VectorsTable;
@@ -146,6 +177,7 @@ export interface Tables {
   sessions: SessionsTable;
   entries: EntriesTable;
   calls: CallsTable;
+  quotes: QuotesTable;
   sizes: SizesTable;
   summaries: SummariesTable;
 }
@@ -154,8 +186,8 @@ export type Db = Kysely<Tables>;
 export type ScopeRow = Selectable<ScopesTable>;
 export type SessionRow = Selectable<SessionsTable>;
 
-export type SessionPart = "entries" | "calls" | "sizes" | "summaries";
-type ScopePart = "facts" | "forgotten" | "documents" | "passages" | "vectors";
+export type SessionPart = "entries" | "calls" | "quotes" | "sizes" | "summaries";
+type ScopePart = "facts" | "sources" | "forgotten" | "documents" | "passages" | "vectors";
 type Rows<Table extends keyof Tables> = SelectQueryBuilder<Tables, Table, object>;
 
 /** Reads start from one user, session or scope, so that none can reach another user's rows. */

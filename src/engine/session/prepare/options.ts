@@ -1,5 +1,5 @@
 import { invalidOption } from "../../../base/errors.ts";
-import { isObject } from "../../../base/json/object.ts";
+import { dig, isObject } from "../../../base/json/object.ts";
 import { checkName, checkOptionNames, checkTokens } from "../../../base/option-checks.ts";
 import { checkSections } from "../../../core/assemble/section.ts";
 import { type Format, wireOf } from "../../../core/formats/index.ts";
@@ -17,6 +17,8 @@ export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<Pa
   memory?: boolean | (Retrieval & { conversations?: boolean | undefined }) | undefined;
   /** Adds what these collections have on the newest message. */
   documents?: (Retrieval & { collections: readonly string[] }) | undefined;
+  /** When it aborts, `prepare` rejects with its reason, stops its model calls and begins no write. */
+  signal?: AbortSignal | undefined;
 }
 
 export interface Retrieval {
@@ -35,12 +37,14 @@ function checkRetrieval(name: string, retrieval: Retrieval, ownOption: string): 
   if (budget !== undefined) checkTokens(`${name}.budget`, budget);
 }
 
-export const PREPARE_OPTION_NAMES = [...PACK_OPTION_NAMES, "task", "sections", "memory", "documents"];
+export const PREPARE_OPTION_NAMES = [...PACK_OPTION_NAMES, "task", "sections", "memory", "documents", "signal"];
 
 export function checkPrepareOptions(options: PrepareOptions<never>): void {
   checkOptionNames(options, PREPARE_OPTION_NAMES);
   checkPackOptions(options);
-  const { format, task, sections, memory, documents } = options;
+  const { format, task, sections, memory, documents, signal } = options;
+  if (signal !== undefined && typeof dig(signal, "throwIfAborted") !== "function")
+    throw invalidOption("signal", signal, "an AbortSignal");
   if (format !== undefined) wireOf(format);
   if (task !== undefined && typeof task !== "string") throw invalidOption("task", task, "a string");
   if (sections !== undefined) checkSections(sections);

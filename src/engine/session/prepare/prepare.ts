@@ -1,4 +1,5 @@
 // One call of a session: read the request against the log, gather its notes, decide, record and report.
+
 import { HoldallError } from "../../../base/errors.ts";
 import { wireOf } from "../../../core/formats/index.ts";
 import type { PackOptions } from "../../../core/planner/index.ts";
@@ -11,8 +12,11 @@ import {
   requestWith,
   roomOf,
 } from "../../../core/planner/index.ts";
+import { abortable } from "../../abortable.ts";
 import { checkFormat, commit } from "../../log/commit.ts";
 import type { Log, SessionName } from "../../log/log.ts";
+import { readForgotten } from "../../memory/forgotten.ts";
+import type { Guard } from "../../store/guard.ts";
 import type { Services } from "../services.ts";
 import { summaryIsDue } from "../summary/due.ts";
 import type { SummaryJob } from "../summary/summaries.ts";
@@ -29,6 +33,13 @@ interface Outcome {
   /** Absent when a summary must be written first. */
   prepared?: Prepared<object>;
   summary: SummaryJob | undefined;
+}
+
+interface Waiting {
+  /** The call may still wait for a summary. */
+  mayWait: boolean;
+  /** Why the one that it waited for was not written. */
+  failure?: string | undefined;
 }
 
 /** A decision that fits the calibrated budget, and the calibration that it used. */
@@ -54,20 +65,25 @@ function decideToFit(
 async function prepareOn(
   services: Services,
   log: Log,
+  guard: Guard,
   request: object,
   given: PrepareOptions,
-  mayWait: boolean,
+  { mayWait, failure }: Waiting,
 ): Promise<Outcome> {
   const { store, summaries } = services;
-  const options = { ...given, format: given.format ?? log.format } as PackOptions;
+  const { signal, ...rest } = given;
+  signal?.throwIfAborted();
+  const options = { ...rest, format: given.format ?? log.format } as PackOptions;
   wireOf(options.format);
   checkFormat(log, options.format);
-  const read = await readRequest(store, log, request, options);
+  const forgotten = guard.followsRemoval ? await store.read((db) => readForgotten(db, log.name.user)) : undefined;
+  const read = await readRequest(store, log, request, options, forgotten);
   const { conversation, branch } = read;
   const bare = { ...createJob(conversation, { ...options, pins: [] }), unquoted: read.unquoted };
   const { budget } = bare.settings;
   const { last, base } = earlierCalls(log, read, bare);
-  const wanted = await gatherWanted(services, log, read, bare, given, last);
+  // An abort gives up the session's turn at once, even if indexing or embedding goes on for other callers.
+  const wanted = await abortable(gatherWanted(services, log, read, bare, given, last), signal);
 
   const prefixChanged = base ? base.call.policy !== read.policy : Boolean(log.row?.last_call);
   const situation = { base, prefixChanged, cutDue: log.state.cutDue === true };
@@ -81,18 +97,18 @@ async function prepareOn(
   const isDue = summaries && summaryIsDue(plan, job, log.summaryOf(read.logged)?.entry.length ?? 0);
   const summary = isDue ? { room: roomOf(plan, job), count: conversation.meter.text } : undefined;
   if (mayWait && summary && (base ? cutBetween(base.plan, plan) : plan.cut)) {
-    await commit(store, log, { branch });
+    await commit(guard, log, { branch });
     return { summary };
   }
 
   const rendered = render(plan, job);
   const sent = requestWith(read.request, job, rendered);
   const cutReason = await recordCall(
-    store,
+    guard,
     { log, read, last, base, decision, rendered, retrieved: wanted.retrieved },
     options,
   );
-  const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cutReason, budget });
+  const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cutReason, failure, budget });
   return { prepared: { request: sent, report }, summary: summaries?.blocking ? undefined : summary };
 }
 
@@ -103,10 +119,17 @@ export async function prepare(
   options: PrepareOptions,
 ): Promise<Prepared<object>> {
   const { logs, summaries } = services;
-  for (let mayWait = summaries?.blocking === true; ; mayWait = false) {
-    const { prepared, summary } = await logs.use(name, (log) => prepareOn(services, log, request, options, mayWait));
-    const updating = summary && summaries?.update(name, summary);
-    if (prepared) return prepared;
-    await updating;
+  const { signal } = options;
+  // One guard for both attempts, or the second would store the history again after a deletion during the summary.
+  const begun = logs.guard(name, { spansSessions: Boolean(options.memory), signal });
+  for (let waiting: Waiting = { mayWait: summaries?.blocking === true }; ; ) {
+    const attempt = (log: Log, guard: Guard): Promise<Outcome> =>
+      prepareOn(services, log, guard, request, options, waiting);
+    const { prepared, summary } = await abortable(logs.change(name, attempt, begun), signal);
+    if (prepared) {
+      if (summary) void summaries?.update(name, summary);
+      return prepared;
+    }
+    waiting = { mayWait: false, failure: summary && (await summaries?.waitFor(name, { ...summary, signal })) };
   }
 }

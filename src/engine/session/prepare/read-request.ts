@@ -5,6 +5,7 @@ import {
   type Conversation,
   type CountOptions,
   entryAt,
+  outlineAt,
   readConversation,
   requireEntries,
 } from "../../../core/outline/conversation.ts";
@@ -14,7 +15,7 @@ import type { Branch, Change } from "../../log/commit.ts";
 import { fingerprint, type Identity, identify } from "../../log/identity.ts";
 import type { Link, Log } from "../../log/log.ts";
 import { readHistory } from "../../log/read-entries.ts";
-import { forgottenEntries } from "../../memory/conversations.ts";
+import { type Forgotten, isForgotten } from "../../memory/forgotten.ts";
 import { encodeEntry } from "../../store/codec.ts";
 import type { Store } from "../../store/store.ts";
 import { closeInterruptedCalls } from "./close-calls.ts";
@@ -83,7 +84,13 @@ function match(log: Log, request: object, options: CountOptions): Match {
   return { request, conversation: { ...conversation, entries: [...entries] }, hashes, marked, logged };
 }
 
-export async function readRequest(store: Store, log: Log, given: object, options: CountOptions): Promise<ReadRequest> {
+export async function readRequest(
+  store: Store,
+  log: Log,
+  given: object,
+  options: CountOptions,
+  forgotten: Forgotten | undefined,
+): Promise<ReadRequest> {
   let read = match(log, given, options);
   const { bare, wire, body, lead, envelope } = read.conversation;
   const withEntries = (entries: JsonObject[]): Match =>
@@ -99,13 +106,18 @@ export async function readRequest(store: Store, log: Log, given: object, options
 
   const { request, conversation, hashes, logged, marked } = read;
   const first = lead + logged.length;
-  const forgotten = log.row?.purges ? await store.read((db) => forgottenEntries(db, log.name.user)) : undefined;
   const entries = hashes.slice(first).map((hash, i) => ({ hash, body: encodeEntry(entryAt(conversation, first + i)) }));
   return {
     request,
     conversation,
     places: closed?.places,
-    unquoted: forgotten && new Set(hashes.flatMap((hash, index) => (forgotten.has(hash) ? index : []))),
+    unquoted:
+      forgotten &&
+      new Set(
+        hashes.flatMap((hash, index) =>
+          isForgotten(forgotten, hash, outlineAt(conversation, index).pieces) ? index : [],
+        ),
+      ),
     closing: closed ? closed.entries.length - 1 - (closed.places.at(-1) ?? 0) : 0,
     logged,
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },

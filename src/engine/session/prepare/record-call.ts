@@ -13,7 +13,7 @@ import {
 import { commit } from "../../log/commit.ts";
 import type { Log } from "../../log/log.ts";
 import type { CallRecord, Retrieved } from "../../log/records.ts";
-import type { Store } from "../../store/store.ts";
+import type { Guard } from "../../store/guard.ts";
 import { type Decision, jobWith } from "./decide-call.ts";
 import { type Earlier, shapeOf } from "./earlier-calls.ts";
 import { type ReadRequest, sizesAfter } from "./read-request.ts";
@@ -66,16 +66,16 @@ function recordOf(call: MadeCall): CallRecord {
 }
 
 /** Returns why the call is a cut, if it is one. A retry adds no record, and is a cut if the call that it repeats was. */
-export async function recordCall(store: Store, call: MadeCall, options: CountOptions): Promise<string | undefined> {
+export async function recordCall(guard: Guard, call: MadeCall, options: CountOptions): Promise<string | undefined> {
   const { log, read, last, base, decision } = call;
   const { branch, conversation } = read;
   const record = recordOf(call);
   const isSamePlan = base?.plan.length === decision.plan.length && base.plan.tokens === decision.plan.tokens;
   if (isSamePlan && base.call === log.lastCall && !record.opens && !record.note && !record.retrieved) {
-    if (branch.logged !== log.head) await commit(store, log, { branch });
+    await (branch.logged === log.head ? guard.check() : commit(guard, log, { branch }));
     return base.call.cut ? (base.call.cutReason ?? "unknown") : undefined;
   }
-  await commit(store, log, {
+  await commit(guard, log, {
     branch,
     call: { record, epoch: record.opens ? undefined : base?.call.epoch },
     sizes: sizesAfter(last?.call.model === record.model ? last.call.entry.length : 0, conversation, options),

@@ -29,6 +29,8 @@ interface Ingredients {
   rendered: Rendered;
   calibration: Calibration;
   cutReason: string | undefined;
+  /** Why the summary that this call waited for was not written. */
+  failure: string | undefined;
   /** As the caller set it, before calibration. */
   budget: number;
 }
@@ -45,6 +47,7 @@ export function sessionReport({
   rendered,
   calibration,
   cutReason,
+  failure,
   budget,
 }: Ingredients): SessionReport {
   const { plan, job, notes } = decision;
@@ -60,7 +63,8 @@ export function sessionReport({
       code: "NOTE_DROPPED",
       message: "Sections and retrieved text were left out: the newest message needs the room.",
     });
-  if (log.row?.summary_error) warnings.push(summaryFailure(decode(log.row.summary_error)));
+  const fault = failure ?? (log.row?.summary_error && decode<string>(log.row.summary_error));
+  if (fault) warnings.push(summaryFailure(fault));
   const entries = read.places?.map((place) => report.entries[place] as EntryReport) ?? report.entries;
   const { profile = [], passages = [] } = wanted.retrieved ?? {};
   const sent = [

@@ -41,6 +41,7 @@ export interface Turn {
   room: number;
   last: Sent | undefined;
   warnings: Warning[];
+  signal: AbortSignal | undefined;
 }
 
 const attribute = (text: string): string => JSON.stringify(text).replace(/[<>]/g, (mark) => (mark === "<" ? "‹" : "›"));
@@ -101,7 +102,13 @@ async function passagesOf(
   const query =
     given ?? (outlines[turn.task]?.pieces ?? []).flatMap(({ kind, text }) => (kind === "text" ? text : [])).join("\n");
   const found = (
-    await turn.index.candidates({ ...search, query, budget, warn: (warning) => turn.warnings.push(warning) })
+    await turn.index.candidates({
+      ...search,
+      query,
+      budget,
+      signal: turn.signal,
+      warn: (warning) => turn.warnings.push(warning),
+    })
   ).filter(isNews);
   const best = Math.max(0, ...found.map(({ score }) => score));
   const strong = found

@@ -4,6 +4,7 @@ import type { Warning } from "../../../base/warnings.ts";
 import { defused } from "../../../core/outline/marks.ts";
 import { newestTurn } from "../../../core/outline/turns.ts";
 import type { Job } from "../../../core/planner/index.ts";
+import { withOneDeadline } from "../../llm/llm.ts";
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
 import { pinnedFacts } from "../../memory/read-facts.ts";
@@ -35,16 +36,17 @@ export async function gatherWanted(
   const { conversation, settings } = bare;
   const room = Math.max(0, settings.budget - settings.fixedTokens);
   const newest = newestTurn(conversation);
+  const { signal } = options;
   const warnings: Warning[] = [];
   const sectionRoom = {
     tokens: Math.floor(room * SECTIONS_SHARE),
     count: conversation.meter.text,
-    model: services.model,
+    model: services.model && withOneDeadline(services.model, signal),
     said: itemsSaid(last?.notes ?? []),
   };
   const { task = "", sections = [], pins = [] } = options;
   const { index, store } = services;
-  const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings }, options);
+  const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings, signal }, options);
   const remembered = options.memory ? await pinnedFacts(store, log.name.user) : [];
   return {
     pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...remembered])],

@@ -1,7 +1,7 @@
 import { sql, type UpdateObject } from "kysely";
 import { branchTo, type Log, type Summary } from "../../log/log.ts";
 import { updateSessionIf } from "../../log/logs.ts";
-import type { Store } from "../../store/store.ts";
+import type { Guard } from "../../store/guard.ts";
 import { type Db, type SessionRow, sessionRows, type Tables } from "../../store/tables.ts";
 
 const BACK_OFF = { firstMs: 5000, longestMs: 15 * 60_000 };
@@ -10,7 +10,7 @@ const SUMMARIES_KEPT = 4;
 
 /** The right to write a session's summary, so that only one process pays for it. It lapses if that process dies. */
 export class SummaryLease {
-  readonly #store: Store;
+  readonly #guard: Guard;
   readonly #row: SessionRow;
   readonly #durationMs: number;
   /** The summaries that checkpoints use. */
@@ -19,8 +19,8 @@ export class SummaryLease {
   #until: number;
   #failures: number;
 
-  private constructor(store: Store, log: Log, row: SessionRow, timeoutMs: number) {
-    [this.#store, this.#row, this.#until, this.#failures] = [store, row, row.summary_after, row.summary_failures];
+  private constructor(guard: Guard, log: Log, row: SessionRow, timeoutMs: number) {
+    [this.#guard, this.#row, this.#until, this.#failures] = [guard, row, row.summary_after, row.summary_failures];
     // Time for both attempts at one chunk.
     this.#durationMs = Math.ceil(2 * timeoutMs + 1000);
     this.#marked = log.state.checkpoints.map(({ head }) => log.summaryOf(branchTo(log.link(head)))?.entry.seq ?? 0);
@@ -28,7 +28,7 @@ export class SummaryLease {
 
   /** "taken" while another process holds it, and "resting" during a back-off, which a demand does not wait for. */
   static async take(
-    store: Store,
+    guard: Guard,
     log: Log,
     timeoutMs: number,
     demanded: boolean,
@@ -38,15 +38,15 @@ export class SummaryLease {
     const isBlocked = row.summary_after > Date.now();
     if (isBlocked && row.summary_error === null) return "taken";
     if (isBlocked && !demanded) return "resting";
-    const lease = new SummaryLease(store, log, row, timeoutMs);
+    const lease = new SummaryLease(guard, log, row, timeoutMs);
     return (await lease.renew(undefined, row.version)) ? lease : "taken";
   }
 
-  /** Extends the lease, and commits a summary if there is one. False if the lease was lost or the session purged. */
+  /** Extends the lease, and commits a summary if there is one. False if the lease was lost. */
   async renew(summary: Summary | undefined, version?: number): Promise<boolean> {
     const until = Math.max(this.#until + 1, Date.now() + this.#durationMs);
     const success = summary && { summary_failures: 0, version: sql<number>`version + 1` };
-    const held = await this.#store.write(async (db) => {
+    const held = await this.#guard.write(async (db) => {
       if (!(await this.#update(db, { summary_after: until, summary_error: null, ...success }, version))) return false;
       if (summary) await this.#save(db, summary);
       return true;
@@ -66,11 +66,11 @@ export class SummaryLease {
             summary_failures: this.#failures + 1,
             summary_error: JSON.stringify(failure),
           };
-    await this.#store.write((db) => this.#update(db, values));
+    await this.#guard.write((db) => this.#update(db, values));
   }
 
   #update(db: Db, values: UpdateObject<Tables, "sessions">, version?: number): Promise<boolean> {
-    const held = { key: this.#row.key, purges: this.#row.purges, summary_after: this.#until };
+    const held = { key: this.#row.key, summary_after: this.#until };
     return updateSessionIf(db, version === undefined ? held : { ...held, version }, values);
   }
 

@@ -3,13 +3,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HoldallError, messageOf } from "../../../base/errors.ts";
 import { readPieces, wireOf } from "../../../core/formats/index.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
+import { abortable } from "../../abortable.ts";
 import type { GuardedLlm } from "../../llm/llm.ts";
 import { branchTo, type Link, type Log, type SessionName } from "../../log/log.ts";
 import type { Logs } from "../../log/logs.ts";
 import { readEntries } from "../../log/read-entries.ts";
-import { forgottenEntries } from "../../memory/conversations.ts";
 import { extractFacts } from "../../memory/extract.ts";
+import { isForgotten, readForgotten } from "../../memory/forgotten.ts";
 import type { PassageIndex } from "../../passages/passage-index.ts";
+import { type Guard, isRemoval } from "../../store/guard.ts";
 import { conversationBrief } from "./briefs.ts";
 import { SummaryLease } from "./lease.ts";
 import { capFor, chunkTokens, type Summariser, summarise } from "./summarise.ts";
@@ -45,6 +47,7 @@ export interface SummaryJob {
 
 interface Work {
   log: Log;
+  guard: Guard;
   unread: Link[];
   lease: SummaryLease;
   summary: string;
@@ -67,10 +70,23 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     const running = runs.get(key);
     if (running) return job.demanded || blocking ? running.then(() => update(name, job)) : running;
     const run = runOnce(name, job)
-      .catch(messageOf)
+      // A removal takes the lease along with the summaries, so there is nothing to release or report.
+      .catch((error: unknown) => (isRemoval(error) ? undefined : messageOf(error)))
       .finally(() => runs.delete(key));
     runs.set(key, run);
     return run;
+  }
+
+  /**
+   * As `update`, but it waits only as long as one model call may take, whatever the run waits for or how many calls it makes.
+   * The run then goes on in the background, for a later cut: started afresh each time, it might never get past a long entry.
+   */
+  async function waitFor(name: SessionName, job: SummaryJob): Promise<string | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<string>((resolve) => {
+      timer = setTimeout(resolve, model.timeoutMs, `Writing it took more than ${model.timeoutMs} ms.`);
+    });
+    return abortable(Promise.race([update(name, job), late]), job.signal).finally(() => clearTimeout(timer));
   }
 
   async function idle(): Promise<void> {
@@ -80,12 +96,13 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
   /** What is left to summarise, with the right to do it. A caller that waits for the summary also waits for another process's. */
   async function claimWork(name: SessionName, { demanded = false, signal }: SummaryJob): Promise<Work | undefined> {
     for (;;) {
-      const claim = await logs.use(name, async (log) => {
+      signal?.throwIfAborted();
+      const claim = await logs.change(name, async (log, guard) => {
         const branch = branchTo(log.head);
         const earlier = log.summaryOf(branch);
         const unread = branch.slice(earlier?.entry.length ?? 0);
-        const lease = unread.length > 0 && (await SummaryLease.take(logs.store, log, model.timeoutMs, demanded));
-        return lease instanceof SummaryLease ? { log, unread, lease, summary: earlier?.text ?? "" } : lease;
+        const lease = unread.length > 0 && (await SummaryLease.take(guard, log, model.timeoutMs, demanded));
+        return lease instanceof SummaryLease ? { log, guard, unread, lease, summary: earlier?.text ?? "" } : lease;
       });
       if (typeof claim === "object") return claim;
       if (claim !== "taken" || !(demanded || blocking) || closing.aborted) return undefined;
@@ -98,7 +115,7 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     const work = await claimWork(name, job);
     if (!work) return;
     if (options.extract)
-      await extractFacts(index, model, name).catch((error: unknown) =>
+      await extractFacts(logs.store, model, name).catch((error: unknown) =>
         index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
       );
 
@@ -108,15 +125,18 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     let [{ summary }, chunks] = [work, 0];
     try {
       for await (const { text, through } of chunksOf(speechesAt(work.log, work.unread), chunkTokens(summariser))) {
+        await work.guard.check();
         summary = await summarise(summariser, summary, text);
         if (!(await work.lease.renew(through && { entry: through, text: summary }))) return;
         if (++chunks >= MOST_CHUNKS && through && !demanded) break;
       }
       await work.lease.release();
     } catch (error) {
-      // Closing the engine is no fault of the model's.
-      const failure = error instanceof HoldallError && !closing.aborted ? error.message : undefined;
-      await work.lease.release(failure);
+      // A store that has just been waited for in vain would be waited for again. The lease lapses by itself.
+      if (logs.store.gaveUp(error)) throw error;
+      // Closing the engine, or a caller that leaves, is no fault of the model's.
+      const isFault = error instanceof HoldallError && !closing.aborted && !signal?.aborted;
+      await work.lease.release(isFault ? error.message : undefined);
       throw error;
     }
   }
@@ -124,11 +144,13 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
   /** What stated a forgotten fact must not come back through a summary. */
   async function* speechesAt(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
     const wire = wireOf(log.format);
-    const forgotten = await logs.store.read((db) => forgottenEntries(db, log.name.user));
+    const forgotten = await logs.store.read((db) => readForgotten(db, log.name.user));
     for await (const page of readEntries(logs.store, log, links))
-      for (const { link, entry } of page)
-        yield { link, speeches: forgotten.has(link.hash) ? [] : speechesIn(readPieces(wire, entry)) };
+      for (const { link, entry } of page) {
+        const reading = readPieces(wire, entry);
+        yield { link, speeches: isForgotten(forgotten, link.hash, reading.pieces) ? [] : speechesIn(reading) };
+      }
   }
 
-  return { blocking, update, idle };
+  return { blocking, update, waitFor, idle };
 }

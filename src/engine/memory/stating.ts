@@ -1,0 +1,81 @@
+// Tells by their words whether a text states any of some facts.
+import { createTermHasher, isFiller } from "../../core/search/term-hashes.ts";
+
+/** A text with this share of a fact's words is taken to state it. Hiding too much is the lesser harm. */
+const STATING_SHARE = 0.6;
+/** The words must stand within this many terms, or twice the fact's length: a long text has most words somewhere. */
+const LEAST_REACH = 150;
+const JSON_ESCAPE = /\\(?:u([\da-f]{4})|[nrt])/gi;
+
+interface Wording {
+  words: number[];
+  needed: number;
+  reach: number;
+}
+
+function wordingOf(terms: Uint32Array): Wording {
+  const all = [...new Set(terms)];
+  const telling = all.filter((term) => !isFiller(term));
+  const words = telling.length > 0 ? telling : all;
+  return { words, needed: Math.ceil(words.length * STATING_SHARE), reach: Math.max(LEAST_REACH, 2 * terms.length) };
+}
+
+function addTo<T>(lists: Map<number, T[]>, key: number, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/**
+ * A text that has enough of a fact's words lacks only a few, so it has at least one among any few and one more.
+ * Each fact is listed under that many of its rarest words, and a text is compared only with the facts listed under its own.
+ */
+function byRareWords(wordings: readonly Wording[]): Map<number, Wording[]> {
+  const uses = new Map<number, number>();
+  for (const word of wordings.flatMap(({ words }) => words)) uses.set(word, (uses.get(word) ?? 0) + 1);
+  const listed = new Map<number, Wording[]>();
+  for (const wording of wordings) {
+    const rarestFirst = wording.words.toSorted((a, b) => (uses.get(a) ?? 0) - (uses.get(b) ?? 0));
+    for (const word of rarestFirst.slice(0, rarestFirst.length - wording.needed + 1)) addTo(listed, word, wording);
+  }
+  return listed;
+}
+
+/** `places` has where each term of the text stands. */
+function isStated({ words, needed, reach }: Wording, places: ReadonlyMap<number, number[]>): boolean {
+  const present = words.filter((word) => places.has(word));
+  if (present.length < needed) return false;
+  const hits = present.flatMap((word) => (places.get(word) ?? []).map((place) => ({ word, place })));
+  // The latest place of each word within reach, the oldest first.
+  const near = new Map<number, number>();
+  for (const { word, place } of hits.sort((a, b) => a.place - b.place)) {
+    near.delete(word);
+    near.set(word, place);
+    for (const [oldest, at] of near) {
+      if (place - at < reach) break;
+      near.delete(oldest);
+    }
+    if (near.size >= needed) return true;
+  }
+  return false;
+}
+
+/** Arguments and results are often JSON, whose escapes run into the words beside them or stand for their letters. */
+const withoutEscapes = (text: string): string =>
+  text.replace(JSON_ESCAPE, (_, code?: string) => (code ? String.fromCharCode(Number.parseInt(code, 16)) : " "));
+
+export function statingTest(facts: readonly { text: string }[]): (text: string) => boolean {
+  const termsOf = createTermHasher();
+  // Extracted facts speak of "the user", which the user never does.
+  const listed = byRareWords(facts.map(({ text }) => wordingOf(termsOf(text.replace(/\b(the )?user('s)?\b/gi, "")))));
+  const states = (text: string): boolean => {
+    const places = new Map<number, number[]>();
+    for (const [place, term] of termsOf(text).entries()) addTo(places, term, place);
+    const candidates = new Set([...places.keys()].flatMap((term) => listed.get(term) ?? []));
+    return [...candidates].some((wording) => isStated(wording, places));
+  };
+  return (text) => {
+    const plain = withoutEscapes(text);
+    return states(plain) || (plain !== text && states(text));
+  };
+}

@@ -1,0 +1,106 @@
+// The one check between a removal and the work that was under way when it happened. README.md has the reasons.
+import { HoldallError } from "../../base/errors.ts";
+import { latestRemoval, REMOVED, removalsSince, sessionSubject } from "./removals.ts";
+import type { Store } from "./store.ts";
+import type { Db } from "./tables.ts";
+
+/** Some work pays for a model call at each attempt. */
+const MOST_ATTEMPTS = 8;
+
+/** The user or the session that the work is for is gone. Doing the work again would bring it back. */
+class Erased extends HoldallError {
+  constructor(what: string) {
+    super("CONFLICT", `${what} while this call was under way, so the call stored nothing more.`);
+  }
+}
+
+/** Something that the work may have read is gone. The work can be done again from what is left. */
+class Stale extends HoldallError {
+  readonly serial: number;
+
+  constructor(serial: number) {
+    super("CONFLICT", "The user's facts or sessions kept being removed during this call. Try again.");
+    this.serial = serial;
+  }
+}
+
+export const isRemoval = (error: unknown): boolean => error instanceof Erased || error instanceof Stale;
+
+/** For work that has nothing left to do once its user or session is gone. Any other error is thrown on. */
+export function unlessErased(error: unknown): undefined {
+  if (!(error instanceof Erased)) throw error;
+}
+
+export interface GuardedWork {
+  user: string;
+  /** The session that the work is for, if it is for one. */
+  id?: string | undefined;
+  /** The work reads any of the user's sessions, so deleting any of them makes it stale. */
+  spansSessions?: boolean | undefined;
+  /** Once it has aborted, no write begins. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Work begins a guard before it reads its inputs, and writes a user's data only through it. */
+export class Guard {
+  /** When writes stop waiting for the store, if the work has already spent some of that time in a queue. */
+  deadline: number | undefined;
+  readonly #store: Store;
+  readonly #work: GuardedWork;
+  /** The user's latest removal before the inputs were read. */
+  #seen: number;
+
+  private constructor(store: Store, work: GuardedWork, seen: number) {
+    this.#store = store;
+    this.#work = work;
+    this.#seen = seen;
+  }
+
+  static async begin(store: Store, work: GuardedWork): Promise<Guard> {
+    return new Guard(store, work, await store.read((db) => latestRemoval(db, work.user)));
+  }
+
+  /** False for a user who has never had anything removed. */
+  get followsRemoval(): boolean {
+    return this.#seen > 0;
+  }
+
+  /** As the store's `write`, but it throws `Erased` or `Stale` if a removal has overtaken the work. */
+  write<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    const guarded = async (db: Db): Promise<T> => {
+      await this.#store.driver.lockUser(db, this.#work.user, "shared");
+      await this.checkIn(db);
+      return work(db);
+    };
+    return this.#store.write(guarded, { deadline: this.deadline, signal: this.#work.signal });
+  }
+
+  /** The same check without a write, before inputs are sent to a model. */
+  check(): Promise<void> {
+    return this.#store.read((db) => this.checkIn(db));
+  }
+
+  /** The same check inside `removeFrom`, for a removal that also adds. */
+  async checkIn(db: Db): Promise<void> {
+    const { user, id, spansSessions } = this.#work;
+    const removals = await removalsSince(db, user, this.#seen);
+    const [latest] = removals;
+    if (!latest) return;
+    const subjects = new Set(removals.map(({ subject }) => subject));
+    if (subjects.has(REMOVED.everything)) throw new Erased("The user was erased");
+    if (id !== undefined && subjects.has(sessionSubject(id))) throw new Erased("The session was deleted");
+    if (spansSessions || subjects.has(REMOVED.facts)) throw new Stale(latest.serial);
+  }
+
+  /** Runs `work`, which must read all its inputs itself, and runs it again if they went stale. */
+  async redoing<T>(work: () => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Stale) || attempt >= MOST_ATTEMPTS) throw error;
+        this.#seen = error.serial;
+      }
+    }
+  }
+}
