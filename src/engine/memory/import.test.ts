@@ -1,7 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { testEngine, textsOf } from "../../../test/engines.ts";
+import { printable } from "../../apps/cli/terminal.ts";
+import { HoldallError } from "../../base/errors.ts";
+import { parseImport } from "./import.ts";
 
+const RUNS = { seed: Number(process.env.HOLDALL_SEED ?? 1), numRuns: 40 * Number(process.env.HOLDALL_RUNS ?? 1) };
 const newMemory = async () => (await testEngine()).memory({ user: "u" });
 const withoutIds = (facts) => facts.map(({ id: _, ...fact }) => fact);
 
@@ -24,6 +28,80 @@ test.each(["markdown", "json"])(
     );
   },
 );
+
+const HOSTILE = [
+  ...'a注\n\r\t\0\u001b\u0085\u00a0\u2028\u202a\u2069\ufeff-*#;:=_"\\ <>',
+  ...["\ud800", "\\u202a", "<!--", "-->", "```", "~~~", "--", "1. ", "\n  ", " \n", "quoted", "<!-- id: x -->"],
+];
+
+test.each(["markdown", "json"])("%s survives the command's output and a file, whatever the facts hold", async (as) => {
+  const engine = await testEngine();
+  const text = fc.string({ unit: fc.constantFrom(...HOSTILE), minLength: 1, maxLength: 6 });
+  const time = fc.constantFrom("0001-01-01T00:00:00Z", "2020-01-01T00:00:00Z", "2020-01-02T00:00:00.001Z");
+  const fact = fc.record(
+    {
+      text: fc.oneof(
+        text.filter((each) => each.trim()),
+        fc.constantFrom("Yes", "No"),
+      ),
+      key: fc.oneof(
+        text.filter((each) => each.isWellFormed() && !each.includes("\0")),
+        fc.constantFrom("a", "b"),
+      ),
+      kind: fc.constantFrom("fact", "preference"),
+      pinned: fc.boolean(),
+      at: time,
+      expiresAt: fc.constantFrom("9999-01-01", "+020000-01-01T00:00:00Z"),
+    },
+    { requiredKeys: ["text"] },
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(fact, { maxLength: 8 }), fc.boolean(), async (facts, replace) => {
+      const [from, to] = [engine.memory({ user: "from" }), engine.memory({ user: "to" })];
+      for (const memory of [from, to]) await memory.erase();
+      await from.import(JSON.stringify({ facts }));
+      const before = await from.list({ history: true });
+      const file = Buffer.from(printable(await from.export(as))).toString();
+      expect(await from.import(file, { replace })).toMatchObject({ added: 0, forgotten: 0 });
+      expect(await from.list({ history: true })).toEqual(before);
+      await to.import(file);
+      expect(new Set(withoutIds(await to.list()))).toEqual(new Set(withoutIds(await from.list())));
+    }),
+    RUNS,
+  );
+});
+
+test.each([
+  ["Likes tea.\nAnd cake.", "- Likes tea.\n  And cake. <!-- at"],
+  ["Call \u202a+47 555\u202c.", '- "Call \\u202a+47 555\\u202c." <!-- quoted; at'],
+  ["One\r\ntwo", '- "One\\r\\ntwo" <!-- quoted; at'],
+  ["One\ntwo  \nthree", '- "One\\ntwo  \\nthree" <!-- quoted; at'],
+  ["--\nsigned", '- "--\\nsigned" <!-- quoted; at'],
+])("%j is quoted only if plain Markdown would change it", async (text, line) => {
+  const memory = await newMemory();
+  await memory.remember(text);
+  expect(await memory.export()).toContain(line);
+});
+
+test("two keys that had the same value at the same time both keep it in their history", async () => {
+  const [from, to] = [await newMemory(), await newMemory()];
+  for (const [n, town] of ["Porto", "Oslo"].entries())
+    for (const key of ["home", "work"]) await from.remember(town, { key, at: new Date(n) });
+  await to.import(await from.export("json"));
+  expect(await to.list({ history: true })).toHaveLength(4);
+});
+
+test("any text is imported, or refused with a code", () => {
+  const read = (text) => {
+    try {
+      return parseImport(text).every((line) => line.text.trim());
+    } catch (error) {
+      return error instanceof HoldallError;
+    }
+  };
+  const unit = fc.constantFrom(...HOSTILE, "\n- ", "\n## ", "<!-- quoted -->", "<!-- key: ", "{", "[");
+  fc.assert(fc.property(fc.string({ unit, maxLength: 20 }), read), { ...RUNS, numRuns: 10 * RUNS.numRuns });
+});
 
 test("JSON carries the history too", async () => {
   const [from, to] = [await newMemory(), await newMemory()];
@@ -60,6 +138,7 @@ test.each([
   ["- Fine <!-- key: a; colour: red -->", "Line 1: a comment may hold"],
   ['{"facts": [{"text": "Fine"}, {"text": 5}]}', "facts[1].text is 5"],
   ['{"version": 9, "facts": []}', "Upgrade Holdall"],
+  ["- Fine <!-- quoted -->", "Line 1: a text that is marked as quoted"],
   ['{"facts": [', "not valid JSON"],
 ])("a bad file names its fault and changes nothing: %#", async (text, message) => {
   const memory = await newMemory();

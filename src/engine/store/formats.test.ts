@@ -1,12 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { holdall } from "../../../test/cli.ts";
 import { STORES, testEngine } from "../../../test/engines.ts";
 import { options, readAll } from "../../../test/fixtures/contents.mjs";
 import { query } from "../../../test/postgres.ts";
+import { quoteRows } from "../log/quotes.ts";
 import { checkStore } from "./check.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import { latestRemoval } from "./removals.ts";
 import { Store } from "./store.ts";
 
 const KINDS = Object.keys(STORES);
@@ -41,7 +43,7 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
         "Use metric units",
         "14 days",
         "Goals: read the logs",
-        "characters left out",
+        "left out, ref",
         "Never delete logs",
       ])
         expect(JSON.stringify(expected.request)).toContain(text);
@@ -56,6 +58,23 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
     });
   },
 );
+
+test.each(KINDS)("on %s, the upgrade from format 1 makes relations of what its JSON held", async (kind) => {
+  const { location } = await restored(1, kind);
+  const opened = await Store.open(location, "existing");
+  onTestFinished(() => opened.close());
+  const all = (table) => opened.read((db) => db.selectFrom(table).selectAll().execute());
+  const written = (await all("calls")).flatMap(({ session, seq, record }) =>
+    quoteRows(session, seq, JSON.parse(record).retrieved),
+  );
+  expect(new Set(await all("quotes"))).toEqual(new Set(written));
+  expect(written).toContainEqual(expect.objectContaining({ kind: "document", origin: "faq.md" }));
+
+  const [{ fact, hash }] = await all("sources");
+  expect((await all("facts")).find(({ seq }) => seq === fact).record).toContain("Sails a boat.");
+  expect((await all("entries")).find((entry) => entry.hash === hash).body).toContain("I sail a boat.");
+  expect(await opened.read((db) => latestRemoval(db, "ada"))).toBe(1);
+});
 
 test.each(KINDS)(
   "on %s, prune deletes idle sessions with their index rows, and a missing store is not taken for an empty one",

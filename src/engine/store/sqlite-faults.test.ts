@@ -72,14 +72,17 @@ test("a locked file is waited for, then reported, and reads go on meanwhile", as
   const store = await filledStore();
   const engine = await testEngine({ store });
   const holder = new Database(store).exec("begin exclusive");
-  const refused = expect(engine.session({ ...CHAT, id: "other" }).append(MORE)).rejects.toMatchObject({
+  const queued = [1, 2, 3].map(() => engine.session({ ...CHAT, id: "other" }).append(MORE));
+  const ends = Promise.allSettled(queued);
+  expect(await engine.session(CHAT).history()).toEqual(ENTRIES);
+  await expect(queued[0]).rejects.toMatchObject({
     code: "STORE_UNAVAILABLE",
     message: expect.stringContaining("locked"),
   });
-  expect(await engine.session(CHAT).history()).toEqual(ENTRIES);
-  await refused;
-  setTimeout(() => holder.close(), 100);
+  // Had the calls behind it begun a wait of their own, they would outlast the lock and succeed.
+  setTimeout(() => holder.close(), 500);
   await engine.session(CHAT).append(MORE);
+  expect((await ends).map(({ reason }) => reason?.code)).toEqual(Array(3).fill("STORE_UNAVAILABLE"));
   expect(await engine.session(CHAT).history()).toEqual([...ENTRIES, ...MORE]);
 });
 

@@ -14,6 +14,8 @@ export function createScrubber(database: Sqlite.Database, db: Db, checkFile: () 
   /** The number of purges that are not known to be scrubbed. */
   const unscrubbed = (): number => markQuery.get() ?? 0;
   let timer: NodeJS.Timeout | undefined;
+  /** A purge has waited for the present readers in vain. */
+  let isOverdue = false;
 
   function scrubNow(): boolean {
     const purges = unscrubbed();
@@ -38,7 +40,8 @@ export function createScrubber(database: Sqlite.Database, db: Db, checkFile: () 
     timer = setTimeout(async () => {
       const isDone = await attempt();
       timer = undefined;
-      if (!isDone) tryLater();
+      if (isDone) isOverdue = false;
+      else tryLater();
     }, PAUSE_MS.background).unref();
   }
 
@@ -57,7 +60,8 @@ export function createScrubber(database: Sqlite.Database, db: Db, checkFile: () 
     async scrub(): Promise<void> {
       const deadline = performance.now() + WAIT_MS;
       while (!(await attempt())) {
-        if (timer || performance.now() > deadline || !database.open) return tryLater();
+        isOverdue ||= performance.now() > deadline;
+        if (isOverdue || !database.open) return tryLater();
         await sleep(PAUSE_MS.waiting);
       }
     },

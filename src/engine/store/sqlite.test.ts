@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test, vi } from "vitest";
 import { scratchFolder } from "../../../test/cli.ts";
-import { coded, STORES, scriptedLlm, testEngine } from "../../../test/engines.ts";
+import { coded, inNewProcess, STORES, scriptedLlm, testEngine } from "../../../test/engines.ts";
 import { chat } from "../../../test/histories.ts";
 import { openEngine } from "../index.ts";
 import { MIGRATIONS, migrate } from "./migrations.ts";
@@ -87,6 +87,45 @@ test("delete leaves none of a session's text in the files", async () => {
   await session.delete();
   expect(holdsText()).toBe(false);
 });
+
+/** Another process looks, since closing one of these files here would drop this process's locks. */
+const filesHold = (store, text) =>
+  inNewProcess(
+    async ({ files, text }) => {
+      const { readFileSync } = process.getBuiltinModule("node:fs");
+      console.log(files.some((file) => readFileSync(file).includes(text)));
+    },
+    { files: filesBeside(store), text },
+  );
+
+test.each(["the eraser", "another engine, after the eraser has closed"])(
+  "text that a slow reader kept in the files is scrubbed by %s",
+  async (who) => {
+    const store = await storeWithSession();
+    const [eraser, other] = [await testEngine({ store }), await testEngine({ store })];
+    const reader = new Database(store).exec("begin; select count(*) from entries");
+    await eraser.memory({ user: "u" }).erase();
+    if (who !== "the eraser") await eraser.close();
+    expect(await filesHold(store, "Hello.")).toBe(true);
+    reader.close();
+    if (who !== "the eraser") await other.memory({ user: "v" }).remember("Likes tea.");
+    await expect.poll(() => filesHold(store, "Hello."), { timeout: 30_000, interval: 300 }).toBe(false);
+  },
+);
+
+test.skipIf(process.platform === "win32")(
+  "an engine whose file was replaced says so, and leaves the new one alone",
+  async () => {
+    const store = await storeWithSession();
+    const old = await testEngine({ store });
+    rmSync(dirname(store), { recursive: true });
+    await expect(old.session(CHAT).append(HELLO)).rejects.toMatchObject(coded("STORE_UNAVAILABLE"));
+    await (await testEngine({ store })).session({ ...CHAT, id: "new" }).append(HELLO);
+    await expect(old.session(CHAT).history()).rejects.toThrow("removed or replaced");
+    await old.close();
+    expect(await (await testEngine({ store })).sessions({ user: "u" })).toMatchObject([{ id: "new" }]);
+  },
+);
 
 test("retention removes only idle sessions", async () => {
   const store = await storeWithSession();

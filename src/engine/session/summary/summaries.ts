@@ -1,4 +1,5 @@
 // Prepares, checks and commits a session's rolling summary. It takes effect at the next cut.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { HoldallError, messageOf } from "../../../base/errors.ts";
 import { readPieces, wireOf } from "../../../core/formats/index.ts";
@@ -9,13 +10,14 @@ import { branchTo, type Link, type Log, type SessionName } from "../../log/log.t
 import type { Logs } from "../../log/logs.ts";
 import { readEntries } from "../../log/read-entries.ts";
 import { extractFacts } from "../../memory/extract.ts";
-import { isForgotten, readForgotten } from "../../memory/forgotten.ts";
+import { readForgotten } from "../../memory/forgotten.ts";
 import type { PassageIndex } from "../../passages/passage-index.ts";
 import { type Guard, isRemoval } from "../../store/guard.ts";
 import { conversationBrief } from "./briefs.ts";
 import { SummaryLease } from "./lease.ts";
 import { capFor, chunkTokens, type Summariser, summarise } from "./summarise.ts";
 import { chunksOf, type Speech, speechesIn } from "./transcript.ts";
+import { type ReadEntry, withoutForgotten } from "./without-forgotten.ts";
 
 export interface SummaryOptions {
   /** Replaces the summariser's system prompt. */
@@ -110,14 +112,19 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     }
   }
 
+  async function extract(name: SessionName, signal: AbortSignal | undefined): Promise<void> {
+    try {
+      await extractFacts(logs.store, { ...model, ask: (call) => model.ask(call, signal) }, name);
+    } catch (error) {
+      if (!signal?.aborted) index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) });
+    }
+  }
+
   async function runOnce(name: SessionName, job: SummaryJob): Promise<undefined> {
     const { room, count, demanded, signal } = job;
     const work = await claimWork(name, job);
     if (!work) return;
-    if (options.extract)
-      await extractFacts(logs.store, model, name).catch((error: unknown) =>
-        index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) }),
-      );
+    if (options.extract) await extract(name, signal);
 
     const wanted = Math.min(options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
     const brief = conversationBrief(options.prompt);
@@ -141,15 +148,15 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
     }
   }
 
-  /** What stated a forgotten fact must not come back through a summary. */
-  async function* speechesAt(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
-    const wire = wireOf(log.format);
-    const forgotten = await logs.store.read((db) => readForgotten(db, log.name.user));
+  async function* entriesAt(log: Log, links: Link[]): AsyncGenerator<ReadEntry> {
     for await (const page of readEntries(logs.store, log, links))
-      for (const { link, entry } of page) {
-        const reading = readPieces(wire, entry);
-        yield { link, speeches: isForgotten(forgotten, link.hash, reading.pieces) ? [] : speechesIn(reading) };
-      }
+      for (const { link, entry } of page) yield { link, ...readPieces(wireOf(log.format), entry) };
+  }
+
+  async function* speechesAt(log: Log, links: Link[]): AsyncGenerator<{ link: Link; speeches: Speech[] }> {
+    const forgotten = await logs.store.read((db) => readForgotten(db, log.name.user));
+    for await (const entry of withoutForgotten(entriesAt(log, links), forgotten))
+      yield { link: entry.link, speeches: speechesIn(entry) };
   }
 
   return { blocking, update, waitFor, idle };
