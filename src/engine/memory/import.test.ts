@@ -103,6 +103,14 @@ test("any text is imported, or refused with a code", () => {
   fc.assert(fc.property(fc.string({ unit, maxLength: 20 }), read), { ...RUNS, numRuns: 10 * RUNS.numRuns });
 });
 
+test.each([
+  ["dashes", `${"-".repeat(4e6)}x`],
+  ["a key", `- a <!-- key: "${"x".repeat(12e6)} -->`],
+  ["a parent with many children", `- ${"p".repeat(1e6)}\n${"  - c\n".repeat(3000)}`],
+])("megabytes of %s are refused with a code", (_, text) => {
+  expect(() => parseImport(text)).toThrow(HoldallError);
+});
+
 test("JSON carries the history too", async () => {
   const [from, to] = [await newMemory(), await newMemory()];
   for (const [n, town] of ["Porto", "Oslo", "Porto"].entries())

@@ -10,12 +10,23 @@ export interface Block {
   lines: string[];
 }
 
-export const COMMENT = /<!--((?:(?!<!--)[^\n])*)-->$/;
 const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)/;
 const HEADING = /^(#{1,6})(?:\s+(.*))?$/s;
-const RULE = /^([-*_=])(\s*\1){2,}\s*$/;
 const FRONT_MATTER = /^---\s*$/;
 const MOST_NESTING = 8;
+
+// These two are no regular expressions, because one with a repeated group overflows the stack on a line of megabytes.
+function isRule(line: string): boolean {
+  const [mark = ""] = /^[-*_=]/.exec(line) ?? [];
+  const marks = mark && line.replace(/\s+/g, "");
+  return marks.length >= 3 && marks === mark.repeat(marks.length);
+}
+
+/** Where the comment that ends a text opens, if it ends in one that is on a single line. */
+export function commentStart(text: string): number | undefined {
+  const start = text.endsWith("-->") ? text.slice(0, -3).lastIndexOf("<!--") : -1;
+  return start < 0 || text.includes("\n", start) ? undefined : start;
+}
 
 /** Where a line opens something that runs on, what closes it. */
 function closerOf(line: string, isFirst: boolean): string | undefined {
@@ -37,7 +48,7 @@ const ended = new WeakMap<string[], number>();
 
 function endsInComment(lines: string[]): boolean {
   if (ended.get(lines) === lines.length) return true;
-  if (!COMMENT.test(lines.at(-1)?.trimEnd() ?? "")) return false;
+  if (commentStart(lines.at(-1)?.trimEnd() ?? "") === undefined) return false;
   ended.set(lines, lines.length);
   return true;
 }
@@ -65,7 +76,7 @@ export function blocksIn(markdown: string): Block[] {
         [],
         undefined,
       ];
-    else if (RULE.test(line) || !line.trim()) open = undefined;
+    else if (isRule(line) || !line.trim()) open = undefined;
     else if (!isEnded && !BULLET.test(line)) open?.lines.push(line.trim());
     else {
       const indent = line.replaceAll("\t", "    ").search(/\S/);

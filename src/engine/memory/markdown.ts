@@ -2,13 +2,13 @@
 import { faultAt } from "../../base/errors.ts";
 import { type JsonObject, parseJson } from "../../base/json/object.ts";
 import { type Fact, MOST_FACT_CHARACTERS } from "./fact.ts";
-import { type Block, blocksIn, COMMENT, continuationOf } from "./markdown-blocks.ts";
+import { type Block, blocksIn, commentStart, continuationOf } from "./markdown-blocks.ts";
 
 const HEADINGS = { preference: "Preferences", fact: "Facts" };
 /** Any other heading says what the items under it are about. */
 const GENERAL_HEADING =
   /prefer|^(my |user |general |other |key )?(facts?|memory|memories|notes?|profile|about( me)?|me|user)$/i;
-const FIELD = /\s*(id|key|expiresAt|at|pinned|quoted)\b(?:\s*[:=]\s*("(?:[^"\\]|\\.)*"|[^;]*))?\s*(?:;|$)/giy;
+const FIELD = /\s*(id|key|expiresAt|at|pinned|quoted)\b(?:\s*[:=]\s*("(?:[^"\\]|\\.){0,2000}"|[^;]*))?\s*(?:;|$)/giy;
 
 /** Terminals act on these, editors change them, or UTF-8 cannot hold them. */
 const FRAGILE = /(?![\t\n])[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu;
@@ -73,8 +73,8 @@ function fieldsIn(comment: string, line: number): JsonObject {
 
 function partsOf({ lines }: Block): { text: string; comment: string } {
   const whole = lines.join("\n").trim();
-  const comment = COMMENT.exec(whole);
-  return { text: whole.slice(0, comment?.index).trim(), comment: comment?.[1] ?? "" };
+  const start = commentStart(whole);
+  return { text: whole.slice(0, start).trim(), comment: start === undefined ? "" : whole.slice(start + 4, -3) };
 }
 
 function readBlock(block: Block): { text: string; fields: JsonObject } {

@@ -39,13 +39,7 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
       const { location, expected } = await restored(format, kind);
       const { rows, problems } = await checked(location);
       expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], []]);
-      for (const text of [
-        "Use metric units",
-        "14 days",
-        "Goals: read the logs",
-        "left out, ref",
-        "Never delete logs",
-      ])
+      for (const text of ["Use metric units", "14 days", "Goals: read the logs", "left out, ref", "Never delete logs"])
         expect(JSON.stringify(expected.request)).toContain(text);
       expect(await readAll(await testEngine({ store: location, ...options }))).toEqual(expected);
     });
