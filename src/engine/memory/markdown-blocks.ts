@@ -10,12 +10,23 @@ export interface Block {
   lines: string[];
 }
 
-export const COMMENT = /<!--((?:(?!<!--)[^\n])*)-->$/;
 const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)/;
-const HEADING = /^(#{1,6})(?:\s+(.*))?$/;
-const RULE = /^([-*_=])(\s*\1){2,}\s*$/;
+const HEADING = /^(#{1,6})(?:\s+(.*))?$/s;
 const FRONT_MATTER = /^---\s*$/;
 const MOST_NESTING = 8;
+
+// These two are no regular expressions, because one with a repeated group overflows the stack on a line of megabytes.
+function isRule(line: string): boolean {
+  const [mark = ""] = /^[-*_=]/.exec(line) ?? [];
+  const marks = mark && line.replace(/\s+/g, "");
+  return marks.length >= 3 && marks === mark.repeat(marks.length);
+}
+
+/** Where the comment that ends a text opens, if it ends in one that is on a single line. */
+export function commentStart(text: string): number | undefined {
+  const start = text.endsWith("-->") ? text.slice(0, -3).lastIndexOf("<!--") : -1;
+  return start < 0 || text.includes("\n", start) ? undefined : start;
+}
 
 /** Where a line opens something that runs on, what closes it. */
 function closerOf(line: string, isFirst: boolean): string | undefined {
@@ -32,6 +43,16 @@ export function continuationOf(text: string): string {
   return lines.map((line, i) => (i === 0 ? line : `  ${isPlain(line, i) ? "" : "\\"}${line}`)).join("\n");
 }
 
+/** It is asked for each line of a code block that follows, so a long last line is searched only once. */
+const ended = new WeakMap<string[], number>();
+
+function endsInComment(lines: string[]): boolean {
+  if (ended.get(lines) === lines.length) return true;
+  if (commentStart(lines.at(-1)?.trimEnd() ?? "") === undefined) return false;
+  ended.set(lines, lines.length);
+  return true;
+}
+
 /** Each list item or paragraph. Front matter and comments that stand alone are left out, and code joins the block before it. */
 export function blocksIn(markdown: string): Block[] {
   const blocks: Block[] = [];
@@ -42,12 +63,12 @@ export function blocksIn(markdown: string): Block[] {
     closer ??= closerOf(line, i === 0);
     if (closer !== undefined) {
       const before = blocks.at(-1)?.lines ?? [];
-      if (/[`~]/.test(closer) && !COMMENT.test(before.at(-1)?.trimEnd() ?? "")) before.push(line);
+      if (/[`~]/.test(closer) && !endsInComment(before)) before.push(line);
       if (isInside && line.includes(closer)) closer = undefined;
       continue;
     }
     const [, hashes, title = ""] = HEADING.exec(line) ?? [];
-    const isEnded = !open || COMMENT.test(open.lines.at(-1)?.trimEnd() ?? "");
+    const isEnded = !open || endsInComment(open.lines);
     if (open && /^\s+\\/.test(line)) open.lines.push(line.slice(line.indexOf("\\") + 1));
     else if (hashes)
       [headings, nesting, open] = [
@@ -55,7 +76,7 @@ export function blocksIn(markdown: string): Block[] {
         [],
         undefined,
       ];
-    else if (RULE.test(line) || !line.trim()) open = undefined;
+    else if (isRule(line) || !line.trim()) open = undefined;
     else if (!isEnded && !BULLET.test(line)) open?.lines.push(line.trim());
     else {
       const indent = line.replaceAll("\t", "    ").search(/\S/);
