@@ -1,4 +1,4 @@
-import { messageOf } from "../base/errors.ts";
+import { printFault } from "../base/observers.ts";
 import { checkCallback } from "../base/option-checks.ts";
 import type { Session } from "../engine/session/session.ts";
 import { edit } from "./http/edit.ts";
@@ -30,33 +30,14 @@ function watched({ body, headers }: Response, session: Session): ReadableStream<
   });
 }
 
-/** Clients hide the headers that tell of a fault, and would take a throw for a lost connection and try again. */
-function faultPrinter(consequence: string): (error: unknown) => void {
-  let last: string | undefined;
-  return (error) => {
-    if (messageOf(error) !== last) console.warn(`holdall: ${consequence}.`, error);
-    last = messageOf(error);
-  };
-}
-
-function harmless(onReport: AdapterOptions["onReport"]): AdapterOptions["onReport"] {
-  const print = faultPrinter("onReport threw");
-  return (report) => {
-    try {
-      onReport?.(report);
-    } catch (error) {
-      print(error);
-    }
-  };
-}
-
 /** A `fetch` for the OpenAI, Anthropic and Google clients that packs each request, and retries one that still overflows. */
 export function holdall(given: FetchOptions = {}): typeof fetch {
   checkAdapterOptions(given, ["fetch"]);
-  const { fetch: own, ...options } = { ...given, onReport: harmless(given.onReport) };
+  const { fetch: own, ...options } = given;
   checkCallback("fetch", own);
   const relay = new Relay();
-  const onFault = faultPrinter("after a fault, the request is sent unpacked");
+  // Clients hide the headers that tell of a fault, and would take a throw for a lost connection and try again.
+  const onFault = (error: unknown): void => printFault(relay, "after a fault, the request is sent unpacked", error);
 
   return async (input, init) => {
     const send = own ?? globalThis.fetch;
@@ -67,11 +48,11 @@ export function holdall(given: FetchOptions = {}): typeof fetch {
     // A caller's stream can be read only once.
     if (!route || !source || init?.body instanceof ReadableStream) return send(input, init);
 
-    const relayed = await relay.run<Response>({
+    const original = new Uint8Array(await new Response(source).arrayBuffer());
+    const relayed = await relay.run<Response, Uint8Array>({
       route,
-      body: new Uint8Array(await new Response(source).arrayBuffer()),
       caller: url.origin,
-      edit: (job) => edit(job, options, onFault),
+      edit: (attempt) => edit({ ...attempt, body: original }, options, onFault),
       send(body) {
         if (!body) return send(request?.clone() ?? input, init);
         const headers = new Headers(init?.headers ?? request?.headers);

@@ -1,6 +1,8 @@
 // What every adapter does with a request, with a session or without one.
+
 import { HoldallError, invalidOption } from "../base/errors.ts";
 import { dig } from "../base/json/object.ts";
+import { notify } from "../base/observers.ts";
 import { checkCallback, checkOptionNames } from "../base/option-checks.ts";
 import type { Format } from "../core/formats/index.ts";
 import { pack } from "../core/pack/pack.ts";
@@ -44,7 +46,7 @@ export async function packFor<R extends object>(
   const options = { ...rest, format } as PrepareOptions<unknown> & { format: Format };
   const packed = session ? await session.prepare(request, options) : pack(request, options);
   const report = { notes: [], ...packed.report };
-  onReport?.(report);
+  notify("onReport", onReport, report);
   return { request: packed.request, report };
 }
 

@@ -1,4 +1,4 @@
-import { firstWords } from "./text/excerpt.ts";
+import { firstWords, headAndTail } from "./text/excerpt.ts";
 
 /** What went wrong. The union is open: later releases may add codes. */
 export type ErrorCode =
@@ -22,13 +22,22 @@ export type ErrorCode =
 
 const BRAND = Symbol.for("holdall.error");
 
+const MOST_MESSAGE_LENGTH = 1000;
+
+/** A message may name a path or an id of any length. Its start says what is wrong and its end gives the fix, so both stay. */
+export function bounded(message: string): string {
+  // Callers in JavaScript may pass anything, as they may to Error.
+  if (typeof message !== "string" || message.length <= MOST_MESSAGE_LENGTH) return message;
+  return headAndTail(message, MOST_MESSAGE_LENGTH - 100, ({ length }) => ` … (${length} characters) … `);
+}
+
 /** Every error that Holdall raises. Branch on `code`; the message names the place and the fix. */
 export class HoldallError extends Error {
   override readonly name: string = "HoldallError";
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
-    super(message, options);
+    super(bounded(message), options);
     this.code = code;
     Object.defineProperty(this, BRAND, { value: true });
   }

@@ -17,14 +17,16 @@ export function checkCallback(name: string, value: unknown): void {
   if (value !== undefined && typeof value !== "function") throw invalidOption(name, value, "a function");
 }
 
-/** A misspelt option would otherwise be ignored without a word. */
-export function checkOptionNames(options: unknown, names: readonly string[]): void {
+/** A misspelt option would otherwise be ignored without a word. `ignored` are names that are accepted but not offered. */
+export function checkOptionNames(options: unknown, names: readonly string[], ignored: readonly string[] = []): void {
   if (!isObject(options)) throw invalidOption("options", options, `an object with any of ${names.join(", ")}`);
-  const unknown = Object.keys(options).find((name) => !names.includes(name) && options[name] !== undefined);
-  if (unknown)
+  const unknown = Object.keys(options).find(
+    (name) => !names.includes(name) && !ignored.includes(name) && options[name] !== undefined,
+  );
+  if (unknown !== undefined)
     throw new HoldallError(
       "INVALID_OPTIONS",
-      `There is no option ${JSON.stringify(unknown)}. The options are ${names.join(", ")}.`,
+      `There is no option ${describe(unknown)}. The options are ${names.join(", ")}.`,
     );
 }
 

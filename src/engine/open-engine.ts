@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { notify } from "../base/observers.ts";
 import { checkName, checkOptionNames } from "../base/option-checks.ts";
 import { createDocuments } from "./documents/create-documents.ts";
 import type { Documents } from "./documents/documents.ts";
@@ -8,6 +9,7 @@ import { Logs } from "./log/logs.ts";
 import { createMemory } from "./memory/create-memory.ts";
 import type { Memory } from "./memory/memory.ts";
 import { checkEngineOptions, DEFAULT_TIMEOUT_MS, defaultStore, type EngineOptions } from "./options.ts";
+import type { Observer } from "./passages/observer.ts";
 import { PassageIndex } from "./passages/passage-index.ts";
 import { createVectors } from "./passages/vectors.ts";
 import { enforceRetention } from "./retention.ts";
@@ -35,8 +37,6 @@ export interface Engine {
   close(): Promise<void>;
 }
 
-const ignore = (): void => {};
-
 function soleName(options: Record<string, string>, option: string): string {
   checkOptionNames(options, [option]);
   return checkName(option, options[option]);
@@ -50,15 +50,11 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   // Every model call under way listens to it.
   setMaxListeners(0, closing.signal);
   const logs = new Logs(store);
-  const {
-    llm,
-    embedder,
-    summary = {},
-    timeoutMs = DEFAULT_TIMEOUT_MS,
-    onWarning = ignore,
-    onProgress = ignore,
-  } = options;
-  const observer = { onWarning, onProgress };
+  const { llm, embedder, summary = {}, timeoutMs = DEFAULT_TIMEOUT_MS, onWarning, onProgress } = options;
+  const observer: Observer = {
+    onWarning: (warning) => notify("onWarning", onWarning, warning),
+    onProgress: (progress) => notify("onProgress", onProgress, progress),
+  };
   const index = new PassageIndex(
     store,
     embedder && createVectors(store, embedder, observer, timeoutMs, closing.signal),

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { HoldallError, invalidOption } from "../base/errors.ts";
+import { isObject } from "../base/json/object.ts";
 import { checkCallback, checkOptionNames, checkTokens } from "../base/option-checks.ts";
 import type { Progress } from "../base/progress.ts";
 import type { Warning } from "../base/warnings.ts";
@@ -58,6 +59,7 @@ export function checkEngineOptions(options: EngineOptions): void {
   if (summary.maxTokens !== undefined) checkTokens("summary.maxTokens", summary.maxTokens);
   if (timeoutMs !== undefined && !(isPositive(timeoutMs) && timeoutMs <= MOST_TIMEOUT_MS))
     throw invalidOption("timeoutMs", timeoutMs, "a number of milliseconds above 0, and under 24 days");
+  if (isObject(retention)) checkOptionNames(retention, ["days"]);
   if (retention !== undefined && !isPositive(retention?.days))
     throw invalidOption("retention", retention, "{ days: N }, with N above 0");
 }

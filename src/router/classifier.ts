@@ -1,4 +1,5 @@
 import { modelFailed } from "../base/errors.ts";
+import { notify } from "../base/observers.ts";
 import type { Progress } from "../base/progress.ts";
 import { hashText } from "../base/text/hash.ts";
 import { type Embedder, unitVectors } from "../core/search/embedder.ts";
@@ -44,7 +45,7 @@ async function embedAll(
   const vectors: Float32Array[] = [];
   for (let start = 0; start < texts.length; start += EMBED_BATCH) {
     vectors.push(...(await embed(embedder, texts.slice(start, start + EMBED_BATCH), vectors[0]?.length)));
-    onProgress?.({ task: "embedding", done: vectors.length, total: texts.length });
+    notify("onProgress", onProgress, { task: "embedding", done: vectors.length, total: texts.length });
     await pace();
   }
   return vectors;
@@ -73,7 +74,8 @@ export async function trainClassifier(
   const train = (vectors: Vector[], size: number): Promise<Linear> => {
     const labelled = examples.map(({ intent }, i): Example => ({ intent, vector: vectors[i] as Vector }));
     return trainLinear(labelled, { intents: intents.length, size }, () => {
-      onProgress?.({ task: "training", done: ++done, total: intents.length * (embedder ? 2 : 1) });
+      done++;
+      notify("onProgress", onProgress, { task: "training", done, total: intents.length * (embedder ? 2 : 1) });
       return pace();
     });
   };

@@ -1,3 +1,4 @@
+import { notify } from "../base/observers.ts";
 import { checkOptionNames } from "../base/option-checks.ts";
 import { calibrate, type Trial } from "./calibrate.ts";
 import { checkedExamples, checkedIntents, checkMessage, checkOptions, checkShare } from "./checks.ts";
@@ -31,7 +32,7 @@ function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptio
       const trials: Trial[] = [];
       for (const { text, intent } of checked) {
         trials.push({ reading: await read(text), intent });
-        onProgress?.({ task: "calibrating", done: trials.length, total: checked.length });
+        notify("onProgress", onProgress, { task: "calibrating", done: trials.length, total: checked.length });
         await pace();
       }
       const calibration = calibrate(trials, defaultSettings(model), wanted.falseRouteRate);

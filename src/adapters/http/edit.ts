@@ -1,7 +1,9 @@
-// From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another thread.
+// From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another process.
+
 import { HoldallError } from "../../base/errors.ts";
-import { type ExactJson, parseExact } from "../../base/json/exact.ts";
+import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
+import { notify } from "../../base/observers.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { endpointOf, wireOf } from "../../core/formats/index.ts";
@@ -16,18 +18,22 @@ export interface Lessons {
   invalidThinking: Set<number>;
 }
 
-export interface EditJob {
+/** One try at a request. A retry knows more than the first. */
+export interface Attempt {
   route: Route;
-  body: Uint8Array;
   lessons: Lessons;
   /** Treats all the thinking in the request as invalid. */
   dropThinking: boolean;
 }
 
-export interface Edited {
+export interface EditJob extends Attempt {
+  body: Uint8Array;
+}
+
+export interface Edited<Body> {
   status: "packed" | "unchanged";
   /** Absent when the original is to be sent. */
-  body: Uint8Array | undefined;
+  body: Body | undefined;
   /** What a learned budget applies to. */
   target: string;
   before: number;
@@ -38,10 +44,12 @@ export interface Edited {
 }
 
 /** `reason` is a code or an error's name. It never holds text from the request. */
-export type BodyEdit =
-  Edited | { status: "passed" | "fault"; reason: string } | { status: "refused"; reason: string; message: string };
+export type BodyEdit<Body = Uint8Array> =
+  | Edited<Body>
+  | { status: "passed" | "fault"; reason: string }
+  | { status: "refused"; reason: string; message: string };
 
-function parsed(body: Uint8Array): ExactJson | undefined {
+function parsed(body: Uint8Array): unknown {
   try {
     return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch {
@@ -66,9 +74,8 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
 
 async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
   const { route, body, lessons, dropThinking } = job;
-  const json = parsed(body);
-  const original = json?.value;
-  if (!json || !isObject(original)) return { status: "passed", reason: "NOT_JSON" };
+  const original = parsed(body);
+  if (!isObject(original)) return { status: "passed", reason: "NOT_JSON" };
   const { format } = route;
   if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };
 
@@ -89,12 +96,12 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
     return packFor(original, format, { ...given, budget: Number.MAX_SAFE_INTEGER });
   });
   warnings.push(...report.warnings);
-  onReport?.({ ...report, warnings });
+  notify("onReport", onReport, { ...report, warnings });
 
   const { sent, droppedThinking } = withoutInvalidThinking(request, job);
   return {
     status: sent === original ? "unchanged" : "packed",
-    body: sent === original ? undefined : new TextEncoder().encode(json.stringify(sent)),
+    body: sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent)),
     target,
     before: report.tokens.before,
     after: report.tokens.after,
@@ -104,7 +111,7 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
   };
 }
 
-export function failedEdit(error: unknown): BodyEdit {
+export function failedEdit(error: unknown): BodyEdit<never> {
   if (!(error instanceof HoldallError))
     return { status: "fault", reason: error instanceof Error ? error.name : "Error" };
   if (error.code === "BUDGET_TOO_SMALL") return { status: "refused", reason: error.code, message: error.message };

@@ -2,22 +2,21 @@
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
 import { endpointOf } from "../../core/formats/index.ts";
-import type { BodyEdit, EditJob, Lessons } from "./edit.ts";
+import type { Attempt, BodyEdit, Lessons } from "./edit.ts";
 import { budgetAfter, isThinkingError, mayBeRefusal, overflowIn } from "./refusals.ts";
 import type { Route } from "./route.ts";
 
 const MOST_OVERFLOW_RETRIES = 3;
 const MOST_ERROR_LENGTH = 65_536;
-const MOST = { callers: 1000, models: 100, signatures: 2000 };
+const MOST = { callers: 1000, models: 100, signatures: 2000, bytes: 16 * 2 ** 20 };
 
-export interface Exchange<Reply> {
+export interface Exchange<Reply, Body> {
   route: Route;
-  body: Uint8Array;
   /** What is learned from one caller's errors applies to that caller alone. */
   caller: string;
-  edit(job: EditJob): Promise<BodyEdit>;
+  edit(attempt: Attempt): Promise<BodyEdit<Body>>;
   /** Sends these bytes, or without them the original. */
-  send(body: Uint8Array | undefined): Promise<Reply>;
+  send(body: Body | undefined): Promise<Reply>;
   /** The start of the reply's body, of about this length. The reply stays whole. */
   startOf(reply: Reply, length: number): Promise<string>;
   discard(reply: Reply): void;
@@ -26,7 +25,7 @@ export interface Exchange<Reply> {
 export interface Relayed<Reply> {
   /** The provider's reply, or the body of a 400 for a request that cannot fit. */
   result: { reply: Reply; isAccepted: boolean } | { error: JsonObject };
-  edit: BodyEdit;
+  edit: BodyEdit<unknown>;
   retries: number;
 }
 
@@ -46,14 +45,18 @@ export function headersOf({ edit, retries }: Relayed<unknown>): Record<string, s
 const newest = <T>(items: Iterable<T>, count: number): T[] => [...items].slice(-count);
 
 export class Relay {
-  readonly #lessons = new LRUCache<string, Lessons>({ max: MOST.callers });
+  readonly #lessons = new LRUCache<string, Lessons>({
+    max: MOST.callers,
+    maxSize: MOST.bytes,
+    sizeCalculation: ({ budgets, invalidThinking }) => 500 + 600 * budgets.size + 40 * invalidThinking.size,
+  });
 
-  async run<Reply extends { status: number }>(exchange: Exchange<Reply>): Promise<Relayed<Reply>> {
-    const { route, body } = exchange;
+  async run<Reply extends { status: number }, Body>(exchange: Exchange<Reply, Body>): Promise<Relayed<Reply>> {
+    const { route } = exchange;
     const key = `${route.format} ${exchange.caller}`;
     const known = this.#lessons.get(key) ?? { budgets: new Map(), invalidThinking: new Set() };
     const learned: Lessons = { budgets: new Map(), invalidThinking: new Set() };
-    let edit = await exchange.edit({ route, body, lessons: known, dropThinking: false });
+    let edit = await exchange.edit({ route, lessons: known, dropThinking: false });
     if (edit.status === "refused") {
       const { errorBody, overflowOpening } = endpointOf(route.format);
       const error = errorBody(400, `${overflowOpening}. Holdall: ${edit.message}`, "context_length_exceeded");
@@ -74,7 +77,7 @@ export class Relay {
       if (overflow && overflows++ < MOST_OVERFLOW_RETRIES)
         learned.budgets.set(edit.target, budgetAfter(overflow, edit.after));
       else if (!dropThinking) return done;
-      const next = await exchange.edit({ route, body, lessons: combined(known, learned), dropThinking });
+      const next = await exchange.edit({ route, lessons: combined(known, learned), dropThinking });
       if ("reason" in next || (dropThinking ? next.droppedThinking.length === 0 : next.after >= edit.after))
         return done;
       for (const hash of next.droppedThinking) learned.invalidThinking.add(hash);

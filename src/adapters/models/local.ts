@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import untildify from "untildify";
 import { HoldallError, invalidOption, modelFailed } from "../../base/errors.ts";
-import { checkOptionNames } from "../../base/option-checks.ts";
+import { notify } from "../../base/observers.ts";
+import { checkCallback, checkOptionNames } from "../../base/option-checks.ts";
 import type { Progress } from "../../base/progress.ts";
 import type { Embedder } from "../../core/search/embedder.ts";
 
@@ -32,6 +33,7 @@ export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise
   const { model = DEFAULT_MODEL, cacheDir: folder = join(HF_HOME || "~/.cache", "holdall"), onProgress } = options;
   if (typeof model !== "string" || !model) throw invalidOption("model", model, "a model's name or folder");
   if (typeof folder !== "string" || !folder) throw invalidOption("cacheDir", folder, "a folder's path");
+  checkCallback("onProgress", onProgress);
   const cacheDir = untildify(folder);
   const { env, pipeline } = await loadTransformers();
   if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;
@@ -44,7 +46,7 @@ export async function localEmbedder(options: LocalEmbedderOptions = {}): Promise
     cache_dir: cacheDir,
     progress_callback: (event) => {
       if (event.status === "progress")
-        onProgress?.({ task: "loading", file: event.file, done: event.loaded, total: event.total });
+        notify("onProgress", onProgress, { task: "loading", file: event.file, done: event.loaded, total: event.total });
     },
   })
     .catch((cause: unknown) => {

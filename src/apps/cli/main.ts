@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { HoldallError } from "../../base/errors.ts";
+import { bounded, HoldallError } from "../../base/errors.ts";
 import { chatCommand } from "./commands/chat.ts";
 import { countCommand } from "./commands/count.ts";
 import { docsCommand } from "./commands/docs.ts";
@@ -45,7 +45,11 @@ for (const command of [
 function withCodedErrors(command: Command): void {
   command.configureOutput({
     outputError: (text) =>
-      remark(`holdall: ${text.replace(/^error: |\n$/g, "").replaceAll("\n", " ")} (INVALID_OPTIONS)`),
+      remark(
+        `holdall: ${bounded(text)
+          .replace(/^error: |\n$/g, "")
+          .replaceAll("\n", " ")} (INVALID_OPTIONS)`,
+      ),
   });
   command.commands.forEach(withCodedErrors);
 }

@@ -26,11 +26,16 @@ export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+/** A longer cell overflows its column. Otherwise every row would be padded to the longest. */
+const WIDEST_ALIGNED = 100;
+
 /** Rows in aligned columns, each cell on one line. From `firstFigure` on, columns are aligned to the right. */
 export function table(rows: readonly (readonly string[])[], firstFigure = Number.POSITIVE_INFINITY): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, " ")));
   const widths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    cells
+      .map((row) => row[column]?.length ?? 0)
+      .reduce((most, length) => (length > WIDEST_ALIGNED ? most : Math.max(most, length)), 0),
   );
   return cells
     .map((row) =>

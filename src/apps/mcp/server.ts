@@ -1,7 +1,9 @@
-import { PassThrough } from "node:stream";
 import { ProtocolError, ProtocolErrorCode, Server, type Tool } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { runTool, type ToolSpec } from "../../adapters/tools.ts";
+import { describe } from "../../base/errors.ts";
+import { boundedLines } from "./bounded-lines.ts";
+import { MOST_MESSAGE_BYTES, tooLongAnswer, withCodedRefusals } from "./refusals.ts";
 
 const READS_ONLY = /search|recall/;
 
@@ -24,15 +26,21 @@ export async function serveMcp(tools: readonly ToolSpec[], version: string): Pro
   }));
   server.setRequestHandler("tools/call", async ({ params }) => {
     const tool = tools.find(({ name }) => name === params.name);
-    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${params.name}.`);
-    const call = runTool(tool, params.arguments, undefined);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${describe(params.name)}.`);
+    const call = runTool(withCodedRefusals(tool), params.arguments, undefined);
     running.add(call);
     const { text, failed } = await call.finally(() => running.delete(call));
     return { content: [{ type: "text", text }], isError: failed };
   });
   const left = new Promise((resolve) => process.stdin.once("end", () => setImmediate(resolve)));
+  const lines = boundedLines(MOST_MESSAGE_BYTES, (fields) => {
+    const answer = tooLongAnswer(fields);
+    if (answer) transport.send(answer).catch(() => {});
+  });
+  const transport = new StdioServerTransport(lines, process.stdout, { maxBufferSize: 2 * MOST_MESSAGE_BYTES });
   // The transport drops the answers still to come once its input ends, so it is given an input that stays open.
-  await server.connect(new StdioServerTransport(process.stdin.pipe(new PassThrough(), { end: false })));
+  process.stdin.pipe(lines, { end: false });
+  await server.connect(transport);
   await left;
   await Promise.allSettled(running);
 }

@@ -1,53 +1,54 @@
+// Reads requests' bodies, each once there is room for it. Until then its bytes stay with the client.
 import type { IncomingMessage } from "node:http";
-import { promisify } from "node:util";
-import zlib from "node:zlib";
-import { dig } from "../../base/json/object.ts";
-import { Refusal } from "./guards.ts";
+import { Bytes } from "./bytes.ts";
+import { MOST_LARGE_WAITING, ORDINARY_BYTES, ORDINARY_ROOM_BYTES, PATIENCE_MS } from "./limits.ts";
+import { tooLarge } from "./refusal.ts";
+import { Room, type Share } from "./room.ts";
 
-type Decompress = (
-  bytes: Buffer,
-  options: { maxOutputLength: number },
-  done: (error: Error | null, result: Buffer) => void,
-) => void;
+/** The body keeps its room until it is released. */
+export type ReadBody = (request: IncomingMessage, signal: AbortSignal) => Promise<Bytes>;
 
-const DECOMPRESSORS = new Map<unknown, Decompress | undefined>([
-  ["gzip", zlib.gunzip],
-  ["deflate", zlib.inflate],
-  ["br", zlib.brotliDecompress],
-  // From Node 22.15 on.
-  ["zstd", (zlib as { zstdDecompress?: Decompress }).zstdDecompress],
-]);
+/** Leaving the loop early leaves the rest in the stream. */
+export const chunksOf = (stream: IncomingMessage): AsyncIterable<Buffer> => stream.iterator({ destroyOnReturn: false });
 
-const tooLarge = (limit: number): Refusal =>
-  new Refusal(413, `the body is larger than ${limit} bytes. Raise --max-body, or send less.`);
+export function createBodyReader(limit: number): ReadBody {
+  const ordinary = new Room(ORDINARY_ROOM_BYTES);
+  const large = new Room(limit, MOST_LARGE_WAITING);
 
-/** The chunks of a stream until it ends or passes `limit` bytes. The rest is left in the stream. */
-export async function readUpTo(stream: IncomingMessage, limit: number): Promise<{ chunks: Buffer[]; size: number }> {
-  const read = { chunks: [] as Buffer[], size: 0 };
-  for await (const chunk of stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    read.chunks.push(chunk);
-    read.size += chunk.length;
-    if (read.size > limit) break;
-  }
-  return read;
-}
+  return async (request, signal) => {
+    const isChunked = request.headers["transfer-encoding"] !== undefined;
+    const most = isChunked ? limit : Number(request.headers["content-length"] ?? 0);
+    if (most > limit) throw tooLarge(limit);
+    const body = new Bytes(most);
+    if (most === 0) return body;
 
-export async function readBody(request: IncomingMessage, limit: number): Promise<Buffer> {
-  if (Number(request.headers["content-length"]) > limit) throw tooLarge(limit);
-  const { chunks, size } = await readUpTo(request, limit);
-  if (size > limit) throw tooLarge(limit);
-  // Shared memory reaches a worker thread without a copy.
-  const body = Buffer.from(new SharedArrayBuffer(size));
-  chunks.reduce((at, chunk) => at + chunk.copy(body, at), 0);
-  return body;
-}
+    let share: Share | undefined;
+    body.onFreed = () => share?.resize(0);
+    async function reserve(bytes: number): Promise<number> {
+      // A client that sends nothing must not keep its room, but it is not to blame for a wait.
+      request.socket.setTimeout(0);
+      const next = await (bytes > ORDINARY_BYTES ? large : ordinary).take(bytes, signal);
+      share?.resize(0);
+      share = next;
+      request.socket.setTimeout(PATIENCE_MS);
+      return bytes;
+    }
 
-/** The body as it is, if it cannot be decompressed. It then passes through as no JSON. */
-export async function decompressed(body: Buffer, encoding: string | undefined, limit: number): Promise<Buffer> {
-  const decompress = DECOMPRESSORS.get(encoding?.toLowerCase());
-  if (!decompress) return body;
-  return promisify(decompress)(body, { maxOutputLength: limit }).catch((error: unknown) => {
-    if (dig(error, "code") === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limit);
-    return body;
-  });
+    try {
+      let reserved = await reserve(isChunked ? Math.min(most, ORDINARY_BYTES) : most);
+      for await (const chunk of chunksOf(request)) {
+        if (body.length + chunk.length > most) throw tooLarge(limit);
+        // Growing in one step means that no two bodies can each wait for the other's room.
+        if (body.length + chunk.length > reserved) reserved = await reserve(most);
+        body.append(chunk);
+      }
+      share?.resize(body.length);
+      return body;
+    } catch (error) {
+      body.release();
+      throw error;
+    } finally {
+      request.socket?.setTimeout(0);
+    }
+  };
 }

@@ -1,12 +1,13 @@
-// Edits requests in one thread, with that thread's own engine.
+// Edits requests in an editor's process, with that process's own engine.
 import { type BodyEdit, type EditJob, edit, failedEdit } from "../../adapters/http/edit.ts";
 import { chosenEmbedder, type EmbedderChoice } from "../../adapters/models/chosen-embedder.ts";
 import type { OpenAiLlmOptions } from "../../adapters/models/openai.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
 import type { Engine } from "../../engine/index.ts";
 import type { SessionName } from "../../engine/log/log.ts";
+import { checkPrepareOptions } from "../../engine/session/prepare/options.ts";
 
-/** Plain data, so that each thread can be given it. */
+/** Plain data, so that each editor can be given it. */
 export interface EditorSettings {
   pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens">;
   engine?: EngineSettings | undefined;
@@ -37,6 +38,7 @@ async function engineOf({ store, llm, embedder, retentionDays: days }: EngineSet
 }
 
 export async function openEditor(settings: EditorSettings): Promise<Editor> {
+  checkPrepareOptions({ ...settings.pack, ...settings.engine?.prepare });
   const engine = settings.engine && (await engineOf(settings.engine));
   return {
     async edit(job, name) {

@@ -1,20 +1,22 @@
 // One request, from its body to the last byte of its reply.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
+import type { Attempt, BodyEdit } from "../../adapters/http/edit.ts";
 import { headersOf, type Relay } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
 import { type RecordUsage, watchUsage } from "../../adapters/http/watch-usage.ts";
-import { decompressed, readBody, readUpTo } from "./body.ts";
-import type { Editor } from "./editor.ts";
+import { chunksOf, type ReadBody } from "./body.ts";
+import type { Bytes } from "./bytes.ts";
 import { callerOf, sessionOf } from "./guards.ts";
+import type { Lanes } from "./lanes.ts";
 import { endToEnd, type Upstream } from "./upstream.ts";
 
 export interface Forwarder {
   upstream: Upstream;
-  editor: Editor;
+  lanes: Lanes;
   relay: Relay;
   hasStore: boolean;
-  maxBodyBytes: number;
+  readBody: ReadBody;
 }
 
 export interface Incoming {
@@ -31,12 +33,19 @@ interface Reply {
   start: Buffer[];
 }
 
+type Answer = { reply: Reply; record?: RecordUsage } | { error: object };
+
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
 async function startOf(reply: Reply, length: number): Promise<string> {
-  reply.start = (await readUpTo(reply.message, length)).chunks;
+  let size = 0;
+  for await (const chunk of chunksOf(reply.message)) {
+    reply.start.push(chunk);
+    size += chunk.length;
+    if (size > length) break;
+  }
   return Buffer.concat(reply.start).toString();
 }
 
@@ -53,39 +62,56 @@ async function passOn(
   else await pipeline(record ? watchUsage(message, message.headers["content-type"] ?? "", record) : message, response);
 }
 
-export async function forward(
-  { upstream, editor, relay, hasStore, maxBodyBytes }: Forwarder,
+/** Resolves when the final reply has begun. The request's bodies are released by then. */
+async function exchange(
+  { upstream, lanes, relay, hasStore, readBody }: Forwarder,
   { request, response, url, route }: Incoming,
-): Promise<void> {
-  const leaving = new AbortController();
-  response.once("close", () => response.writableFinished || leaving.abort());
+  signal: AbortSignal,
+): Promise<Answer> {
   const caller = callerOf(request.headers, url);
   const session = route && hasStore ? sessionOf(request.headers, caller) : undefined;
-  const original = await readBody(request, maxBodyBytes);
+  const original = await readBody(request, signal);
+  const bodies = [original];
 
-  async function send(edited: Uint8Array | undefined): Promise<Reply> {
+  async function edit(attempt: Attempt): Promise<BodyEdit<Bytes>> {
+    const encoding = request.headers["content-encoding"];
+    const edited = await lanes.edit(attempt, { body: original, encoding, session, signal });
+    if ("body" in edited && edited.body) bodies.push(edited.body);
+    return edited;
+  }
+
+  async function send(edited: Bytes | undefined): Promise<Reply> {
     const headers = endToEnd(request.headers);
     // Errors and usage must be readable.
     if (route) headers["accept-encoding"] = "identity";
     if (edited) delete headers["content-encoding"];
-    const message = await upstream.send(request.method ?? "GET", url, headers, edited ?? original, leaving.signal);
+    const sending = upstream.send(request.method ?? "GET", url, headers, edited ?? original, signal);
+    // Only the original can be needed again, so the others are freed as soon as they are written.
+    (route ? edited : original)?.release();
+    const message = await sending;
     return { status: message.statusCode ?? 502, message, start: [] };
   }
-  if (!route) return passOn(await send(undefined), response);
 
-  const relayed = await relay.run<Reply>({
-    route,
-    body: await decompressed(original, request.headers["content-encoding"], maxBodyBytes),
-    caller,
-    edit: (job) => editor.edit(job, session),
-    send,
-    startOf,
-    discard: ({ message }) => message.destroy(),
-  });
-  for (const [name, value] of Object.entries(headersOf(relayed))) response.setHeader(name, value);
-  if (session) response.setHeader("holdall-user", session.user);
-  const { result, edit } = relayed;
-  if ("error" in result) return sendJson(response, 400, result.error);
-  if (!session || !result.isAccepted || !("after" in edit)) return passOn(result.reply, response);
-  return passOn(result.reply, response, (usage) => editor.recordUsage(session, usage));
+  try {
+    if (!route) return { reply: await send(undefined) };
+    const discard = ({ message }: Reply): void => void message.destroy();
+    const relayed = await relay.run<Reply, Bytes>({ route, caller, edit, send, startOf, discard });
+    for (const [name, value] of Object.entries(headersOf(relayed))) response.setHeader(name, value);
+    const { result } = relayed;
+    const isStored = session && "after" in relayed.edit;
+    if (isStored) response.setHeader("holdall-user", session.user);
+    if ("error" in result || !isStored || !result.isAccepted) return result;
+    return { reply: result.reply, record: (usage) => lanes.recordUsage(session, usage) };
+  } finally {
+    for (const body of bodies) body.release();
+  }
+}
+
+export async function forward(forwarder: Forwarder, incoming: Incoming): Promise<void> {
+  const { response } = incoming;
+  // Whether the client left or has its answer, nothing that is still under way for it is of use.
+  const closed = new AbortController();
+  response.once("close", () => closed.abort());
+  const answer = await exchange(forwarder, incoming, closed.signal);
+  return "error" in answer ? sendJson(response, 400, answer.error) : passOn(answer.reply, response, answer.record);
 }

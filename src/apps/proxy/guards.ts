@@ -2,16 +2,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { SessionName } from "../../engine/log/log.ts";
-
-/** The proxy's own answer to a request that it does not forward. */
-export class Refusal extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(`Holdall: ${message}`);
-    this.status = status;
-  }
-}
+import { Refusal } from "./refusal.ts";
 
 const MOST_NAME_LENGTH = 200;
 const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];

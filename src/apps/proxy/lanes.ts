@@ -1,59 +1,94 @@
-// Counting is synchronous. Requests are sorted by size into threads, so that a large one never holds up a much smaller one.
-import { Worker } from "node:worker_threads";
-import { type BodyEdit, type EditJob, failedEdit } from "../../adapters/http/edit.ts";
+// Counting is synchronous, so requests queue for one of two editors, and a large one never holds up an ordinary one.
+import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
 import type { SessionName } from "../../engine/log/log.ts";
-import { type Editor, type EditorSettings, openEditor } from "./editor.ts";
-import type { Order } from "./editor-thread.ts";
+import type { Bytes } from "./bytes.ts";
+import type { EditorSettings } from "./editor.ts";
+import { type Done, EditorLost, EditorProcess } from "./editor-process.ts";
+import { heapsOf, ORDINARY_BYTES, ORDINARY_EDITING_BYTES } from "./limits.ts";
+import { Refusal, tooLarge } from "./refusal.ts";
+import { Room } from "./room.ts";
 
-/** Smaller bodies stay on the main thread. */
-const MEDIUM_BYTES = 128 * 1024;
-const LARGE_BYTES = 4 * 2 ** 20;
+/** About what an editor counts in a millisecond. A body lets smaller ones pass for as long as it would delay them. */
+const BYTES_PER_MS = 1000;
 
-/** One worker thread. It starts when first needed, and again after a crash. */
-function createLane(settings: EditorSettings) {
-  const waiting = new Map<number, (edit: BodyEdit) => void>();
-  let worker: Worker | undefined;
-  let lastId = 0;
-
-  function edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit> {
-    worker ??= start();
-    const id = ++lastId;
-    worker.postMessage({ id, job, session } satisfies Order);
-    return new Promise((resolve) => waiting.set(id, resolve));
-  }
-
-  function close(): Promise<unknown> {
-    worker?.postMessage("close" satisfies Order);
-    return new Promise((resolve) => (worker ? worker.once("exit", resolve) : resolve(undefined)));
-  }
-
-  function start(): Worker {
-    let failure: unknown;
-    return new Worker(new URL("./editor-thread.js", import.meta.url), { workerData: settings })
-      .on("message", ({ id, edit }: { id: number; edit: BodyEdit }) => {
-        waiting.get(id)?.(edit);
-        waiting.delete(id);
-      })
-      .on("error", (error) => {
-        failure = error;
-      })
-      .on("exit", () => {
-        for (const resolve of waiting.values()) resolve(failedEdit(failure));
-        waiting.clear();
-        worker = undefined;
-      });
-  }
-
-  return { edit, close };
+/** A request as it arrived. */
+export interface Arrival {
+  body: Bytes;
+  encoding: string | undefined;
+  session: SessionName | undefined;
+  /** Aborts when the client leaves. */
+  signal: AbortSignal;
 }
 
-export async function openLanes(settings: EditorSettings): Promise<Editor> {
-  const main = await openEditor(settings);
-  const [medium, large] = [createLane(settings), createLane(settings)];
+export interface Lanes {
+  /** The caller releases the edited body. */
+  edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>>;
+  recordUsage(session: SessionName, usage: unknown): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** One editor, which starts when first needed and again after it has ended, and the queue for it. */
+function createLane(settings: EditorSettings, heapMegabytes: number, limit: number, roomBytes: number) {
+  const room = new Room(roomBytes);
+  const turns = new Room(1);
+  let current: EditorProcess | undefined;
+
+  function editor(): EditorProcess {
+    if (!current?.isUsable) current = new EditorProcess(settings, heapMegabytes);
+    return current;
+  }
+
+  async function run(attempt: Attempt, { body, encoding, session, signal }: Arrival): Promise<Done> {
+    const yieldMs = body.length / BYTES_PER_MS;
+    // The heap is sized for one large body, so such a body takes the room of the largest.
+    const share = await room.take(encoding || body.length > ORDINARY_BYTES ? limit : body.length, signal, yieldMs);
+    try {
+      const turn = await turns.take(1, signal, yieldMs);
+      const passTurn = (): void => turn.resize(0);
+      const task = { kind: "edit", attempt, session, encoding, limit } as const;
+      const done = await (async () => editor().run(task, body, signal, passTurn))().finally(passTurn);
+      share.resize(done.body.length);
+      done.body.onFreed = () => share.resize(0);
+      return done;
+    } catch (error) {
+      share.resize(0);
+      throw error;
+    }
+  }
+
+  return { editor, run, close: () => current?.close() };
+}
+
+export async function openLanes(settings: EditorSettings, maxBodyBytes: number): Promise<Lanes> {
+  const heaps = heapsOf(maxBodyBytes, settings.engine !== undefined);
+  const ordinary = createLane(settings, heaps.ordinary, Math.min(ORDINARY_BYTES, maxBodyBytes), ORDINARY_EDITING_BYTES);
+  // The margin lets an edit start while the small results of earlier ones are still being sent.
+  const large = createLane(settings, heaps.large, maxBodyBytes, maxBodyBytes * 1.125);
+  await ordinary.editor().opened;
+
+  /** What proves too much for one editor goes on to the next. The last has empty caches, so it has the most room. */
+  async function edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>> {
+    for (const lane of arrival.body.length > ORDINARY_BYTES ? [large, large] : [ordinary, large, large]) {
+      try {
+        const { result, body } = await lane.run(attempt, arrival);
+        if (typeof result === "object" && result.status === "packed" && !arrival.signal.aborted)
+          return { ...result, body };
+        body.release();
+        arrival.signal.throwIfAborted();
+        if (typeof result === "object") return result;
+        if (lane === large) throw tooLarge(maxBodyBytes);
+      } catch (error) {
+        if (error instanceof Refusal || arrival.signal.aborted) throw error;
+        if (!(error instanceof EditorLost)) return failedEdit(error);
+        if (lane === large && error.wasFresh) break;
+      }
+    }
+    throw new Refusal(413, "reading this body takes more memory than the proxy has. Raise --max-body, or send less.");
+  }
+
   return {
-    edit: (job, session) =>
-      (job.body.length < MEDIUM_BYTES ? main : job.body.length < LARGE_BYTES ? medium : large).edit(job, session),
-    recordUsage: main.recordUsage,
-    close: async () => void (await Promise.all([main.close(), medium.close(), large.close()])),
+    edit,
+    recordUsage: async (session, usage) => void (await ordinary.editor().run({ kind: "usage", session, usage })),
+    close: async () => void (await Promise.all([ordinary.close(), large.close()])),
   };
 }

@@ -6,10 +6,13 @@ import { routeOf } from "../../adapters/http/route.ts";
 import { HoldallError, messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json/object.ts";
 import { endpointOf } from "../../core/formats/index.ts";
+import { createBodyReader } from "./body.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Forwarder, forward, sendJson } from "./forward.ts";
-import { isLoopback, Refusal, refuseWebPages, requireToken } from "./guards.ts";
+import { isLoopback, refuseWebPages, requireToken } from "./guards.ts";
 import { openLanes } from "./lanes.ts";
+import { MOST_CONNECTIONS, MOST_REQUESTS, RETRY_AFTER_SECONDS } from "./limits.ts";
+import { busy, Refusal } from "./refusal.ts";
 import { createUpstream } from "./upstream.ts";
 
 export interface ProxyOptions extends EditorSettings {
@@ -58,6 +61,7 @@ async function handle(
   { token, log }: ProxyOptions,
   request: IncomingMessage,
   response: ServerResponse,
+  isOverloaded: boolean,
 ): Promise<void> {
   const started = performance.now();
   const isPath = request.url?.startsWith("/") === true;
@@ -73,6 +77,7 @@ async function handle(
     requireToken(request.headers, token);
     if (/websocket/i.test(request.headers.upgrade ?? ""))
       throw new Refusal(426, "WebSockets are not relayed. Use HTTP.");
+    if (isOverloaded) throw busy();
     await forward(forwarder, { request, response, url, route });
   } catch (error) {
     // A reply that broke off must not look complete.
@@ -80,6 +85,7 @@ async function handle(
     const { status, message } =
       error instanceof Refusal ? error : new Refusal(502, "the exchange with the upstream broke off.");
     response.setHeader("holdall-status", "refused");
+    if (status === 503) response.setHeader("retry-after", RETRY_AFTER_SECONDS);
     sendJson(response, status, endpointOf(route?.format).errorBody(status, message));
     // The client reads the answer only if it can finish sending.
     request.resume();
@@ -93,13 +99,16 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       "INVALID_OPTIONS",
       `Listening on ${host} needs a token. Set HOLDALL_TOKEN, and have clients send it as holdall-token.`,
     );
-  const editor = await openLanes({ pack, engine });
+  const lanes = await openLanes({ pack, engine }, maxBodyBytes);
   const upstream = createUpstream(options.upstream);
-  const forwarder: Forwarder = { upstream, editor, relay: new Relay(), hasStore: engine !== undefined, maxBodyBytes };
-  const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS },
-    (request, response) => void handle(forwarder, options, request, response),
-  );
+  const readBody = createBodyReader(maxBodyBytes);
+  const forwarder: Forwarder = { upstream, lanes, readBody, relay: new Relay(), hasStore: engine !== undefined };
+  let underWay = 0;
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    underWay++;
+    void handle(forwarder, options, request, response, underWay > MOST_REQUESTS).finally(() => underWay--);
+  });
+  server.maxConnections = MOST_CONNECTIONS;
   // Node does not count a connection that has sent nothing yet as idle.
   const silent = new Set<Socket>();
   server.on("connection", (socket) => silent.add(socket.once("close", () => silent.delete(socket))));
@@ -107,7 +116,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (cause) {
-    await editor.close();
+    await lanes.close();
     throw new HoldallError("INVALID_OPTIONS", `Cannot listen: ${messageOf(cause)}. Choose another --port or --host.`, {
       cause,
     });
@@ -125,7 +134,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       await once(server.close(), "close");
       for (const timer of timers) clearTimeout(timer);
       upstream.close();
-      await editor.close();
+      await lanes.close();
     },
   };
 }

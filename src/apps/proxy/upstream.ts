@@ -1,8 +1,10 @@
 // Node's own client, unlike fetch, changes no header, follows no redirect, and waits as long as a model takes.
 import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https from "node:https";
+import { pipeline } from "node:stream/promises";
 import { dig, stringOr } from "../../base/json/object.ts";
-import { Refusal } from "./guards.ts";
+import type { Bytes } from "./bytes.ts";
+import { Refusal } from "./refusal.ts";
 
 const HOP_BY_HOP = [
   "connection",
@@ -36,7 +38,7 @@ export function createUpstream(base: URL) {
     method: string,
     url: URL,
     headers: OutgoingHttpHeaders,
-    body: Uint8Array,
+    body: Bytes,
     signal: AbortSignal,
   ): Promise<IncomingMessage> {
     const prefix = base.pathname.replace(/\/+$/, "");
@@ -50,7 +52,8 @@ export function createUpstream(base: URL) {
         reject(
           new Refusal(502, `the upstream could not be reached (${stringOr(dig(error, "code"), "no reason given")}).`),
         );
-      client.request(base, options, resolve).on("error", fail).end(body);
+      const request = client.request(base, options, resolve).on("error", fail);
+      body.lend((slices) => pipeline(slices, request)).catch(fail);
     });
   }
 

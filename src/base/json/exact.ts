@@ -1,17 +1,18 @@
-// JSON.parse rounds long numbers and moves keys that look like integers to the front. Both change what a model reads.
+// JSON that is written as it was read, with every digit of its numbers and its keys in order. See spelling.ts.
+import type { JsonObject } from "./object.ts";
+import { holdsSpelling, isFragile, isIntegerKey, type Spelling, setNote, speltFields, standIn } from "./spelling.ts";
 
-/** A noncharacter: Unicode sets it aside for a program's internal use. */
-const GUARD = "\ufdd0";
-const FRAGILE = /\d{16}|"\d+"\s*:|\d[eE][+-]?\d{3}/;
-const HOLDS_GUARD = /\ufdd0|\\ufdd0/i;
-const NUMBER = /-?\d[\d.eE+-]*/g;
-const GUARDED = /"\ufdd0(-?\d[\d.eE+-]*)\ufdd0"|\ufdd0/g;
+const MAY_BE_FRAGILE = /[\d.]{16}|"\d+"\s*:|\d[eE][+-]?\d{3}/;
 
-export interface ExactJson {
-  /** Numbers that parsing would round are strings in it, and keys that it would move have a prefix. */
-  value: unknown;
-  /** Writes `value`, or an edited copy of it, with those numbers and keys as they were. */
-  stringify(value: unknown, indent?: number): string;
+/** An object or list whose end has not been reached. */
+interface Open {
+  /** What JSON.parse made of it. Under a key that is repeated later, it may be anything. */
+  holder: unknown;
+  /** Undefined for a list. */
+  keys: string[] | undefined;
+  /** The key or index being read. It is undefined while a key is due. */
+  at: string | number | undefined;
+  numbers: Map<string, string> | undefined;
 }
 
 function stringEnd(json: string, start: number): number {
@@ -22,36 +23,77 @@ function stringEnd(json: string, start: number): number {
   }
 }
 
-/** Takes valid JSON. */
-function guarded(json: string): string {
-  const guardNumber = (literal: string): string =>
-    /[\d.]{16}|[eE][+-]?\d{3}/.test(literal) && String(Number(literal)) !== literal
-      ? `"${GUARD}${literal}${GUARD}"`
-      : literal;
-  const parts: string[] = [];
-  let from = 0;
-  for (let start = json.indexOf('"'); start >= 0; start = json.indexOf('"', from)) {
-    const end = stringEnd(json, start);
-    const string = json.slice(start, end);
-    const moves = string.length < 13 && /^"\d+"$/.test(string) && /^\s*:/.test(json.slice(end, end + 64));
-    parts.push(json.slice(from, start).replace(NUMBER, guardNumber), moves ? `"${GUARD}${string.slice(1)}` : string);
-    from = end;
+/**
+ * Walks valid JSON beside its parsed value, which is the sole item of `root`. This runs on most requests and they are
+ * mostly text, so it jumps over strings, which a general parser would decode a second time.
+ */
+function spellingsIn(json: string, root: unknown[]): Map<object, Spelling> {
+  const found = new Map<object, Spelling>();
+  const outer: Open[] = [];
+  let open: Open = { holder: root, keys: undefined, at: 0, numbers: undefined };
+  function close({ holder, keys, numbers }: Open): void {
+    if (typeof holder !== "object" || holder === null) return;
+    const moved = keys?.some(isIntegerKey) ? [...new Set(keys)] : undefined;
+    // Of two values under one key, the later counts.
+    if (moved || numbers?.size) found.set(holder, { keys: moved, numbers: [...(numbers ?? [])] });
+    else found.delete(holder);
   }
-  return parts.join("") + json.slice(from).replace(NUMBER, guardNumber);
+
+  const tokens = /["{}[\],]|-?\d[\d.eE+-]*/g;
+  for (let match = tokens.exec(json); match; match = tokens.exec(json)) {
+    const [token] = match;
+    if (token === '"') {
+      tokens.lastIndex = stringEnd(json, match.index);
+      if (open.at !== undefined) continue;
+      open.at = JSON.parse(json.slice(match.index, tokens.lastIndex)) as string;
+      open.keys?.push(open.at);
+      open.numbers?.delete(open.at);
+    } else if (token === ",") open.at = open.keys ? undefined : Number(open.at) + 1;
+    else if (token === "{" || token === "[") {
+      const { holder: parent, at = "" } = open;
+      const holder = parent && Object.hasOwn(parent, at) ? (parent as JsonObject)[at] : undefined;
+      outer.push(open);
+      open = { holder, keys: token === "{" ? [] : undefined, at: token === "{" ? undefined : 0, numbers: undefined };
+    } else if (token === "}" || token === "]") {
+      close(open);
+      open = outer.pop() ?? open;
+    } else if (isFragile(token)) open.numbers = (open.numbers ?? new Map()).set(String(open.at), token);
+  }
+  return found;
 }
 
-/** Throws as JSON.parse does. */
-export function parseExact(json: string): ExactJson {
+/** Throws as JSON.parse does. Use `hideNotes` for a value that is handed to a caller and not edited. */
+export function parseExact(json: string, { hideNotes = false } = {}): unknown {
   const value: unknown = JSON.parse(json);
-  const safe = FRAGILE.test(json) && !HOLDS_GUARD.test(json) ? guarded(json) : json;
-  if (safe.length === json.length)
-    return { value, stringify: (edited, indent) => JSON.stringify(edited, null, indent) };
-  return {
-    value: JSON.parse(safe),
-    stringify: (edited, indent) => JSON.stringify(edited, null, indent).replace(GUARDED, "$1"),
-  };
+  if (!MAY_BE_FRAGILE.test(json)) return value;
+  for (const [holder, spelling] of spellingsIn(json, [value])) {
+    for (const [key, literal] of spelling.numbers) (holder as JsonObject)[key] = standIn(literal);
+    setNote(holder, JSON.stringify(spelling), hideNotes);
+  }
+  return value;
 }
 
-/** JSON text with the numbers and keys as they were, for values that have been through the store. */
-export const unguarded = (json: string): string =>
-  json.replace(/"\ufdd0(-?\d[\d.eE+-]*)\ufdd0"|(?<=")\ufdd0(?=\d+":)/g, "$1");
+type Replacer = (this: JsonObject, key: string, value: unknown) => unknown;
+
+/** As JSON.stringify, with the numbers and keys of whatever `parseExact` read as they were. */
+export function stringifyExact(root: unknown, replacer?: Replacer, indent = 0): string {
+  if (!holdsSpelling(root)) return JSON.stringify(root, replacer, indent);
+  const step = " ".repeat(indent);
+
+  function write(holder: object, key: string, margin: string): string | undefined {
+    const given = (holder as Record<string, { toJSON?: unknown } | undefined>)[key];
+    const plain: unknown = typeof given?.toJSON === "function" ? given.toJSON() : given;
+    const value = replacer ? replacer.call(holder as JsonObject, key, plain) : plain;
+    if (typeof value !== "object" || value === null) return JSON.stringify(value);
+    const isList = Array.isArray(value);
+    const inner = margin + step;
+    const fields = speltFields(value).flatMap(({ key: name, literal }) => {
+      const text = literal ?? write(value, name, inner);
+      if (isList) return inner + (text ?? "null");
+      return text === undefined ? [] : `${inner}${JSON.stringify(name)}:${step && " "}${text}`;
+    });
+    const body = fields.length > 0 ? fields.join(",") + margin : "";
+    return isList ? `[${body}]` : `{${body}}`;
+  }
+  return write({ "": root }, "", step && "\n") ?? "null";
+}

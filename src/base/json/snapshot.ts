@@ -1,6 +1,7 @@
 import { hashText } from "../text/hash.ts";
 import { bytesOf } from "./measure.ts";
 import type { JsonObject } from "./object.ts";
+import { noteOn, setNote } from "./spelling.ts";
 
 /** A value's keys and scalars in reading order: the quickest form to compare a live object against. */
 export type Tape = unknown[];
@@ -14,6 +15,8 @@ export interface Snapshot {
 const LIST = Symbol("list");
 const OBJECT = Symbol("object");
 const END = Symbol("end");
+/** After the end of an object or list, before the note of how it was written. */
+const SPELT = Symbol("spelt");
 const MISMATCH = -1;
 /** Engines copy shorter substrings anyway. */
 const SHORTEST_SHARED_STRING = 13;
@@ -48,7 +51,10 @@ export function takeSnapshot(original: unknown, copyStrings = true): Snapshot {
     }
     tape.push(Array.isArray(value) ? LIST : OBJECT);
     const copy = Array.isArray(value) ? [...value].map(record) : recordFields(value as JsonObject);
+    const note = noteOn(value);
+    if (note !== undefined) setNote(copy, note);
     tape.push(END);
+    if (note !== undefined) tape.push(SPELT, note);
     return copy;
   }
 
@@ -105,7 +111,10 @@ function follow(given: unknown, tape: Tape, start: number): number {
       if (at === MISMATCH) return MISMATCH;
     }
   } else return value instanceof Uint8Array && sameBytes(value, tape[start]) ? at : MISMATCH;
-  return tape[at] === END ? at + 1 : MISMATCH;
+  if (tape[at] !== END) return MISMATCH;
+  const note = noteOn(value);
+  if (note === undefined) return at + 1;
+  return tape[at + 1] === SPELT && tape[at + 2] === note ? at + 3 : MISMATCH;
 }
 
 function sameBytes(bytes: Uint8Array, expected: unknown): boolean {

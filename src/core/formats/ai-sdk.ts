@@ -1,4 +1,5 @@
 import { invalidRequest } from "../../base/errors.ts";
+import { stringifyExact } from "../../base/json/exact.ts";
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
@@ -62,7 +63,7 @@ function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: b
     return part;
   }
   if (type.endsWith("json")) {
-    const edit = visit({ kind: "result", text: JSON.stringify(output.value ?? null), json: true, ...result });
+    const edit = visit({ kind: "result", text: stringifyExact(output.value ?? null), json: true, ...result });
     return edit == null ? part : { ...part, output: { ...output, type: failed ? "error-text" : "text", value: edit } };
   }
   const value = walkResultContent(output.value, `${place}.output.value`, result, visit, textOr(readAttachment));

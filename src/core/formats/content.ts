@@ -1,5 +1,7 @@
 // Content as most formats hold it: a string, or a list of typed parts.
+
 import { invalidRequest } from "../../base/errors.ts";
+import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { isObject, type JsonObject, withField } from "../../base/json/object.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { Format } from "./wire.ts";
@@ -72,8 +74,8 @@ export function walkText(part: JsonObject, place: string, visit: Visit, locked =
 
 /** Visits a call whose arguments are an object in `holder[key]`. */
 export function walkArguments(holder: JsonObject, key: string, call: Partial<Piece>, visit: Visit): JsonObject {
-  const edit = visit({ kind: "call", text: JSON.stringify(holder[key] ?? {}), json: true, ...call });
-  return edit == null ? holder : { ...holder, [key]: JSON.parse(edit) };
+  const edit = visit({ kind: "call", text: stringifyExact(holder[key] ?? {}), json: true, ...call });
+  return edit == null ? holder : { ...holder, [key]: parseExact(edit) };
 }
 
 /** A text part in place of another part. It takes over that part's cache marker. */

@@ -23,6 +23,7 @@ const ERROR_TYPES: Record<number, string> = {
   413: "request_too_large",
   500: "api_error",
   502: "api_error",
+  503: "overloaded_error",
 };
 
 /** The `type` of an error of Anthropic's or OpenAI's shape. */

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../base/json/exact.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import {
@@ -73,7 +74,7 @@ function walkResponse(value: unknown, place: string, visit: Visit, locked: boole
   const [first, ...others] = Object.entries(response);
   const sole = others.length === 0 && typeof first?.[1] === "string" ? { key: first[0], text: first[1] } : undefined;
   const failed = response.error != null;
-  const text = sole?.text ?? JSON.stringify(response);
+  const text = sole?.text ?? stringifyExact(response);
   const edit = visit({ kind: "result", id: stringOr(answer.id, name), name, text, json: !sole, failed, locked });
   // The response may refer to its media by name, so the two leave together, with their step.
   for (const part of objectsIn(answer.parts))
@@ -126,6 +127,7 @@ const STATUSES: Record<number, string> = {
   403: "PERMISSION_DENIED",
   500: "INTERNAL",
   502: "UNAVAILABLE",
+  503: "UNAVAILABLE",
 };
 
 export const gemini: Wire<RecallTools["gemini"]> = {

@@ -1,3 +1,4 @@
+import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
 import {
   joinContent,
@@ -53,9 +54,9 @@ function walkFunction(value: unknown, place: string, call: Pick<Piece, "id" | "l
   const name = requireString(called.name, `${place}.name`);
   const given = called.arguments ?? "";
   // Ollama and Hugging Face templates keep arguments as an object.
-  const text = typeof given === "string" ? given : JSON.stringify(given);
+  const text = typeof given === "string" ? given : stringifyExact(given);
   const edit = visit({ kind: "call", id: name, name, text, json: true, ...call });
-  return edit == null ? called : { ...called, arguments: typeof given === "string" ? edit : JSON.parse(edit) };
+  return edit == null ? called : { ...called, arguments: typeof given === "string" ? edit : parseExact(edit) };
 }
 
 function walkCall(call: JsonObject, place: string, visit: Visit): JsonObject {

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../base/json/exact.ts";
 import type { Media } from "../tokens/media.ts";
 
 /** `tool` is an entry that holds results. In some formats it may hold the user's words as well. */
@@ -50,7 +51,7 @@ const SEALED_KEY = /^encrypted_|signature$/i;
 /** A piece for content that Holdall does not interpret, counted by its JSON. */
 export function opaquePiece(value: unknown): Piece {
   let sealed = 0;
-  const text = JSON.stringify(value, (key, item: unknown) => {
+  const text = stringifyExact(value, (key, item: unknown) => {
     if (key === "cache_control") return undefined;
     if (typeof item !== "string" || !SEALED_KEY.test(key)) return item;
     sealed += item.length;

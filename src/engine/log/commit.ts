@@ -2,6 +2,7 @@ import type { Insertable } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
 import { checksumOf } from "../store/codec.ts";
+import { escapeGuards } from "../store/guarded-form.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, insertRows, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
@@ -124,7 +125,7 @@ export async function commit(store: Store, log: Log, { branch, call, sizes, stat
       await db.deleteFrom("calls").where("session", "=", session).where("epoch", "in", epochs).execute();
     if (!call) return;
     const seq = after.last_call;
-    const record = JSON.stringify(call.record);
+    const record = escapeGuards(JSON.stringify(call.record));
     await insertRows(db, "calls", [{ session, seq, epoch: call.epoch ?? seq, entry: after.head, record }]);
     if (!sizes?.entries.length) return;
     const rows = JSON.stringify(sizes.entries.toReversed().map((pieces, i) => [seqs[i], ...pieces]));

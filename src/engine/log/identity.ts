@@ -3,6 +3,7 @@ import { bytesOf } from "../../base/json/measure.ts";
 import { isObject, type JsonObject } from "../../base/json/object.ts";
 import { matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
 import { withoutCacheMarkers } from "../../core/formats/index.ts";
+import { guardedForm } from "../store/guarded-form.ts";
 
 export interface Identity {
   /** Equal for entries that say the same. Stored logs depend on it, so it must never change. */
@@ -39,5 +40,5 @@ export function identify(entry: JsonObject): Identity {
   // Callers turn a string into a text part to give it a marker, and back again afterwards.
   const isSoleText = others.length === 0 && isObject(part) && part.type === "text" && Object.keys(part).length === 2;
   const plain = isSoleText ? { ...bare, content: part.text } : bare;
-  return { hash: fingerprint(JSON.stringify(canonical(plain))), marked: bare !== entry };
+  return { hash: fingerprint(JSON.stringify(canonical(guardedForm(plain)))), marked: bare !== entry };
 }

@@ -1,5 +1,6 @@
 import type { Format } from "../../core/formats/index.ts";
 import { decode } from "../store/codec.ts";
+import { unguardedCall } from "../store/guarded-form.ts";
 import { type Db, type SessionRow, sessionRows } from "../store/tables.ts";
 import type { CallRecord, SessionState } from "./records.ts";
 
@@ -143,7 +144,7 @@ export class Log {
       [this.lastCall, this.#callBytes] = [undefined, 0];
     }
     for (const { seq, epoch, entry, record } of rows) {
-      this.lastCall = { ...decode<CallRecord>(record), seq, epoch, entry: this.link(entry) };
+      this.lastCall = { ...decode<CallRecord>(unguardedCall(record)), seq, epoch, entry: this.link(entry) };
       this.calls.set(seq, this.lastCall);
       this.#callsByEntry.set(this.lastCall.entry, this.lastCall);
       this.#callBytes += 200 + 4 * record.length;

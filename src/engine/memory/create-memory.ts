@@ -1,5 +1,5 @@
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
-import { dig } from "../../base/json/object.ts";
+import { dig, isObject } from "../../base/json/object.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
 import { select } from "../../core/search/select.ts";
 import { type GuardedLlm, requireLlm } from "../llm/llm.ts";
@@ -90,6 +90,8 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
     },
 
     async extract(session) {
+      // A whole Session will do, so other fields are in question only when one of these is missing.
+      if (isObject(session) && !(session.user && session.id)) checkOptionNames(session, ["user", "id"]);
       const id = checkName("session", dig(session, "id") ?? session);
       if (typeof session !== "string" && session.user !== user)
         throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");

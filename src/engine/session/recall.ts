@@ -1,4 +1,5 @@
 import { describe, HoldallError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json/object.ts";
 import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, positionOf, refOf } from "../../core/outline/marks.ts";
 import { entryText, SOURCES } from "../../core/recall/entry-text.ts";
@@ -10,6 +11,7 @@ import type { Tokenizer } from "../../core/tokens/counter.ts";
 import { branchTo, type Link, type Log } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
 import { memorySearch } from "../memory/create-memory.ts";
+import { guardedForm } from "../store/guarded-form.ts";
 import type { Services } from "./services.ts";
 
 function allLinks(log: Log): Link[] {
@@ -57,6 +59,12 @@ async function search({ index }: Services, log: Log, wholes: Whole[], query: str
   return select([...byWords, ...byMeaning], query, fill);
 }
 
+/** The ref that release 0.1.0 gave an entry, which its stored stubs still carry. */
+function guardedRef(log: Log, position: number, { entry }: Passage): string {
+  const { role, pieces } = readPieces(wireOf(log.format), guardedForm(entry) as JsonObject);
+  return refOf(position, checkLetters(role, pieces));
+}
+
 /** Looks on every branch, since a ref may outlive the branch that it was made on. */
 export async function recallFrom(
   services: Services,
@@ -73,7 +81,9 @@ export async function recallFrom(
   const position = positionOf(ref) ?? -1;
   const inUse = branchTo(log.head).slice(position, position + 1);
   for (const candidates of [inUse, links.filter(({ length }) => length === position + 1)]) {
-    const whole = (await wholesAt(services, log, candidates)).findLast(({ passage }) => passage.id === ref);
+    const whole = (await wholesAt(services, log, candidates)).findLast(
+      ({ passage }) => passage.id === ref || guardedRef(log, position, passage) === ref,
+    );
     if (whole) return [pageOf(whole.passage, offset ?? 0, budget, count)];
   }
   throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);

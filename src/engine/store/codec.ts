@@ -1,9 +1,11 @@
 // How values become text in the store, and come back the same.
 import { crc32 } from "node:zlib";
 import { HoldallError, invalidOption } from "../../base/errors.ts";
-import { unguarded } from "../../base/json/exact.ts";
+import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { bytesOf } from "../../base/json/measure.ts";
 import type { JsonObject } from "../../base/json/object.ts";
+import { holdsSpelling } from "../../base/json/spelling.ts";
+import { escapeGuards, unguardedEntry } from "./guarded-form.ts";
 
 /** What AI SDK messages may hold and JSON cannot. */
 const KINDS = {
@@ -36,14 +38,21 @@ function withBase64(this: JsonObject, key: string, value: unknown): unknown {
   return bytes ? Buffer.from(bytes).toString("base64") : value;
 }
 
-/** The entry's JSON. If it holds bytes, URLs or dates: a list of that JSON and their paths. */
+/** Ends the list of an entry that came as JSON text, and whose numbers or keys JSON.parse would not give back as written. */
+const EXACT = "exact";
+
+/** The entry's JSON. If it holds bytes, URLs or dates, or must be read exactly: a list of that JSON and their paths. */
 export function encodeEntry(entry: JsonObject): string {
   const specials = findSpecials(entry, [], []);
-  return specials.length === 0 ? JSON.stringify(entry) : JSON.stringify([entry, specials], withBase64);
+  if (holdsSpelling(entry)) return escapeGuards(stringifyExact([entry, specials, EXACT], withBase64));
+  return escapeGuards(specials.length === 0 ? JSON.stringify(entry) : JSON.stringify([entry, specials], withBase64));
 }
 
-export function decodeEntry(text: string): JsonObject {
-  const value = decode<JsonObject | [JsonObject, Special[]]>(text);
+export function decodeEntry(stored: string): JsonObject {
+  const text = unguardedEntry(stored);
+  const isExact = text !== stored || text.endsWith(`"${EXACT}"]`);
+  const parse = isExact ? (json: string) => parseExact(json, { hideNotes: true }) : undefined;
+  const value = decode<JsonObject | [JsonObject, Special[]]>(text, parse);
   if (!Array.isArray(value)) return value;
   const [entry, specials] = value;
   for (const [kind, ...path] of specials) {
@@ -68,9 +77,9 @@ export function storedEntry({ body, checksum }: { body: string; checksum: number
   return decodeEntry(body);
 }
 
-export function decode<T>(text: string): T {
+export function decode<T>(text: string, parse: (json: string) => unknown = JSON.parse): T {
   try {
-    return JSON.parse(text) as T;
+    return parse(text) as T;
   } catch {
     // The parser's own message would quote the text.
     throw damaged();
@@ -78,7 +87,7 @@ export function decode<T>(text: string): T {
 }
 
 /** Plain JSON for output, with bytes in base64. */
-export const entryJson = (value: object): string => unguarded(JSON.stringify(value, withBase64));
+export const entryJson = (value: object): string => stringifyExact(value, withBase64);
 
 export function timeOf(at: unknown): number | undefined {
   if (at === undefined) return undefined;

@@ -1,5 +1,5 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import type Sqlite from "better-sqlite3";
 import { Kysely, SqliteDialect, sql } from "kysely";
 import { HoldallError, messageOf } from "../../base/errors.ts";
@@ -73,14 +73,34 @@ async function connect(path: string): Promise<Sqlite.Database> {
   }
 }
 
+/** Tells a file from another that has taken its path. */
+function fileAt(path: string): string | undefined {
+  const found = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return found && `${found.dev} ${found.ino}`;
+}
+
+/** SQLite goes on writing to a file that was removed or replaced, where nobody will find the data. */
+function watchFile(path: string): () => void {
+  if (path === ":memory:") return () => {};
+  const absolute = resolve(path);
+  const opened = fileAt(absolute);
+  return () => {
+    if (fileAt(absolute) === opened) return;
+    const message = `Cannot use the store ${path}: it was removed or replaced while open. Open it again.`;
+    throw new HoldallError("STORE_UNAVAILABLE", message);
+  };
+}
+
 export async function openSqlite(path: string): Promise<Driver> {
   const database = await connect(path);
+  const requireFile = watchFile(path);
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
   const within = <T>(begin: string, work: (db: Db) => Promise<T>): Promise<T> =>
     db.connection().execute(async (connection) => {
       database.exec(begin);
       try {
         const result = await work(connection);
+        requireFile();
         database.exec("commit");
         return result;
       } finally {

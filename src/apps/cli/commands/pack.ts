@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { stringifyExact } from "../../../base/json/exact.ts";
 import type { PackOptions } from "../../../core/planner/index.ts";
 import { budgetFlag, formatFlag, repeatable, share, wholeNumber } from "../flags.ts";
 import type { InputFlags } from "../input/conversations.ts";
@@ -34,7 +35,7 @@ async function run(file: string | undefined, flags: PackFlags): Promise<void> {
   });
   for (const { saved, packed } of results) {
     const indent = process.stdout.isTTY && results.length === 1 ? 2 : undefined;
-    print(saved.stringify(flags.report ? packed : packed.request, indent));
+    print(stringifyExact(flags.report ? packed : packed.request, undefined, indent));
     remark([`${saved.name} (${saved.format})`, ...picture(packed.report)].join("\n"));
   }
 }

@@ -6,7 +6,8 @@ import type { EditorSettings } from "../../proxy/editor.ts";
 import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
 import { budgetFlag, duration, repeatable, share, wholeNumber } from "../flags.ts";
 import { endpointOf, withEndpointFlags } from "../model-flags.ts";
-import { print, remark } from "../terminal.ts";
+import { openLog } from "../open-log.ts";
+import { remark } from "../terminal.ts";
 
 interface ServeFlags extends EmbedderFlags {
   upstream: string;
@@ -55,7 +56,7 @@ function engineSettings(flags: ServeFlags): EditorSettings["engine"] {
   if (!model && (baseUrl || contextWindow))
     throw new HoldallError("INVALID_OPTIONS", "--summary-url and --summary-context-window need --summary-model.");
   if (store === ":memory:")
-    throw new HoldallError("INVALID_OPTIONS", "The proxy's threads cannot share :memory:. Give --store a path.");
+    throw new HoldallError("INVALID_OPTIONS", "The proxy's processes cannot share :memory:. Give --store a path.");
   if (store === undefined && (model || memory || collections || retention || embedder))
     throw new HoldallError(
       "INVALID_OPTIONS",
@@ -72,17 +73,13 @@ function engineSettings(flags: ServeFlags): EditorSettings["engine"] {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  const [{ startProxy }, { checkPrepareOptions }] = [
-    await import("../../proxy/server.ts"),
-    await import("../../../engine/session/prepare/options.ts"),
-  ];
+  const { startProxy } = await import("../../proxy/server.ts");
   const { host, budget, headroom, pin: pins, maxResultTokens } = flags;
   const [upstream, pack, engine] = [
     upstreamOf(flags.upstream),
     { budget, headroom, pins, maxResultTokens },
     engineSettings(flags),
   ];
-  checkPrepareOptions({ ...pack, ...engine?.prepare });
   const maxBodyBytes = flags.maxBody * 2 ** 20;
   const token = process.env.HOLDALL_TOKEN || undefined;
   const proxy = await startProxy({
@@ -93,7 +90,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     maxBodyBytes,
     pack,
     engine,
-    log: (line) => print(JSON.stringify(line)),
+    log: openLog(),
   });
   const stopping = new AbortController();
   const signalled = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, stopping)));

@@ -1,11 +1,10 @@
 import { describe, faultAt, HoldallError } from "../../../base/errors.ts";
-import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
 import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
 import { FORMATS, type Format, wireOf } from "../../../core/formats/index.ts";
 import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeMessage } from "./claude-code-log.ts";
 import { codexRequest, isCodexCompaction, isCodexEvent } from "./codex-log.ts";
 import { inferFormat } from "./infer-format.ts";
-import { type JsonValue, jsonValues } from "./json-values.ts";
+import { jsonValues } from "./json-values.ts";
 import type { Source } from "./read-text.ts";
 
 export interface InputFlags {
@@ -24,8 +23,6 @@ export interface SavedConversation {
   pins: string[];
   /** The log also holds calls from before a compaction, which the request leaves out. */
   compacted?: boolean;
-  /** Writes the request, or an edited copy, without rounding its numbers. */
-  stringify: ExactJson["stringify"];
   /** For JSON Lines of messages, the line of each. */
   lines?: number[];
 }
@@ -54,20 +51,14 @@ export function naming<T>({ name, lines }: Pick<SavedConversation, "name" | "lin
   }
 }
 
-function conversationOf(name: string, { value, stringify }: ExactJson, flags: InputFlags): SavedConversation {
+function conversationOf(name: string, value: unknown, flags: InputFlags): SavedConversation {
   const request = requestIn(value) ?? [value];
   const record = isObject(value) ? value : {};
   const model = flags.model ?? (stringOr(record.model) || undefined);
   const stated = FORMATS.find((format) => format === record.format);
   const format = flags.format ?? stated ?? naming({ name }, () => inferFormat(request, model));
   const pins = record.request === request ? objectsIn(record.pins).flatMap(({ text }) => stringOr(text) || []) : [];
-  return { name, request, format, model, pins, stringify };
-}
-
-/** One value made of many lines. It is parsed as a whole again, so that one `stringify` serves for all of it. */
-function combined(values: JsonValue[], combine: (events: JsonObject[]) => unknown): ExactJson {
-  const whole = parseExact(`[${values.map(({ value, stringify }) => stringify(value)).join()}]`);
-  return { ...whole, value: combine((whole.value as unknown[]).flat().filter(isObject)) };
+  return { name, request, format, model, pins };
 }
 
 /** A conversation that is yet to be read, so that a fault in one line need not stop the others. */
@@ -93,17 +84,16 @@ export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
       ({ read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" } as const);
   if (log) {
     refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");
-    const saved = conversationOf(name, combined(values, log.read), { ...flags, format: flags.format ?? log.format });
+    const saved = conversationOf(name, log.read(events), { ...flags, format: flags.format ?? log.format });
     return [{ name, read: () => ({ ...saved, compacted: events.some(log.isCompaction) }) }];
   }
   if (requestIn(values[0]?.value)) {
     refuseFirst(requestIn, "a request like the lines before it");
     return values.map((value) => {
       const own = values.length > 1 ? `${name}, line ${value.line}` : name;
-      return { name: own, read: () => conversationOf(own, value, flags) };
+      return { name: own, read: () => conversationOf(own, value.value, flags) };
     });
   }
   refuseFirst(isEntry, `a message or a request with one of the fields ${LIST_FIELDS.join(", ")}`);
-  const messages = combined(values, (entries) => entries);
-  return [{ name, read: () => ({ ...conversationOf(name, messages, flags), lines: values.map(({ line }) => line) }) }];
+  return [{ name, read: () => ({ ...conversationOf(name, events, flags), lines: values.map(({ line }) => line) }) }];
 }

@@ -1,10 +1,11 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { faultAt, HoldallError } from "../../../base/errors.ts";
-import { type ExactJson, parseExact } from "../../../base/json/exact.ts";
+import { parseExact } from "../../../base/json/exact.ts";
 import { parseJson } from "../../../base/json/object.ts";
 import type { Source } from "./read-text.ts";
 
-export interface JsonValue extends ExactJson {
+export interface JsonValue {
+  value: unknown;
   /** The line on which it starts, from 1. */
   line: number;
 }
@@ -40,7 +41,7 @@ function syntaxError(name: string, text: string, firstLine: number): HoldallErro
 
 function parseAt(name: string, text: string, line: number): JsonValue {
   try {
-    return { ...parseExact(text), line };
+    return { value: parseExact(text), line };
   } catch {
     throw syntaxError(name, text, line);
   }

@@ -1,4 +1,5 @@
 // Reads a request against the log: which of its entries are logged already, and which are new.
+
 import { isObject, type JsonObject } from "../../../base/json/object.ts";
 import type { Warning } from "../../../base/warnings.ts";
 import {
@@ -16,6 +17,7 @@ import type { Link, Log } from "../../log/log.ts";
 import { readHistory } from "../../log/read-entries.ts";
 import { forgottenEntries } from "../../memory/conversations.ts";
 import { encodeEntry } from "../../store/codec.ts";
+import { guardedForm } from "../../store/guarded-form.ts";
 import type { Store } from "../../store/store.ts";
 import { closeInterruptedCalls } from "./close-calls.ts";
 import { lastCallOn } from "./sent.ts";
@@ -110,7 +112,9 @@ export async function readRequest(store: Store, log: Log, given: object, options
     logged,
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
     marked,
-    policy: fingerprint(JSON.stringify([envelope.preamble.system, envelope.preamble.tools, hashes.slice(0, lead)])),
+    policy: fingerprint(
+      JSON.stringify([envelope.preamble.system, guardedForm(envelope.preamble.tools), hashes.slice(0, lead)]),
+    ),
     warnings: closed ? [{ code: "INTERRUPTED_CALL", message }] : [],
   };
 }

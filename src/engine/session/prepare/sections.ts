@@ -1,6 +1,6 @@
 // The caller's sections, as items of a note.
 
-import { messageOf } from "../../../base/errors.ts";
+import { bounded, describe, messageOf } from "../../../base/errors.ts";
 import type { Warning } from "../../../base/warnings.ts";
 import { assembleParts } from "../../../core/assemble/assemble.ts";
 import type { Section } from "../../../core/assemble/section.ts";
@@ -48,7 +48,7 @@ async function withinCap(section: SessionSection, room: SectionRoom, warnings: W
   } catch (error) {
     warnings.push({
       code: "SUMMARY_FAILED",
-      message: `The section ${JSON.stringify(section.id)} was truncated instead. ${messageOf(error)}`,
+      message: `The section ${describe(section.id)} was truncated instead. ${messageOf(error)}`,
     });
     return { ...section, maxTokens: Math.max(1, cap) };
   }
@@ -68,10 +68,10 @@ export async function sectionItems(
     0,
   );
   const { parts, report } = assembleParts(capped, { budget: Math.max(1, room.tokens + pinned), tokenizer: room.count });
-  const dropped = report.sections.filter(({ fate }) => fate === "dropped").map(({ id }) => JSON.stringify(id));
+  const dropped = report.sections.filter(({ fate }) => fate === "dropped").map(({ id }) => describe(id));
   if (dropped.length > 0) {
     const message = `The sections ${dropped.join(", ")} did not fit the ${room.tokens} tokens that sections get. Make them truncatable, or pin them.`;
-    warnings.push({ code: "SECTION_DROPPED", message });
+    warnings.push({ code: "SECTION_DROPPED", message: bounded(message) });
   }
   const given = new Map(sections.map((section) => [section.id, section]));
   return parts.map(({ section, text }) => itemOf(given.get(section.id) ?? section, text));

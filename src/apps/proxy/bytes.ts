@@ -1,0 +1,59 @@
+/** Below this, a mapping of its own costs more than waiting for the garbage collector. */
+const LEAST_MAPPED = 64 * 1024;
+/** TLS copies all that it is given at once, so a body is written in slices. */
+const SLICE_BYTES = 256 * 1024;
+
+/**
+ * A body in memory that grows without being copied, and goes back to the system as soon as it is released.
+ * Left to the garbage collector, several dead bodies would be resident beside each live one.
+ */
+export class Bytes {
+  readonly #memory: ArrayBuffer;
+  #length = 0;
+  #users = 1;
+  #isReleased = false;
+  /** Called when the memory has been given back. */
+  onFreed: (() => void) | undefined;
+
+  constructor(mostBytes: number) {
+    this.#memory =
+      mostBytes < LEAST_MAPPED ? new ArrayBuffer(mostBytes) : new ArrayBuffer(0, { maxByteLength: mostBytes });
+  }
+
+  get length(): number {
+    return this.#length;
+  }
+
+  /** Valid until the release. */
+  get view(): Uint8Array {
+    return new Uint8Array(this.#memory, 0, this.#length);
+  }
+
+  append(chunk: Uint8Array): void {
+    if (this.#memory.resizable) this.#memory.resize(this.#length + chunk.length);
+    new Uint8Array(this.#memory).set(chunk, this.#length);
+    this.#length += chunk.length;
+  }
+
+  /** Keeps the memory until `write` has settled, even if it is released meanwhile. */
+  async lend(write: (slices: Uint8Array[]) => Promise<void>): Promise<void> {
+    const { view } = this;
+    const slices: Uint8Array[] = [];
+    for (let at = 0; at < view.length; at += SLICE_BYTES) slices.push(view.subarray(at, at + SLICE_BYTES));
+    this.#users++;
+    await write(slices).finally(() => this.#dropUser());
+  }
+
+  release(): void {
+    if (this.#isReleased) return;
+    this.#isReleased = true;
+    this.#dropUser();
+  }
+
+  #dropUser(): void {
+    if (--this.#users > 0) return;
+    this.#length = 0;
+    if (this.#memory.resizable) this.#memory.resize(0);
+    this.onFreed?.();
+  }
+}

@@ -1,0 +1,56 @@
+// Messages between the proxy and an editor, each with a body beside it. Node's own channel would copy that body three times.
+import type { Duplex } from "node:stream";
+import { deserialize, serialize } from "node:v8";
+import { Bytes } from "./bytes.ts";
+
+/** The lengths of the message and of the body, which follow in that order. */
+const PREFIX_BYTES = 8;
+
+export type Send<Message> = (message: Message, body?: Bytes | Uint8Array) => void;
+
+/** The receiver releases each body. A broken socket is left to whoever watches it close. */
+export function openChannel<Sent, Received>(
+  socket: Duplex,
+  receive: (message: Received, body: Bytes) => void,
+): Send<Sent> {
+  function* readFrames(): Generator<number, never, Bytes> {
+    for (;;) {
+      const prefix = Buffer.from((yield PREFIX_BYTES).view);
+      const message = deserialize(Buffer.from((yield prefix.readUInt32LE(0)).view)) as Received;
+      receive(message, yield prefix.readUInt32LE(4));
+    }
+  }
+  const frames = readFrames();
+  let wanted = frames.next().value;
+  let part = new Bytes(wanted);
+  socket.on("error", () => socket.destroy());
+  socket.on("close", () => part.release());
+  socket.on("data", (chunk: Buffer) => {
+    for (let at = 0; at < chunk.length || wanted === 0; ) {
+      const piece = chunk.subarray(at, at + wanted - part.length);
+      part.append(piece);
+      at += piece.length;
+      if (part.length < wanted) return;
+      wanted = frames.next(part).value;
+      part = new Bytes(wanted);
+    }
+  });
+
+  function write(parts: Uint8Array[]): Promise<void> {
+    return new Promise((resolve) => {
+      socket.cork();
+      for (const [i, each] of parts.entries()) socket.write(each, i === parts.length - 1 ? () => resolve() : undefined);
+      socket.uncork();
+    });
+  }
+
+  return (message, body = new Uint8Array()) => {
+    const head = serialize(message);
+    const prefix = Buffer.alloc(PREFIX_BYTES);
+    prefix.writeUInt32LE(head.length, 0);
+    prefix.writeUInt32LE(body.length, 4);
+    void (body instanceof Bytes
+      ? body.lend((slices) => write([prefix, head, ...slices]))
+      : write([prefix, head, body]));
+  };
+}

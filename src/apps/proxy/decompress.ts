@@ -1,0 +1,33 @@
+import type { Transform } from "node:stream";
+import zlib from "node:zlib";
+import { Bytes } from "./bytes.ts";
+
+const DECOMPRESSORS = new Map<unknown, (() => Transform) | undefined>([
+  ["gzip", zlib.createGunzip],
+  ["deflate", zlib.createInflate],
+  ["br", zlib.createBrotliDecompress],
+  // From Node 22.15 on.
+  ["zstd", (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress],
+]);
+
+/** Undefined if it passes `limit` bytes. A body that cannot be decompressed stays as it is, and then passes as no JSON. */
+export async function decompressed(
+  body: Bytes,
+  encoding: string | undefined,
+  limit: number,
+): Promise<Bytes | undefined> {
+  const create = DECOMPRESSORS.get(encoding?.toLowerCase());
+  if (!create) return body;
+  const plain = new Bytes(limit);
+  try {
+    for await (const chunk of create().end(body.view) as AsyncIterable<Buffer>) {
+      if (plain.length + chunk.length > limit) return void plain.release();
+      plain.append(chunk);
+    }
+  } catch {
+    plain.release();
+    return body;
+  }
+  body.release();
+  return plain;
+}

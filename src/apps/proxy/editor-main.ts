@@ -1,0 +1,63 @@
+// The program that an editor's process runs. Its other end is editor-process.ts.
+import { Socket } from "node:net";
+import { failedEdit } from "../../adapters/http/edit.ts";
+import { HoldallError } from "../../base/errors.ts";
+import type { Bytes } from "./bytes.ts";
+import { openChannel } from "./channel.ts";
+import { decompressed } from "./decompress.ts";
+import { type Editor, type EditorSettings, openEditor } from "./editor.ts";
+import { type Answer, CHANNEL_FD, type Order, type Result, type Task } from "./orders.ts";
+
+// A terminal or a service manager signals the whole group, and the proxy still has requests to finish.
+for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => {});
+
+const socket = new Socket({ fd: CHANNEL_FD });
+const running = new Map<number, AbortController>();
+let editor: Editor | undefined;
+
+const answer = openChannel<Answer, Order>(socket, (order, body) => {
+  if (order.kind === "open") void open(order.settings);
+  else if (order.kind === "start") void start(order.id, order.task, body);
+  else running.get(order.id)?.abort();
+});
+
+socket.once("close", async () => {
+  await editor?.close();
+  process.exit();
+});
+
+async function open(settings: EditorSettings): Promise<void> {
+  try {
+    editor = await openEditor(settings);
+    answer({ kind: "opened" });
+  } catch (error) {
+    if (!(error instanceof HoldallError)) throw error;
+    answer({ kind: "unopened", code: error.code, message: error.message });
+  }
+}
+
+async function run(id: number, task: Task, sent: Bytes, signal: AbortSignal): Promise<[Result, Uint8Array?]> {
+  if (task.kind === "usage") return [void (await editor?.recordUsage(task.session, task.usage))];
+  const body = await decompressed(sent, task.encoding, task.limit);
+  if (!body) return ["too-large"];
+  const waiting = setImmediate(() => answer({ kind: "waiting", id }));
+  try {
+    const edit = signal.aborted ? undefined : await editor?.edit({ ...task.attempt, body: body.view }, task.session);
+    if (!edit || "reason" in edit) return [edit];
+    return edit.body ? [{ ...edit, body: undefined }, edit.body] : [{ ...edit, body: undefined }];
+  } finally {
+    clearImmediate(waiting);
+    body.release();
+  }
+}
+
+async function start(id: number, task: Task, body: Bytes): Promise<void> {
+  const cancelling = new AbortController();
+  running.set(id, cancelling);
+  const [result, edited] = await run(id, task, body, cancelling.signal).catch((error: unknown): [Result] => [
+    failedEdit(error),
+  ]);
+  running.delete(id);
+  body.release();
+  answer({ kind: "done", id, result }, edited);
+}

@@ -1,0 +1,123 @@
+// An editor runs in a process, not a thread: when a thread's heap fills inside JSON.parse, V8 ends the whole process.
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Duplex } from "node:stream";
+import { fileURLToPath } from "node:url";
+import { HoldallError } from "../../base/errors.ts";
+import type { Bytes } from "./bytes.ts";
+import { openChannel, type Send } from "./channel.ts";
+import type { EditorSettings } from "./editor.ts";
+import { type Answer, CHANNEL_FD, type Order, type Result, type Task } from "./orders.ts";
+
+const PROGRAM = fileURLToPath(new URL("./editor-main.js", import.meta.url));
+/** Counting cannot be interrupted, and ending the process loses its caches. So abandoned work may run on this long. */
+const ABANDONED_MS = 1000;
+
+/** The process was ended from outside or by V8, which is what a full heap leads to. */
+export class EditorLost extends Error {
+  override readonly name = "EditorLost";
+  /** Whether it had been given no other task, whose leavings could have filled its heap. */
+  readonly wasFresh: boolean;
+
+  constructor(wasFresh: boolean) {
+    super("The editor's process ended.");
+    this.wasFresh = wasFresh;
+  }
+}
+
+export interface Done {
+  result: Result;
+  body: Bytes;
+}
+
+interface Pending {
+  resolve(done: Done): void;
+  reject(error: Error): void;
+  onWaiting: (() => void) | undefined;
+  isAbandoned: boolean;
+}
+
+export class EditorProcess {
+  /** Rejects if the settings are wrong or the store cannot be opened. */
+  readonly opened: Promise<void>;
+  readonly exited: Promise<void>;
+  /** False from the moment that it is known to be ending. */
+  isUsable = true;
+  readonly #child: ChildProcess;
+  readonly #socket: Duplex;
+  readonly #send: Send<Order>;
+  readonly #pending = new Map<number, Pending>();
+  #lastId = 0;
+
+  constructor(settings: EditorSettings, heapMegabytes: number) {
+    const flags = [`--max-old-space-size=${heapMegabytes}`, "--max-semi-space-size=4"];
+    this.#child = spawn(process.execPath, [...flags, PROGRAM], {
+      stdio: ["ignore", "ignore", "inherit", "pipe"],
+      windowsHide: true,
+    });
+    this.#socket = this.#child.stdio[CHANNEL_FD] as Duplex;
+    let opening: { resolve(): void; reject(error: Error): void };
+    this.opened = new Promise((resolve, reject) => {
+      opening = { resolve, reject };
+    });
+    this.#send = openChannel<Order, Answer>(this.#socket, (answer, body) => {
+      if (answer.kind === "opened") opening.resolve();
+      else if (answer.kind === "unopened") {
+        opening.reject(new HoldallError(answer.code, answer.message));
+        void this.close();
+      } else if (answer.kind === "waiting") this.#pending.get(answer.id)?.onWaiting?.();
+      else this.#pending.get(answer.id)?.resolve({ result: answer.result, body });
+    });
+    this.exited = new Promise((resolve) => {
+      const end = (error: Error): void => {
+        this.isUsable = false;
+        opening.reject(error);
+        for (const { reject } of this.#pending.values()) reject(error);
+        resolve();
+      };
+      this.#child.on("error", end);
+      // An uncaught exception exits with 1.
+      this.#child.once("close", (code) =>
+        end(code === 1 ? new Error("The editor failed.") : new EditorLost(this.#lastId <= 1)),
+      );
+    });
+    this.#send({ kind: "open", settings });
+  }
+
+  /** After an abort it still settles only when the editor is free of the task. */
+  async run(task: Task, body?: Bytes, signal?: AbortSignal, onWaiting?: () => void): Promise<Done> {
+    await this.opened;
+    signal?.throwIfAborted();
+    if (!this.isUsable) throw new EditorLost(false);
+    const id = ++this.#lastId;
+    let timer: NodeJS.Timeout | undefined;
+    const abandon = (): void => {
+      Object.assign(this.#pending.get(id) ?? {}, { isAbandoned: true });
+      this.#send({ kind: "cancel", id });
+      timer = setInterval(() => this.#endIfAbandoned(), ABANDONED_MS);
+    };
+    signal?.addEventListener("abort", abandon);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#pending.set(id, { resolve, reject, onWaiting, isAbandoned: false });
+        this.#send({ kind: "start", id, task }, body);
+      });
+    } finally {
+      this.#pending.delete(id);
+      clearInterval(timer);
+      signal?.removeEventListener("abort", abandon);
+    }
+  }
+
+  /** The editor closes its store first. */
+  close(): Promise<void> {
+    this.isUsable = false;
+    this.#socket.end();
+    return this.exited;
+  }
+
+  #endIfAbandoned(): void {
+    if (![...this.#pending.values()].every(({ isAbandoned }) => isAbandoned)) return;
+    this.isUsable = false;
+    this.#child.kill("SIGKILL");
+  }
+}

@@ -1,0 +1,24 @@
+// What bounds the proxy's memory. `bench/proxy-memory.mjs` measures the sum, and docs/integrations.md states each limit.
+const MB = 2 ** 20;
+
+/** A body up to this size is ordinary. Larger ones have their own room and their own editor, so they hold up no others. */
+export const ORDINARY_BYTES = 2 * MB;
+/** For the ordinary bodies that are kept in case a request must be sent again. Large ones share `--max-body`. */
+export const ORDINARY_ROOM_BYTES = 64 * MB;
+/** For the ordinary bodies that are being edited, or are edited and not yet sent. */
+export const ORDINARY_EDITING_BYTES = 16 * MB;
+/** A large body of unknown length holds ordinary room while it waits, so too many of them would leave none. */
+export const MOST_LARGE_WAITING = 24;
+
+export const MOST_REQUESTS = 1000;
+export const MOST_CONNECTIONS = 4000;
+
+/** How long a request waits for room or for its turn, and how long a body may stall. */
+export const PATIENCE_MS = 30_000;
+export const RETRY_AFTER_SECONDS = 5;
+
+/** The heaps of the two editors, in megabytes. An engine has caches of its own. */
+export function heapsOf(maxBodyBytes: number, hasStore: boolean): { ordinary: number; large: number } {
+  const engine = hasStore ? 256 : 0;
+  return { ordinary: 224 + engine, large: Math.max(320, (5 * maxBodyBytes) / MB) + engine };
+}
