@@ -21,7 +21,9 @@ function read(pid, file) {
 /** The proxy's, then each editor's. Pages that they share, such as Node's own code, count in each. */
 function residentMegabytes() {
   const editors = read(proxy.pid, `task/${proxy.pid}/children`).split(" ").filter(Boolean);
-  return [proxy.pid, ...editors].map((pid) => Math.round(Number(/VmRSS:\s*(\d+)/.exec(read(pid, "status"))?.[1] ?? 0) / 1024));
+  return [proxy.pid, ...editors].map((pid) =>
+    Math.round(Number(/VmRSS:\s*(\d+)/.exec(read(pid, "status"))?.[1] ?? 0) / 1024),
+  );
 }
 
 const sum = (figures) => figures.reduce((a, b) => a + b, 0);
@@ -42,14 +44,17 @@ async function measure(name, load) {
   const started = performance.now();
   const answers = (await load()).flat();
   clearInterval(sampling);
-  const tally = [...new Set(answers)].map((answer) => `${answers.filter((each) => each === answer).length} × ${answer}`);
+  const tally = [...new Set(answers)].map(
+    (answer) => `${answers.filter((each) => each === answer).length} × ${answer}`,
+  );
   const seconds = Math.round((performance.now() - started) / 1000);
   console.log(`${name}: ${sum(peak)} MB (${peak.join(" + ")}), ${seconds} s; ${tally.join(", ")}`);
 }
 
 const bodyOf = (messages) => Buffer.from(JSON.stringify({ model: "gpt-4o", messages }));
 const say = (content) => ({ role: "user", content });
-const image = (bytes) => say([{ type: "image_url", image_url: { url: `data:image/png;base64,${randomBytes(bytes).toString("base64")}` } }]);
+const image = (bytes) =>
+  say([{ type: "image_url", image_url: { url: `data:image/png;base64,${randomBytes(bytes).toString("base64")}` } }]);
 const atOnce = (count, send) => Promise.all(Array.from({ length: count }, (_, i) => send(i)));
 
 const conversations = Array.from({ length: 150 }, (_, seed) => bodyOf(toolLoop(seed, 550)));
@@ -62,7 +67,8 @@ const tinyValues = Buffer.from(`{"model":"gpt-4o","messages":[${"{},".repeat(20e
 const LOADS = {
   "150 new conversations of 1 MB": () => atOnce(150, (i) => post(conversations[i])),
   "a new conversation of 30 MB": () => atOnce(1, () => post(longRun)),
-  "10 bodies of 61 MB that hold an image": () => atOnce(10, (i) => post(withImage, i % 2 ? { "transfer-encoding": "chunked" } : {})),
+  "10 bodies of 61 MB that hold an image": () =>
+    atOnce(10, (i) => post(withImage, i % 2 ? { "transfer-encoding": "chunked" } : {})),
   "20 compressed bodies of 63 MB": () => atOnce(20, () => post(compressed, { "content-encoding": "gzip" })),
   "20 million empty objects": () => atOnce(1, () => post(tinyValues)),
 };

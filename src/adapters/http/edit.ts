@@ -1,4 +1,4 @@
-// From the bytes of a request to the bytes to send. Its input and output are plain data, so it can run in another process.
+// From the bytes of a request to the bytes to send. Its output is plain data, so it can run in another process.
 
 import { HoldallError } from "../../base/errors.ts";
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
@@ -28,6 +28,8 @@ export interface Attempt {
 
 export interface EditJob extends Attempt {
   body: Uint8Array;
+  /** Called once the body's bytes are no longer needed. */
+  onDecoded?: () => void;
 }
 
 export interface Edited<Body> {
@@ -49,9 +51,11 @@ export type BodyEdit<Body = Uint8Array> =
   | { status: "passed" | "fault"; reason: string }
   | { status: "refused"; reason: string; message: string };
 
-function parsed(body: Uint8Array): unknown {
+function parsed({ body, onDecoded }: EditJob): unknown {
   try {
-    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(body);
+    onDecoded?.();
+    return parseExact(text);
   } catch {
     return undefined;
   }
@@ -73,8 +77,8 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
 }
 
 async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
-  const { route, body, lessons, dropThinking } = job;
-  const original = parsed(body);
+  const { route, lessons, dropThinking } = job;
+  const original = parsed(job);
   if (!isObject(original)) return { status: "passed", reason: "NOT_JSON" };
   const { format } = route;
   if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };

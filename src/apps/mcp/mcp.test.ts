@@ -57,3 +57,24 @@ test("a call that is still running when the input ends is answered", async () =>
   expect(status).toBe(0);
   expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ id: 2, result: { isError: false } });
 });
+
+test("oversized arguments get coded refusals, and the server lives on", async () => {
+  const clientInfo = { name: "test", version: "1" };
+  const call = (name, text) => ({ method: "tools/call", params: { name, arguments: { id: 99, text, query: text } } });
+  const input = [
+    { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+    { ...call("holdall_remember", '"id":7}\\'.repeat(1_200_000)), id: 2 },
+    { id: 3, ...call("holdall_search", "x".repeat(1_000_001)) },
+    { id: 4, ...call("x".repeat(100_000), "") },
+    { id: 5, ...call("holdall_remember", "Keeps bees.") },
+  ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const { stdout } = await holdallAsync(["mcp", "--store", ":memory:"], input.join(""));
+  const answers = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .sort((a, b) => a.id - b.id);
+  const refusal = { result: { isError: true, content: [{ text: expect.stringMatching(/\(LIMIT_EXCEEDED\)$/) }] } };
+  expect(answers).toMatchObject([{}, refusal, refusal, { error: { code: -32602 } }, { result: { isError: false } }]);
+  expect(stdout.length).toBeLessThan(2000);
+});

@@ -1,5 +1,6 @@
 // The program that an editor's process runs. Its other end is editor-process.ts.
 import { Socket } from "node:net";
+import { Worker } from "node:worker_threads";
 import { failedEdit } from "../../adapters/http/edit.ts";
 import { HoldallError } from "../../base/errors.ts";
 import type { Bytes } from "./bytes.ts";
@@ -16,7 +17,7 @@ const running = new Map<number, AbortController>();
 let editor: Editor | undefined;
 
 const answer = openChannel<Answer, Order>(socket, (order, body) => {
-  if (order.kind === "open") void open(order.settings);
+  if (order.kind === "open") void open(order.settings, order.residentBytes);
   else if (order.kind === "start") void start(order.id, order.task, body);
   else running.get(order.id)?.abort();
 });
@@ -26,7 +27,9 @@ socket.once("close", async () => {
   process.exit();
 });
 
-async function open(settings: EditorSettings): Promise<void> {
+async function open(settings: EditorSettings, residentBytes: number): Promise<void> {
+  if (Number.isFinite(residentBytes))
+    new Worker(new URL("./memory-guard.js", import.meta.url), { workerData: residentBytes });
   try {
     editor = await openEditor(settings);
     answer({ kind: "opened" });
@@ -42,7 +45,8 @@ async function run(id: number, task: Task, sent: Bytes, signal: AbortSignal): Pr
   if (!body) return ["too-large"];
   const waiting = setImmediate(() => answer({ kind: "waiting", id }));
   try {
-    const edit = signal.aborted ? undefined : await editor?.edit({ ...task.attempt, body: body.view }, task.session);
+    const job = { ...task.attempt, body: body.view, onDecoded: () => body.release() };
+    const edit = signal.aborted ? undefined : await editor?.edit(job, task.session);
     if (!edit || "reason" in edit) return [edit];
     return edit.body ? [{ ...edit, body: undefined }, edit.body] : [{ ...edit, body: undefined }];
   } finally {

@@ -6,13 +6,14 @@ import { HoldallError } from "../../base/errors.ts";
 import type { Bytes } from "./bytes.ts";
 import { openChannel, type Send } from "./channel.ts";
 import type { EditorSettings } from "./editor.ts";
+import type { Allowance } from "./limits.ts";
 import { type Answer, CHANNEL_FD, type Order, type Result, type Task } from "./orders.ts";
 
 const PROGRAM = fileURLToPath(new URL("./editor-main.js", import.meta.url));
 /** Counting cannot be interrupted, and ending the process loses its caches. So abandoned work may run on this long. */
 const ABANDONED_MS = 1000;
 
-/** The process was ended from outside or by V8, which is what a full heap leads to. */
+/** The process was ended by a signal, as it is when it runs out of memory. */
 export class EditorLost extends Error {
   override readonly name = "EditorLost";
   /** Whether it had been given no other task, whose leavings could have filled its heap. */
@@ -48,8 +49,8 @@ export class EditorProcess {
   readonly #pending = new Map<number, Pending>();
   #lastId = 0;
 
-  constructor(settings: EditorSettings, heapMegabytes: number) {
-    const flags = [`--max-old-space-size=${heapMegabytes}`, "--max-semi-space-size=4"];
+  constructor(settings: EditorSettings, { heapBytes, residentBytes }: Allowance) {
+    const flags = [`--max-old-space-size=${heapBytes / 2 ** 20}`, "--max-semi-space-size=4"];
     this.#child = spawn(process.execPath, [...flags, PROGRAM], {
       stdio: ["ignore", "ignore", "inherit", "pipe"],
       windowsHide: true,
@@ -80,7 +81,7 @@ export class EditorProcess {
         end(code === 1 ? new Error("The editor failed.") : new EditorLost(this.#lastId <= 1)),
       );
     });
-    this.#send({ kind: "open", settings });
+    this.#send({ kind: "open", settings, residentBytes });
   }
 
   /** After an abort it still settles only when the editor is free of the task. */

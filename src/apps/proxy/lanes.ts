@@ -4,7 +4,7 @@ import type { SessionName } from "../../engine/log/log.ts";
 import type { Bytes } from "./bytes.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Done, EditorLost, EditorProcess } from "./editor-process.ts";
-import { heapsOf, ORDINARY_BYTES, ORDINARY_EDITING_BYTES } from "./limits.ts";
+import { type Allowance, allowancesOf, ORDINARY_BYTES, ORDINARY_EDITING_BYTES } from "./limits.ts";
 import { Refusal, tooLarge } from "./refusal.ts";
 import { Room } from "./room.ts";
 
@@ -28,13 +28,13 @@ export interface Lanes {
 }
 
 /** One editor, which starts when first needed and again after it has ended, and the queue for it. */
-function createLane(settings: EditorSettings, heapMegabytes: number, limit: number, roomBytes: number) {
+function createLane(settings: EditorSettings, allowance: Allowance, limit: number, roomBytes: number) {
   const room = new Room(roomBytes);
   const turns = new Room(1);
   let current: EditorProcess | undefined;
 
   function editor(): EditorProcess {
-    if (!current?.isUsable) current = new EditorProcess(settings, heapMegabytes);
+    if (!current?.isUsable) current = new EditorProcess(settings, allowance);
     return current;
   }
 
@@ -60,10 +60,15 @@ function createLane(settings: EditorSettings, heapMegabytes: number, limit: numb
 }
 
 export async function openLanes(settings: EditorSettings, maxBodyBytes: number): Promise<Lanes> {
-  const heaps = heapsOf(maxBodyBytes, settings.engine !== undefined);
-  const ordinary = createLane(settings, heaps.ordinary, Math.min(ORDINARY_BYTES, maxBodyBytes), ORDINARY_EDITING_BYTES);
+  const allowances = allowancesOf(maxBodyBytes, settings.engine !== undefined);
+  const ordinary = createLane(
+    settings,
+    allowances.ordinary,
+    Math.min(ORDINARY_BYTES, maxBodyBytes),
+    ORDINARY_EDITING_BYTES,
+  );
   // The margin lets an edit start while the small results of earlier ones are still being sent.
-  const large = createLane(settings, heaps.large, maxBodyBytes, maxBodyBytes * 1.125);
+  const large = createLane(settings, allowances.large, maxBodyBytes, maxBodyBytes * 1.125);
   await ordinary.editor().opened;
 
   /** What proves too much for one editor goes on to the next. The last has empty caches, so it has the most room. */

@@ -4,7 +4,7 @@ const MB = 2 ** 20;
 /** A body up to this size is ordinary. Larger ones have their own room and their own editor, so they hold up no others. */
 export const ORDINARY_BYTES = 2 * MB;
 /** For the ordinary bodies that are kept in case a request must be sent again. Large ones share `--max-body`. */
-export const ORDINARY_ROOM_BYTES = 64 * MB;
+export const ORDINARY_ROOM_BYTES = 48 * MB;
 /** For the ordinary bodies that are being edited, or are edited and not yet sent. */
 export const ORDINARY_EDITING_BYTES = 16 * MB;
 /** A large body of unknown length holds ordinary room while it waits, so too many of them would leave none. */
@@ -17,8 +17,19 @@ export const MOST_CONNECTIONS = 4000;
 export const PATIENCE_MS = 30_000;
 export const RETRY_AFTER_SECONDS = 5;
 
-/** The heaps of the two editors, in megabytes. An engine has caches of its own. */
-export function heapsOf(maxBodyBytes: number, hasStore: boolean): { ordinary: number; large: number } {
-  const engine = hasStore ? 256 : 0;
-  return { ordinary: 224 + engine, large: Math.max(320, (5 * maxBodyBytes) / MB) + engine };
+/** What one editor's process may take. */
+export interface Allowance {
+  heapBytes: number;
+  residentBytes: number;
+}
+
+export function allowancesOf(maxBodyBytes: number, hasStore: boolean): Record<"ordinary" | "large", Allowance> {
+  // An engine has caches of its own, and may run an embedding model, whose size is not known.
+  const allowance = (heapBytes: number, otherBytes: number): Allowance =>
+    hasStore
+      ? { heapBytes: heapBytes + 256 * MB, residentBytes: Number.POSITIVE_INFINITY }
+      : { heapBytes, residentBytes: heapBytes + otherBytes };
+  const body = Math.max(maxBodyBytes, 64 * MB);
+  // A large body is in the heap three times: parsed, in the cache and written again. Its bytes are outside it.
+  return { ordinary: allowance(208 * MB, 96 * MB), large: allowance(4 * body + 16 * MB, body + 100 * MB) };
 }

@@ -12,7 +12,7 @@ export type Task =
   | { kind: "usage"; session: SessionName; usage: unknown };
 
 export type Order =
-  | { kind: "open"; settings: EditorSettings }
+  | { kind: "open"; settings: EditorSettings; residentBytes: number }
   | { kind: "start"; id: number; task: Task }
   | { kind: "cancel"; id: number };
 

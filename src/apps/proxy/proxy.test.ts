@@ -70,7 +70,7 @@ test("what needs no edit goes on as the same bytes, and an edit keeps long numbe
   expect(Number(headers["holdall-tokens-before"]) / Number(headers["holdall-tokens-after"])).toBeGreaterThan(5);
 });
 
-test("large bodies, which are packed in other threads, come out as pack makes them", async () => {
+test("large bodies, which are packed in their own process, come out as pack makes them", async () => {
   const { origin } = await serve((await echo()).origin, ["--budget", "5000", "--store", await STORES.sqlite()]);
   for (const steps of [150, 3500]) {
     const body = toolLoop("openai-chat", steps);

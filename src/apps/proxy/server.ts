@@ -103,10 +103,18 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const upstream = createUpstream(options.upstream);
   const readBody = createBodyReader(maxBodyBytes);
   const forwarder: Forwarder = { upstream, lanes, readBody, relay: new Relay(), hasStore: engine !== undefined };
-  let underWay = 0;
+  const underWay = new Set<ServerResponse>();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    underWay++;
-    void handle(forwarder, options, request, response, underWay > MOST_REQUESTS).finally(() => underWay--);
+    const { socket } = request;
+    // Node does not tell a response that its client has left while it is queued behind another on the connection.
+    const onLeft = (): void => void setImmediate(() => underWay.has(response) && response.destroy().emit("close"));
+    socket.once("close", onLeft);
+    underWay.add(response);
+    response.once("close", () => {
+      underWay.delete(response);
+      socket.off("close", onLeft);
+    });
+    void handle(forwarder, options, request, response, underWay.size > MOST_REQUESTS);
   });
   server.maxConnections = MOST_CONNECTIONS;
   // Node does not count a connection that has sent nothing yet as idle.
