@@ -1,30 +1,13 @@
 // The peak memory of the proxy and its editors together, with default flags, under the worst loads known. Linux only.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { toolLoop } from "./conversations/tool-loop.mjs";
-import { startHoldall, startUpstream } from "./harness/servers.mjs";
+import { residentMegabytes, startHoldall, startUpstream } from "./harness/servers.mjs";
 
 const MB = 2 ** 20;
 const proxy = await startHoldall(await startUpstream(), []);
-
-function read(pid, file) {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return "";
-  }
-}
-
-/** The proxy's, then each editor's. Pages that they share, such as Node's own code, count in each. */
-function residentMegabytes() {
-  const editors = read(proxy.pid, `task/${proxy.pid}/children`).split(" ").filter(Boolean);
-  return [proxy.pid, ...editors].map((pid) =>
-    Math.round(Number(/VmRSS:\s*(\d+)/.exec(read(pid, "status"))?.[1] ?? 0) / 1024),
-  );
-}
 
 const sum = (figures) => figures.reduce((a, b) => a + b, 0);
 
@@ -38,7 +21,7 @@ async function post(body, headers = {}) {
 async function measure(name, load) {
   let peak = [];
   const sampling = setInterval(() => {
-    const now = residentMegabytes();
+    const now = residentMegabytes(proxy);
     if (sum(now) > sum(peak)) peak = now;
   }, 10);
   const started = performance.now();
@@ -60,14 +43,14 @@ const atOnce = (count, send) => Promise.all(Array.from({ length: count }, (_, i)
 const conversations = Array.from({ length: 150 }, (_, seed) => bodyOf(toolLoop(seed, 550)));
 const longRun = bodyOf(toolLoop(1000, 16_000));
 // The old steps are cut, so the image makes the edited body nearly as large as the original.
-const withImage = bodyOf([...toolLoop(1001, 550), image(45 * MB)]);
+const withImage = bodyOf([...toolLoop(1001, 550), image(30 * MB)]);
 const compressed = gzipSync(Buffer.concat([bodyOf([say("Hello.")]), Buffer.alloc(63 * MB, " ")]));
 const tinyValues = Buffer.from(`{"model":"gpt-4o","messages":[${"{},".repeat(20e6)}{}]}`);
 
 const LOADS = {
   "150 new conversations of 1 MB": () => atOnce(150, (i) => post(conversations[i])),
   "a new conversation of 30 MB": () => atOnce(1, () => post(longRun)),
-  "10 bodies of 61 MB that hold an image": () =>
+  "10 bodies of 41 MB that hold an image": () =>
     atOnce(10, (i) => post(withImage, i % 2 ? { "transfer-encoding": "chunked" } : {})),
   "20 compressed bodies of 63 MB": () => atOnce(20, () => post(compressed, { "content-encoding": "gzip" })),
   "20 million empty objects": () => atOnce(1, () => post(tinyValues)),

@@ -1,9 +1,16 @@
 // The proxy beside one that only parses and forwards, then under many streams, then beside one very large request.
-import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toolLoop } from "./conversations/tool-loop.mjs";
 import { median, millisecondsAsync, ratio } from "./harness/measure.mjs";
-import { exchange, STREAM, send, startBareProxy, startHoldall, startUpstream } from "./harness/servers.mjs";
+import {
+  exchange,
+  residentMegabytes,
+  STREAM,
+  send,
+  startBareProxy,
+  startHoldall,
+  startUpstream,
+} from "./harness/servers.mjs";
 
 const bodyOf = (messages) => Buffer.from(JSON.stringify({ model: "gpt-4o", messages }));
 const SMALL = bodyOf(toolLoop(0, 2));
@@ -27,7 +34,7 @@ async function growingConversations() {
 }
 
 async function manyStreams() {
-  const resident = () => Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", String(holdall.pid)])) / 1024);
+  const resident = () => residentMegabytes(holdall).reduce((sum, each) => sum + each);
   async function isWhole() {
     let bytes = 0;
     for await (const chunk of await send(holdall, SMALL, { "x-stream": "1" })) bytes += chunk.length;

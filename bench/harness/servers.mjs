@@ -1,6 +1,7 @@
 // The processes that the proxy benchmarks use. Run as a program, this file is the upstream or the bare proxy.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { Agent, createServer, request } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -27,6 +28,22 @@ export const startUpstream = () => start([HERE, "upstream"]);
 export const startBareProxy = (upstream) => start([HERE, "bare", upstream.origin]);
 export const startHoldall = (upstream, flags) =>
   start([MAIN, "serve", "--upstream", upstream.origin, "--port", "0", ...flags]);
+
+/** Empty for a process that has just ended. */
+function processFile(pid, file) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** The proxy's, then each editor's, on Linux. Pages that they share, such as Node's own code, count in each. */
+export function residentMegabytes({ pid }) {
+  const editors = processFile(pid, `task/${pid}/children`).split(" ").filter(Boolean);
+  const kilobytesOf = (each) => Number(/VmRSS:\s*(\d+)/.exec(processFile(each, "status"))?.[1] ?? 0);
+  return [pid, ...editors].map((each) => Math.round(kilobytesOf(each) / 1024));
+}
 
 export async function send({ origin }, body, headers = {}) {
   const [response] = await once(

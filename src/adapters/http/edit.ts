@@ -28,8 +28,8 @@ export interface Attempt {
 
 export interface EditJob extends Attempt {
   body: Uint8Array;
-  /** Called once the body's bytes are no longer needed. */
-  onDecoded?: () => void;
+  /** Called once the body's bytes and their text are no longer needed. */
+  onParsed?: () => void;
 }
 
 export interface Edited<Body> {
@@ -51,11 +51,9 @@ export type BodyEdit<Body = Uint8Array> =
   | { status: "passed" | "fault"; reason: string }
   | { status: "refused"; reason: string; message: string };
 
-function parsed({ body, onDecoded }: EditJob): unknown {
+function parsed(body: Uint8Array): unknown {
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(body);
-    onDecoded?.();
-    return parseExact(text);
+    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch {
     return undefined;
   }
@@ -78,7 +76,8 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
 
 async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
   const { route, lessons, dropThinking } = job;
-  const original = parsed(job);
+  const original = parsed(job.body);
+  job.onParsed?.();
   if (!isObject(original)) return { status: "passed", reason: "NOT_JSON" };
   const { format } = route;
   if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };

@@ -12,6 +12,9 @@ import { type Answer, CHANNEL_FD, type Order, type Result, type Task } from "./o
 // A terminal or a service manager signals the whole group, and the proxy still has requests to finish.
 for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => {});
 
+/** Beside the work on a body of this size, a full garbage collection takes little time. */
+const COLLECTED_BYTES = 16 * 2 ** 20;
+
 const socket = new Socket({ fd: CHANNEL_FD });
 const running = new Map<number, AbortController>();
 let editor: Editor | undefined;
@@ -39,13 +42,20 @@ async function open(settings: EditorSettings, residentBytes: number): Promise<vo
   }
 }
 
+/** V8 would keep a large body's text until the heap is full, and by then the process may be past its allowance. */
+function discard(body: Bytes): void {
+  const isLarge = body.length > COLLECTED_BYTES;
+  body.release();
+  if (isLarge) globalThis.gc?.();
+}
+
 async function run(id: number, task: Task, sent: Bytes, signal: AbortSignal): Promise<[Result, Uint8Array?]> {
   if (task.kind === "usage") return [void (await editor?.recordUsage(task.session, task.usage))];
   const body = await decompressed(sent, task.encoding, task.limit);
   if (!body) return ["too-large"];
   const waiting = setImmediate(() => answer({ kind: "waiting", id }));
   try {
-    const job = { ...task.attempt, body: body.view, onDecoded: () => body.release() };
+    const job = { ...task.attempt, body: body.view, onParsed: () => discard(body) };
     const edit = signal.aborted ? undefined : await editor?.edit(job, task.session);
     if (!edit || "reason" in edit) return [edit];
     return edit.body ? [{ ...edit, body: undefined }, edit.body] : [{ ...edit, body: undefined }];

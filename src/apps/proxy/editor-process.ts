@@ -50,7 +50,7 @@ export class EditorProcess {
   #lastId = 0;
 
   constructor(settings: EditorSettings, { heapBytes, residentBytes }: Allowance) {
-    const flags = [`--max-old-space-size=${heapBytes / 2 ** 20}`, "--max-semi-space-size=4"];
+    const flags = [`--max-old-space-size=${heapBytes / 2 ** 20}`, "--max-semi-space-size=4", "--expose-gc"];
     this.#child = spawn(process.execPath, [...flags, PROGRAM], {
       stdio: ["ignore", "ignore", "inherit", "pipe"],
       windowsHide: true,

@@ -30,6 +30,6 @@ export function allowancesOf(maxBodyBytes: number, hasStore: boolean): Record<"o
       ? { heapBytes: heapBytes + 256 * MB, residentBytes: Number.POSITIVE_INFINITY }
       : { heapBytes, residentBytes: heapBytes + otherBytes };
   const body = Math.max(maxBodyBytes, 64 * MB);
-  // A large body is in the heap three times: parsed, in the cache and written again. Its bytes are outside it.
-  return { ordinary: allowance(208 * MB, 96 * MB), large: allowance(4 * body + 16 * MB, body + 100 * MB) };
+  // An edited body is in the heap five times over: once parsed, and twice as text of two bytes a character.
+  return { ordinary: allowance(208 * MB, 96 * MB), large: allowance(5 * body, body + 52 * MB) };
 }
