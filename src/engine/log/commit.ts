@@ -3,6 +3,7 @@ import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Guard } from "../store/guard.ts";
+import { escapeGuards } from "../store/guarded-form.ts";
 import { batches, type Db, insertRows, type SessionRow, type SessionsTable } from "../store/tables.ts";
 import type { Link, Log, SessionName } from "./log.ts";
 import { Moved, updateSessionIf } from "./logs.ts";
@@ -124,7 +125,7 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
       await db.deleteFrom("calls").where("session", "=", session).where("epoch", "in", epochs).execute();
     if (!call) return;
     const seq = after.last_call;
-    const record = JSON.stringify(call.record);
+    const record = escapeGuards(JSON.stringify(call.record));
     await insertRows(db, "calls", [{ session, seq, epoch: call.epoch ?? seq, entry: after.head, record }]);
     await insertRows(db, "quotes", quoteRows(session, seq, call.record.retrieved));
     if (!sizes?.entries.length) return;

@@ -1,5 +1,7 @@
 import { describe, HoldallError } from "../../base/errors.ts";
-import { positionOf } from "../../core/outline/marks.ts";
+import type { JsonObject } from "../../base/json/object.ts";
+import { readPieces, wireOf } from "../../core/formats/index.ts";
+import { checkLetters, positionOf, refOf } from "../../core/outline/marks.ts";
 import { entryText } from "../../core/recall/entry-text.ts";
 import { type Heading, headingOf, pageOf, partOf } from "../../core/recall/passages.ts";
 import { asksForPage, type RecallQuestion } from "../../core/recall/recall.ts";
@@ -10,6 +12,7 @@ import type { Tokenizer } from "../../core/tokens/counter.ts";
 import { branchTo, type Log } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
 import { memorySearch } from "../memory/create-memory.ts";
+import { guardedForm } from "../store/guarded-form.ts";
 import { type LoggedPieces, linksAfter, piecesOf, readLog } from "./logged-pieces.ts";
 import type { Services } from "./services.ts";
 
@@ -29,6 +32,12 @@ async function withEntries({ store }: Services, log: Log, passages: readonly Pas
   return passages.map((passage) => ({ ...passage, entry: entries.get(passage.entry) }));
 }
 
+/** The ref that release 0.1.0 gave an entry, which its stored stubs still carry. */
+function guardedRef(log: Log, position: number, entry: JsonObject): string {
+  const { role, pieces } = readPieces(wireOf(log.format), guardedForm(entry) as JsonObject);
+  return refOf(position, checkLetters(role, pieces));
+}
+
 /** Looks on every branch, since a ref may outlive the branch that it was made on. */
 async function entryWithRef({ store }: Services, log: Log, ref: string): Promise<LoggedPieces & { entry: unknown }> {
   const position = positionOf(ref) ?? -1;
@@ -37,7 +46,7 @@ async function entryWithRef({ store }: Services, log: Log, ref: string): Promise
     const read = [];
     for await (const page of readEntries(store, log, links))
       for (const logged of page) read.push({ ...piecesOf(log, logged), entry: logged.entry });
-    const found = read.findLast((each) => each.ref === ref);
+    const found = read.findLast((each) => each.ref === ref || guardedRef(log, position, each.entry) === ref);
     if (found) return found;
   }
   throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);

@@ -1,4 +1,5 @@
 // Reads a request against the log: which of its entries are logged already, and which are new.
+
 import { isObject, type JsonObject } from "../../../base/json/object.ts";
 import type { Warning } from "../../../base/warnings.ts";
 import {
@@ -17,6 +18,7 @@ import type { Link, Log } from "../../log/log.ts";
 import { readHistory } from "../../log/read-entries.ts";
 import { type Forgotten, isForgotten } from "../../memory/forgotten.ts";
 import { encodeEntry } from "../../store/codec.ts";
+import { guardedForm } from "../../store/guarded-form.ts";
 import type { Store } from "../../store/store.ts";
 import { closeInterruptedCalls } from "./close-calls.ts";
 import { lastCallOn } from "./sent.ts";
@@ -122,7 +124,9 @@ export async function readRequest(
     logged,
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
     marked,
-    policy: fingerprint(JSON.stringify([envelope.preamble.system, envelope.preamble.tools, hashes.slice(0, lead)])),
+    policy: fingerprint(
+      JSON.stringify([envelope.preamble.system, guardedForm(envelope.preamble.tools), hashes.slice(0, lead)]),
+    ),
     warnings: closed ? [{ code: "INTERRUPTED_CALL", message }] : [],
   };
 }
