@@ -1,7 +1,6 @@
 // The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
-import { findNames, MOST_SEARCHED, type Names, namesOf, namesOfClip } from "../clips/names.ts";
+import { findNames, MOST_SEARCHED, namesOf, namesOfClip } from "../clips/names.ts";
 import type { Choice } from "../clips/selection.ts";
-import type { Conversation } from "../outline/conversation.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
 import { LOOK_BACK, MENTION, NAME } from "./tuning.ts";
@@ -57,24 +56,8 @@ export function rankNames(
   return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }
 
-const namesOfPreambles = new WeakMap<object, Names>();
-
-/** The names in the system prompt and the tools, which every request shows. */
-export function fixedNames({ preamble, envelope, outlines, lead }: Conversation): Names[] {
-  const ofPreamble =
-    namesOfPreambles.get(preamble) ?? findNames(JSON.stringify(envelope.preamble).slice(0, MOST_SEARCHED));
-  namesOfPreambles.set(preamble, ofPreamble);
-  return [ofPreamble, ...outlines.slice(0, lead).flatMap(({ pieces }) => pieces.map(namesOf))];
-}
-
 /** One line of at most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */
-export function looseNames(
-  ranked: readonly string[],
-  quoted: string,
-  fixed: readonly Names[],
-  tokens: number,
-  count: Tokenizer,
-): string {
+export function looseNames(ranked: readonly string[], quoted: string, tokens: number, count: Tokenizer): string {
   const shown = new Set<string>();
   // A path also shows its file name, and `self.load_all` shows `load_all`.
   const show = (name: string): void => {
@@ -86,7 +69,7 @@ export function looseNames(
   let left = tokens - count(`${HEADING}\n`);
   let misses = 0;
   for (const name of ranked) {
-    if (shown.has(name) || fixed.some((names) => names.has(name))) continue;
+    if (shown.has(name)) continue;
     const cost = count(` ${name}`);
     if (cost <= left) {
       left -= cost;

@@ -8,7 +8,7 @@ import { actionsOf } from "./actions.ts";
 import { conclusionsOf, isConclusion } from "./conclusions.ts";
 import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
 import { type Event, eventsOf, type Remains } from "./events.ts";
-import { fixedNames, looseNames, rankNames } from "./loose-names.ts";
+import { looseNames, rankNames } from "./loose-names.ts";
 import { scoreClips } from "./score-clips.ts";
 import { takeStanding } from "./standing.ts";
 import { takeClips } from "./take-clips.ts";
@@ -96,7 +96,7 @@ export function writeDigest(
   const names = rankNames(events, remains.length, room, missed);
   // Lines are counted apart from their frame. In the rare case that their sum is too low, fewer names are listed.
   for (let forNames = room - quotes.tokens - 1; ; forNames -= Math.max(8, forNames / 4)) {
-    const list = forNames > 0 && looseNames(names, quotes.text, fixedNames(conversation), forNames, count);
+    const list = forNames > 0 && looseNames(names, quotes.text, forNames, count);
     const digest = quotes.text || list || summary ? frame(joinedLines(quotes.text, list)) : "";
     if (count(digest) <= tokens) return digest;
     if (forNames <= 0) return "";
