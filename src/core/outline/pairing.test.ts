@@ -11,11 +11,15 @@ const result = (id, words, more = {}) => ({ kind: "result", id, text: words, ...
 const model = (...pieces) => ({ role: "model", pieces });
 const tool = (...pieces) => ({ role: "tool", pieces });
 
-const paired = (entries) => new Pairing().extend(entries);
+const pairedOnly = (entries) => new Pairing().extend(entries);
+/** The entries of the latest pairing, in which its results are looked up. */
+let entriesPaired;
+const paired = (entries) => pairedOnly((entriesPaired = entries));
+const textOf = (result) => result && entriesPaired[result.index].pieces[result.position].text;
 const callsOf = (pairing) => [...new Set(pairing.calls.flat())].filter(Boolean);
 /** For each call in order: its entry, the text of its result, and the entry that closed it. */
 const pairsOf = (pairing) =>
-  callsOf(pairing).map(({ index, result, closedAt }) => [index, result?.piece.text, closedAt]);
+  callsOf(pairing).map(({ index, result, closedAt }) => [index, textOf(result), closedAt]);
 const read = (format, entries) => entries.map((entry) => readPieces(wireOf(format), entry));
 
 describe("reused ids", () => {
@@ -68,14 +72,14 @@ describe("parallel calls", () => {
     const pairing = paired([user, model(text, call("a"), call("b")), tool(result("b", "two"), result("a", "one"))]);
     const [a, b] = callsOf(pairing);
     expect(pairing.calls).toEqual([[undefined], [undefined, a, b], [b, a]]);
-    expect([a.result.piece.text, b.result.piece.text]).toEqual(["one", "two"]);
+    expect([textOf(a.result), textOf(b.result)]).toEqual(["one", "two"]);
   });
 
   test.each(FORMATS)("in %s they share a step, and each has its own result", (format) => {
     const { user, step } = DIALECTS[format];
     const calls = ["a", "b"].map((id) => ({ id, name: "read", args: {}, result: `Text of ${id}.` }));
     const pairing = paired(read(format, [...user("Hi."), ...step({ calls })]));
-    expect(callsOf(pairing).map(({ step, result }) => [step, result.piece.text])).toEqual([
+    expect(callsOf(pairing).map(({ step, result }) => [step, textOf(result)])).toEqual([
       [1, "Text of a."],
       [1, "Text of b."],
     ]);
@@ -91,7 +95,7 @@ describe("Gemini, whose ids are optional", () => {
       { role: "model", parts: calls },
       { role: "user", parts: results },
     ];
-    return callsOf(paired(read("gemini", contents))).map(({ result }) => result?.piece.text);
+    return callsOf(paired(read("gemini", contents))).map(({ result }) => textOf(result));
   };
 
   test("without ids, results match by name and then by order", () => {

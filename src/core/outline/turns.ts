@@ -33,8 +33,8 @@ export function isCommandOutput({ outlines }: Conversation, index: number): bool
   );
 }
 
-/** How far back a system entry's like is looked for, and how much of the two must be alike. */
-const LIKE = { entries: 200, length: 24 };
+/** A hook runs on step after step: this many system entries that open alike stand within this many entries of one. */
+const LIKE = { others: 2, entries: 16, length: 24 };
 
 /** Whether a system entry stands in the middle of a turn, where clients put the output of their hooks. */
 export function followsResults({ outlines }: Conversation, index: number): boolean {
@@ -44,15 +44,16 @@ export function followsResults({ outlines }: Conversation, index: number): boole
   return outlines[before]?.role === "tool";
 }
 
-/** Whether a system entry is a reminder or a hook's output: it says so, or it follows results as one like it did before. */
-export function isHookOutput(conversation: Conversation, index: number): boolean {
+/** Whether a system entry is a reminder or a hook's output, as far as the first `length` entries show. */
+export function isHookOutput(conversation: Conversation, index: number, length: number): boolean {
   const textAt = (at: number): string => outlineAt(conversation, at).pieces[0]?.text ?? "";
   if (index < conversation.lead || outlineAt(conversation, index).role !== "system") return false;
   if (REMINDER.test(textAt(index))) return true;
   if (!followsResults(conversation, index)) return false;
   const shapeAt = (at: number): string => shapeOf(textAt(at)).slice(0, LIKE.length);
   const shape = shapeAt(index);
-  for (let at = index - 1; at >= Math.max(conversation.lead, index - LIKE.entries); at--)
-    if (followsResults(conversation, at) && shapeAt(at) === shape) return true;
-  return false;
+  let alike = 0;
+  for (let at = Math.max(0, index - LIKE.entries); at < Math.min(length, index + LIKE.entries + 1); at++)
+    if (at !== index && followsResults(conversation, at) && shapeAt(at) === shape) alike++;
+  return alike >= LIKE.others;
 }

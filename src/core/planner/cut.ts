@@ -56,11 +56,11 @@ function restoreOpening(plan: Plan, job: Job): Round[] {
 }
 
 /** Hook output that looks different each time would otherwise pile up until nothing else fits. */
-function withoutPiledSystemText(job: Job, rounds: readonly Round[]): Round[] {
+function withoutPiledSystemText(plan: Plan, job: Job, rounds: readonly Round[]): Round[] {
   let left = (job.settings.budget - job.settings.fixedTokens) * CUT.midTurnSystem;
   const thinned = rounds.toReversed().map((round, age) => {
     const slots = round.slots.filter((slot) => {
-      if (!followsResults(job.conversation, slot.index) || !outlivesRound(job, slot) || job.held[slot.index])
+      if (!followsResults(job.conversation, slot.index) || !outlivesRound(plan, job, slot) || job.held[slot.index])
         return true;
       left -= slot.tokens;
       return left >= 0 || age === 0;
@@ -92,7 +92,7 @@ function leastForms(plan: Plan, job: Job, room: number): Map<Round, Round> {
     if (isOpening(plan, round) || holdsTask(plan, round) || isHeld(plan, job, round)) groups.add(round.group);
   for (const round of besideRequest(plan, job, room)) groups.add(round.group);
   const leastOf = (round: Round): Round => {
-    if (!groups.has(round.group)) return dropped(job, round);
+    if (!groups.has(round.group)) return dropped(plan, job, round);
     if (holdsNewResults(plan, job, round)) return round;
     return stubbed(plan, job, round, room * (round.start >= plan.arrival ? CUT.newestAnswer : CUT.previousAnswer));
   };
@@ -161,7 +161,7 @@ export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Numbe
   const rounds = [...restoreOpening(plan, job), ...plan.rounds.filter((round) => !isOpening(plan, round))];
   setRounds(
     plan,
-    withoutPiledSystemText(job, rounds).map((round) => afterCut(job, round)),
+    withoutPiledSystemText(plan, job, rounds).map((round) => afterCut(job, round)),
   );
   const tokensBefore = plan.tokens;
   const fullRoom = roomOf(plan, job);

@@ -1,6 +1,6 @@
 import { HoldallError, invalidOption } from "../../base/errors.ts";
 import { isObject } from "../../base/json/object.ts";
-import { checkTokens } from "../../base/option-checks.ts";
+import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
 import type { CountOptions } from "../outline/conversation.ts";
 import { modelWindow } from "../tokens/model-window.ts";
 import { checkToolRules, type ToolRule } from "./tool-rules.ts";
@@ -50,6 +50,7 @@ export const PACK_OPTION_NAMES = [
 ];
 
 function checkWindow(window: unknown): void {
+  if (isObject(window)) checkOptionNames(window, ["turns", "entries"]);
   const [first, ...others] = isObject(window) ? Object.entries(window).filter(([, size]) => size !== undefined) : [];
   if (!first || others.length > 0 || (first[0] !== "turns" && first[0] !== "entries")) {
     throw invalidOption("window", window, "either { turns: N } or { entries: N }");

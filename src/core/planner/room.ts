@@ -11,7 +11,7 @@ export function roomOf(plan: Plan, job: Job): number {
     for (const slot of round.slots) {
       const { role } = outlineOf(job, slot);
       const standingTask = slot.index === taskOf(plan) && slot.index < plan.arrival;
-      if (outlivesRound(job, slot) || (role === "user" && (opening || standingTask))) room -= slot.tokens;
+      if (outlivesRound(plan, job, slot) || (role === "user" && (opening || standingTask))) room -= slot.tokens;
     }
   }
   return Math.max(0, room);

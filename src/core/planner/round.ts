@@ -88,12 +88,12 @@ export function stubbed(plan: Plan, job: Job, round: Round, proseTokens: number)
 }
 
 /** Whether an entry outlives its round, as system text does unless it is a reminder or a hook's output. */
-export const outlivesRound = (job: Job, slot: Slot): boolean =>
+export const outlivesRound = (plan: Plan, job: Job, slot: Slot): boolean =>
   outlineOf(job, slot).role === "system" &&
-  (job.held[slot.index] === true || !isHookOutput(job.conversation, slot.index));
+  (job.held[slot.index] === true || !isHookOutput(job.conversation, slot.index, plan.length));
 
-export function dropped(job: Job, round: Round): Round {
-  const slots = round.slots.filter((slot) => outlivesRound(job, slot));
+export function dropped(plan: Plan, job: Job, round: Round): Round {
+  const slots = round.slots.filter((slot) => outlivesRound(plan, job, slot));
   return slots.length === round.slots.length ? round : { ...round, slots };
 }
 

@@ -69,8 +69,8 @@ function dropOldestKept(plan: Draft, job: Job): boolean {
   const rounds = plan.rounds.map((round) => {
     if (staying.has(round.group) || (owed <= 0 && !leaving.has(round.group))) return round;
     leaving.add(round.group);
-    owed -= tokensOf(round) - tokensOf(dropped(job, round));
-    return dropped(job, round);
+    owed -= tokensOf(round) - tokensOf(dropped(plan, job, round));
+    return dropped(plan, job, round);
   });
   setRounds(plan, rounds);
   return resizeDigest(plan, job);
@@ -84,7 +84,7 @@ function dropToMessages(plan: Draft, job: Job, sparingOpening: boolean): boolean
   for (const round of plan.rounds) {
     if (needed.has(round.group) || tied.has(round.group)) rounds.push(round);
     else if (holdsTask(plan, round)) rounds.push(messageOnly(plan, job, round, rounds) ?? round);
-    else rounds.push(sparingOpening ? round : dropped(job, round));
+    else rounds.push(sparingOpening ? round : dropped(plan, job, round));
   }
   setRounds(plan, rounds);
   return excessOf(plan, job) <= 0;

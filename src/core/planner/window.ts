@@ -47,7 +47,7 @@ function roundsInside(plan: Plan, job: Job, start: number): Round[] {
     // With nothing before it, the window narrows to open on a user message.
     if (staying.has(round.group) || (round.start >= start && opened)) form = round;
     else if (messageStays) form = messageOnly(plan, job, round, rounds) ?? stubbed(plan, job, round, 0);
-    else form = dropped(job, round);
+    else form = dropped(plan, job, round);
     opened ||= form.slots.some((slot) => outlineOf(job, slot).role !== "system");
     rounds.push(form);
   }
