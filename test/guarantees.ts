@@ -1,4 +1,4 @@
-// The six guarantees, as checks on one call. `pack` and sessions are held to the same ones.
+// Six of the guarantees, as checks on one call. `pack` and sessions are held to the same ones.
 import assert from "node:assert/strict";
 import { countTokens } from "../src/core/index.ts";
 import { DIALECTS } from "./dialects.ts";

@@ -148,13 +148,13 @@ describe.each(Object.entries({ ...FRAMEWORKS, ...OTHER_WIRES }))("%s", (_, { ada
     });
 
     test("a record that is named again comes back once, at the end of the result", async () => {
-      const items = ["", ...Array.from({ length: 14 }, (_, n) => `part ${n}`), "ORD-1070", "last"];
+      const items = ["", ...Array.from({ length: 14 }, (_, n) => `part ${n}`), "ORD-1370", "last"];
       const decide = (call) =>
         call <= items.length ? { name: "read", args: { item: items[call - 1] } } : { text: "Done." };
-      const read = (item) => (item === "" ? JSON.stringify(orders(80)) : item === "ORD-1070" ? "ok" : filler(item));
+      const read = (item) => (item === "" ? JSON.stringify(orders(400)) : /ORD|last/.test(item) ? "ok" : filler(item));
       const { requests, stored } = await sentWith({}, decide, { argument: "item", read });
       const noted = lastResultIn(requests.at(-2));
-      expect(noted).toMatch(/^ok\n\n<holdall-note>.*\|ORD-1070\|shipped\|.*<\/holdall-note>$/s);
+      expect(noted).toMatch(/^ok\n\n<holdall-note>.*\|ORD-1370\|shipped\|.*<\/holdall-note>$/s);
       expect(
         sentIn(requests.at(-1))
           .flatMap(({ results }) => results)

@@ -14,8 +14,9 @@ import { CALL_LINE, LOOK_BACK } from "./tuning.ts";
 import { baseName, fading } from "./working-set.ts";
 
 export interface Actions {
-  /** The calls' own lines, best first. */
+  /** The calls' own lines, best first: of those that did something, and of those that only looked something up. */
   lines: Choice[];
+  lookUps: Choice[];
   /** Newest first. */
   sources: Source[];
 }
@@ -71,10 +72,9 @@ class LaterStates {
 
 /** `times` is how often the same call was made. The model is likely to make such a call again. */
 function worthOfLine(action: Action, times: number): number {
-  const { effect, tool } = invocationOf(action.piece);
+  const { effect } = invocationOf(action.piece);
   const outcome = outcomeOfAction(action)?.mayHaveFailed ? CALL_LINE.failure : 1;
   if (effect === "edits") return outcome * CALL_LINE.edit;
-  if (effect === "reads" || TOOLS.lookUp.test(tool)) return outcome * CALL_LINE.lookUp;
   return outcome * (effect ? 1 : times ** 2);
 }
 
@@ -127,18 +127,20 @@ export function actionsOf(
   );
   const later = new LaterStates();
   const sources: Source[] = [];
-  const lines = [...listed.values()].map(({ action, current, times, rank }) => {
-    const { file, key } = invocationOf(action.piece);
+  const lines: Choice[] = [];
+  const lookUps: Choice[] = [];
+  for (const { action, current, times, rank } of listed.values()) {
+    const { file, key, effect, tool } = invocationOf(action.piece);
     const line = lineOf(action, current, times, draft);
     const kind = current.reading?.kind;
     later.tie(action, line, kind === "json" || kind === "table");
     for (const [i, root] of line.parts.entries())
-      sources.push({ root, kind: (i === 0 && kind) || "source", index: action.index, file });
+      sources.push({ root, kind: (i === 0 && kind) || "source", index: action.index, file, isEdit: effect === "edits" });
     // A one-off outlasts a loop.
     const rarity = 1 / Math.sqrt(rank * (uses.get(action.piece.name) ?? 1));
     line.score = worthOfLine(action, made.get(key) ?? 1) * rarity * fading(length - action.index) ** LINE_FADING;
     made.delete(key);
-    return line;
-  });
-  return { lines: bestFirst(lines), sources };
+    (effect === "reads" || TOOLS.lookUp.test(tool) ? lookUps : lines).push(line);
+  }
+  return { lines: bestFirst(lines), lookUps: bestFirst(lookUps), sources };
 }

@@ -52,8 +52,12 @@ export function readingOfResult(action: Action): Reading | undefined {
     : undefined;
 }
 
-export const readingOfPayload = (payload: Payload, { file }: Invocation): Reading =>
-  readingOf(payload, { file: payload.key === "input" ? undefined : (file ?? "script.sh") });
+/** What a call wrote to a file is quoted as it is, so minified JSON goes whole or not at all. A patch has its own reader. */
+export function readingOfPayload(payload: Payload, { file }: Invocation): Reading {
+  if (payload.key === "input") return readingOf(payload);
+  const reading = readingOf(payload, { file: file ?? "script.sh" });
+  return file && reading.kind === "json" ? { kind: "plain", root: { text: payload.text, salience: 0 } } : reading;
+}
 
 /** `label: text`, for a call's long argument or a part of its result that is not the result's own text. */
 export function labelledClip(label: string, body: Clip): Clip {

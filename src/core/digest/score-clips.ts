@@ -13,6 +13,8 @@ export interface Source {
   kind: Kind;
   index: number;
   file?: string | undefined;
+  /** It shows what an edit put into its file. */
+  isEdit?: boolean;
 }
 
 /** Code has many words in common with any request, so they count only for this many entries after it. */
@@ -50,14 +52,16 @@ export function scoreClips(sources: readonly Source[], { names, files }: Working
   const heats = mentionHeats(all, names);
   const isRequestNew = draft.length - draft.request.index <= NEW_REQUEST_ENTRIES;
   let next = 0;
-  for (const [s, { kind, index, file }] of sources.entries()) {
+  for (const [s, { kind, index, file, isEdit }] of sources.entries()) {
     const choices = groups[s] ?? [];
     const isProseOrData = kind !== "log" && kind !== "source" && kind !== "hits";
     const relevance = isProseOrData || (kind === "source" && isRequestNew) ? relevanceOf(choices, draft.focus) : [];
     const tokens = choices.reduce((sum, { clip }) => sum + clip.text.length / CHARACTERS_PER_TOKEN, 0);
     const recency = fading(draft.length - index);
-    const heat = recency + SCORE.file * (files.get(baseName(file ?? "")) ?? 0);
-    const base = (SCORE.kinds[kind] * heat) / Math.sqrt(1 + tokens / (draft.room * SCORE.crowding));
+    const heat = recency + SCORE.file * (isEdit ? SCORE.edit : 1) * (files.get(baseName(file ?? "")) ?? 0);
+    const base =
+      (SCORE.kinds[kind] * heat * (1 + 2 / (1 + tokens / SCORE.smallTokens))) /
+      Math.sqrt(1 + tokens / (draft.room * SCORE.crowding));
     for (const [i, choice] of choices.entries()) {
       const standsOut = Math.max(LEAST_SHARE, 1 + SCORE.salience * choice.clip.salience);
       const asked = SCORE.request * (relevance[i] ?? 0) * Math.sqrt(recency);

@@ -19,7 +19,7 @@ interface Standing {
 }
 
 /** With less room than this an item says nothing, so the oldest items give way instead. */
-const LEAST_TOKENS = 60;
+const LEAST_TOKENS = 140;
 const LINE_TOKENS = 20;
 
 /** Equal keys replace each other, and the newest stands. */
@@ -72,7 +72,7 @@ function typedIn(action: Action, draft: DigestDraft): Standing | undefined {
 
 function takeAll(items: readonly Standing[], tokens: number, draft: DigestDraft): void {
   const { selection, timeline, focus, count } = draft;
-  const newest = items.slice(0, Math.ceil(tokens / LEAST_TOKENS));
+  const newest = items.slice(0, Math.max(1, Math.floor(tokens / LEAST_TOKENS)));
   const sizes = newest.map((item) => item.tokens + LINE_TOKENS);
   const most = fairShare(sizes, tokens) - 2 * LINE_TOKENS;
   const within = (text: string, origin?: Origin): Clip => {
@@ -112,7 +112,7 @@ export function takeStanding(draft: DigestDraft): Set<Event> {
     if (item) keys.add(item.key);
   }
   const before = draft.selection.tokens;
-  takeAll(typed, Math.max(draft.room * SHARES.typedMeanwhile, Math.min(2 * LEAST_TOKENS, draft.room / 2)), draft);
+  takeAll(typed, Math.max(draft.room * SHARES.typedMeanwhile, Math.min(LEAST_TOKENS, draft.room / 2)), draft);
   takeAll(standing, draft.room * SHARES.standing - (draft.selection.tokens - before), draft);
   return replaced;
 }

@@ -12,13 +12,15 @@ export const SHARES = {
   conclusions: 0.08,
   /** Chosen by backed: agents run the same commands again. */
   calls: 0.14,
+  /** A look-up whose result is gone tells a model little. */
+  lookUps: 0.03,
   /** What is kept free for the list of names, in the smallest digests and in full ones. Chosen by served. */
   names: { small: 0.14, full: 0.2 },
   /** A last clip may reach this far into the list's share. */
   overreach: 0.03,
 };
 
-/** In a digest of fewer tokens, one record is a large part, so words and calls get smaller shares. Chosen by backed. */
+/** In a digest of fewer tokens, one record is a large part, so words and look-ups get smaller shares. Chosen by backed. */
 export const FULL_DIGEST = 2000;
 
 /** A mention fades quickly over the first entries after it, and then slowly. Chosen by backed and served. */
@@ -39,12 +41,16 @@ export const SCORE = {
   file: 3,
   mention: 0.3,
   request: 1,
+  /** What an edit wrote counts this many times, since the lines that it replaced are no longer quoted. */
+  edit: 3,
   /** The salience of lines next to an edit, since the next edit is often close by. */
   nearEdit: 1.5,
   /** How much of a better neighbour's lead a run of lines makes up, since an edit quotes lines that stand together. */
   neighbour: 0.6,
   /** A source this many times the digest's size begins to crowd it, and its clips count for less. */
   crowding: 3,
+  /** A source of about this many tokens or fewer counts double, since all of it costs so little. */
+  smallTokens: 150,
 };
 
 /** What a record is worth beyond its score. Chosen by backed. */
@@ -61,10 +67,10 @@ export const RECORD = {
 };
 
 /** Characters that are added to a clip's length when worth is set against size, so that tiny clips do not win. Chosen by backed. */
-export const SIZING = { record: 800, lines: 60, linesPerScore: 400 };
+export const SIZING = { record: 800, lines: 60, linesPerScore: 1400 };
 
 /** What a call's own line is worth, by what the call does. Chosen by reading digests. */
-export const CALL_LINE = { failure: 2, edit: 0.4, lookUp: 0.2 };
+export const CALL_LINE = { failure: 2, edit: 0.4 };
 
 /** What a loose name is worth, by its kind, and the weight of the best clip that holds it. Chosen by served. */
 export const NAME = { kinds: { id: 1.5, path: 1.5, date: 1, word: 1, time: 0.1, capitals: 0.1 }, clip: 200 };

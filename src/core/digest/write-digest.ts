@@ -48,7 +48,7 @@ function takeQuotes(draft: DigestDraft, tokens: number, scale: number): Choice[]
   const words = userWordsOf(draft, replaced, room * scale * SHARES.userWords);
   const conclusions = conclusionsOf(draft);
   const workingSet = new WorkingSet(draft.events, draft.length);
-  const { lines, sources } = actionsOf(draft, replaced, workingSet.files);
+  const { lines, lookUps, sources } = actionsOf(draft, replaced, workingSet.files);
   const documents = words.long.map(({ speech, choice }) => ({
     root: choice,
     kind: readingOf(speech.piece).kind,
@@ -59,11 +59,12 @@ function takeQuotes(draft: DigestDraft, tokens: number, scale: number): Choice[]
   const left = (): number => tokens - uncounted - selection.tokens;
   selection.fill(words.choices, Math.min(left(), room * scale * SHARES.userWords));
   selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * scale * SHARES.conclusions));
-  selection.fill(lines, Math.min(left(), room * scale * SHARES.calls));
+  selection.fill(lines, Math.min(left(), room * SHARES.calls));
+  selection.fill(lookUps, Math.min(left(), room * scale ** 2 * SHARES.lookUps));
   const missed = takeClips(scoreClips([...sources, ...documents], workingSet, draft), workingSet, selection, left());
   // The estimates lean high, and in a small digest the difference is worth a record.
   if (scale < 1) uncounted = count(quotesOf(draft)) - selection.tokens;
-  for (const choices of [missed.filter(({ clip }) => clip.identity), words.choices, lines, conclusions])
+  for (const choices of [missed.filter(({ clip }) => clip.identity), words.choices, lines, conclusions, lookUps])
     selection.fill(choices, left());
   return missed.filter(({ taken }) => !taken);
 }

@@ -11,15 +11,16 @@ const result = (id, words, more = {}) => ({ kind: "result", id, text: words, ...
 const model = (...pieces) => ({ role: "model", pieces });
 const tool = (...pieces) => ({ role: "tool", pieces });
 
-const pairedOnly = (entries) => new Pairing().extend(entries);
 /** The entries of the latest pairing, in which its results are looked up. */
 let entriesPaired;
-const paired = (entries) => pairedOnly((entriesPaired = entries));
+function paired(entries) {
+  entriesPaired = entries;
+  return new Pairing().extend(entries);
+}
 const textOf = (result) => result && entriesPaired[result.index].pieces[result.position].text;
 const callsOf = (pairing) => [...new Set(pairing.calls.flat())].filter(Boolean);
 /** For each call in order: its entry, the text of its result, and the entry that closed it. */
-const pairsOf = (pairing) =>
-  callsOf(pairing).map(({ index, result, closedAt }) => [index, textOf(result), closedAt]);
+const pairsOf = (pairing) => callsOf(pairing).map(({ index, result, closedAt }) => [index, textOf(result), closedAt]);
 const read = (format, entries) => entries.map((entry) => readPieces(wireOf(format), entry));
 
 describe("reused ids", () => {

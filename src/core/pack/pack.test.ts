@@ -44,7 +44,7 @@ describe.each(FORMATS)("%s", (format) => {
     const packed = pack(requestOf(SYSTEM, [...user("Read them."), ...step({ calls })]), { format, budget: 3000 });
     const [a, b, c] = viewsOf(packed).flatMap(({ results }) => results.map(({ text }) => text));
     expect(b).toBe("ok");
-    expect(a).toMatch(/^#1 .*\[holdall: \d+ characters left out, ref e\d+-\w+\].* end$/s);
+    expect(a).toMatch(/^#1 .*\[… \d+ lines\].* end\n\[holdall: parts left out, ref e\d+-\w+\]$/s);
     expect(c.length / a.length).toBeCloseTo(1, 0);
     expect(packed.report.cut).toBe(false);
   });
@@ -123,7 +123,7 @@ describe.each(FORMATS)("%s", (format) => {
     const input = toolLoop(format, 1, 5000);
     const stubsOf = (request) => viewsOf(pack(request, { format, budget: 2000 })).at(-1).results[0].text;
     expect(stubsOf(input)).not.toContain("holdall_recall");
-    expect(stubsOf({ ...input, tools: [recallTool(format)] })).toContain("for holdall_recall]");
+    expect(stubsOf({ ...input, tools: [recallTool(format)] })).toContain("for holdall_recall");
   });
 
   test("packing a packed request warns", () => {
@@ -148,17 +148,17 @@ describe.each(FORMATS)("%s", (format) => {
     for (let budget = 900; budget < 912; budget++) {
       const entries = [...user("Go."), ...step({ calls: [call("a", "👩‍👩‍👧😀".repeat(2000))] })];
       const packed = pack(requestOf(SYSTEM, entries), { format, budget });
-      expect(viewsOf(packed).at(-1).results[0].text).toMatch(/😀.*left out.*😀/s);
+      expect(viewsOf(packed).at(-1).results[0].text).toMatch(/😀.*left out/s);
       expect(violations(format, packed.request)).toEqual([]);
     }
   });
 });
 
-test("a cut that a large result forces still keeps the step before it whole", () => {
+test("in a large room, a cut that a large result forces still keeps the step before it whole", () => {
   const { step } = DIALECTS["openai-chat"];
-  const input = toolLoop("openai-chat", 45, 60);
+  const input = toolLoop("openai-chat", 120, 60);
   const budget = countTokens(input, { format: "openai-chat" }) + 100;
-  input.messages.push(...step({ calls: [{ id: "big", name: "read", args: {}, result: prose(1, 600) }] }));
+  input.messages.push(...step({ calls: [{ id: "big", name: "read", args: {}, result: prose(1, 3500) }] }));
   const { cut, entries } = pack(input, { format: "openai-chat", budget }).report;
   expect([cut, ...entries.slice(-4).map(({ fate }) => fate)]).toEqual([true, "kept", "kept", "kept", "kept"]);
 });
@@ -205,14 +205,12 @@ describe("a provider's own rules", () => {
     expect(countTokens([...user(prose(1, 5000)), block, ...tail], { format: "anthropic" })).toBe(report.tokens.before);
   });
 
-  test("an old image in a result is stubbed, and the result keeps its id", () => {
+  test("an old image in a result leaves its kind and ref", () => {
     const image = { type: "image", source: { type: "base64", media_type: "image/png", data: png(800, 600) } };
     const input = toolLoop("anthropic", 60, 5);
     for (const { content } of input.messages) if (content[0].type === "tool_result") content[0].content = [image];
     const { request } = pack(input, { format: "anthropic", budget: 30_000 });
-    expect(JSON.stringify(request)).toMatch(
-      /"tool_use_id":"c\d+","content":\[\{"type":"text","text":"\[holdall: image left out/,
-    );
+    expect(JSON.stringify(request)).toMatch(/read\(src\/f\d+\.ts\) → \[attached: image, ref e\d+-[a-z]{3}\]/);
   });
 
   test("JSON mode still finds the word JSON after a cut", () => {

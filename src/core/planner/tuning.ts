@@ -6,6 +6,8 @@ export const CUT = {
   kept: 0.5,
   /** Of that, the most for whole rounds before the newest. The digest holds the same facts in fewer tokens. Chosen by backed. */
   recent: 0.05,
+  /** A larger room keeps that share even beside a large new result, since a model works from its last steps. */
+  smallRoom: 8000,
   /** The digest keeps this share and these tokens however large the newest round is, up to the last share. Chosen by backed. */
   leastDigest: { share: 0.25, tokens: 270, mostShare: 0.42 },
   /** With less room than this after a cut, the next call would cut again, so the digest gives way. Chosen by cost. */

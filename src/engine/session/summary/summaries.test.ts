@@ -91,12 +91,12 @@ test("with a window, each turn that leaves is folded into the rolling summary", 
   let prepared;
   for (let turns = 1; turns <= 12; turns++) prepared = await session.prepare(chat("openai-chat", turns, 30));
   expect(sent(prepared)).toContain("Finished work: questions 1 2 3 4 5 6 7 8 9");
-  expect(prepared.request.messages.flatMap(({ content }) => content.match(/(?<=\n|^)Question 1?\d/g) ?? [])).toEqual([
-    "Question 1",
-    "Question 10",
-    "Question 11",
-    "Question 12",
-  ]);
+  expect(
+    prepared.request.messages.flatMap(
+      ({ content }) =>
+        content.replace(/<holdall-digest>.*<\/holdall-digest>/s, "").match(/(?<=\n|^)Question 1?\d/g) ?? [],
+    ),
+  ).toEqual(["Question 1", "Question 10", "Question 11", "Question 12"]);
 });
 
 test("all of a long run of tool steps is read, in chunks that fit the summariser's window", async () => {
