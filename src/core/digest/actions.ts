@@ -22,7 +22,7 @@ export interface Actions {
 }
 
 /** Beyond the look-back, only this many calls of one tool may get a line. The others are counted. */
-const MOST_LINES_OF_TOOL = 100;
+const MOST_LINES_OF_TOOL = 60;
 /** An older state is quoted with at most this many of the later calls that name the same thing, the latest first. */
 const MOST_LATER_CALLS = 2;
 /** A file this hot is read even beyond the look-back. */
@@ -135,7 +135,13 @@ export function actionsOf(
     const kind = current.reading?.kind;
     later.tie(action, line, kind === "json" || kind === "table");
     for (const [i, root] of line.parts.entries())
-      sources.push({ root, kind: (i === 0 && kind) || "source", index: action.index, file, isEdit: effect === "edits" });
+      sources.push({
+        root,
+        kind: (i === 0 && kind) || "source",
+        index: action.index,
+        file,
+        isEdit: effect === "edits",
+      });
     // A one-off outlasts a loop.
     const rarity = 1 / Math.sqrt(rank * (uses.get(action.piece.name) ?? 1));
     line.score = worthOfLine(action, made.get(key) ?? 1) * rarity * fading(length - action.index) ** LINE_FADING;

@@ -1,9 +1,9 @@
 // A history as what happened in it: who said what, and which calls got which results.
 import type { Edit, Piece } from "../formats/index.ts";
-import { REMINDER, RULES, TOOLS } from "../outline/conventions.ts";
+import { REMINDER, RULES } from "../outline/conventions.ts";
 import { type Conversation, outlineAt, pairingOf } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
-import { isCommandOutput } from "../outline/turns.ts";
+import { answersSkill, isCommandOutput } from "../outline/turns.ts";
 import { shellCommand } from "./invocation.ts";
 
 /** What is still sent of the entries from `start` up to `length`. */
@@ -31,7 +31,7 @@ export interface Speech extends Placed {
   /** The speaker's name, in a chat of several people. */
   speaker: string | undefined;
   /** The attachments that came with these words. */
-  attachments: Piece[];
+  attachments: readonly Piece[];
   /** It is a skill's text, which the client added beside the result of the call that loaded it. */
   isSkill: boolean;
 }
@@ -40,68 +40,97 @@ export interface Action extends Placed {
   kind: "action";
   result: Placed | undefined;
   /** The attachments in its result. */
-  attachments: Piece[];
+  attachments: readonly Piece[];
 }
 
 export type Event = Speech | Action;
 
-function placedAt(remains: Remains, piece: SizedPiece, index: number, position: number): Placed {
-  const edits = remains.editsAt(index);
+const NONE: readonly Piece[] = [];
+
+function sentOf(edits: ReturnType<Remains["editsAt"]>, position: number): Placed["sent"] {
   const edit = edits ? edits[position]?.to : null;
-  return { piece, index, position, sent: edit === undefined ? true : edit };
+  return edit === undefined ? true : edit;
 }
 
-/** The result of the call in a piece, if it has come. */
-function resultOf(conversation: Conversation, remains: Remains, index: number, position: number): Placed | undefined {
-  const { result } = pairingOf(conversation).calls[index]?.[position] ?? {};
-  if (!result || result.index >= remains.length) return undefined;
-  const piece = outlineAt(conversation, result.index).pieces[result.position] as SizedPiece;
-  return placedAt(remains, piece, result.index, result.position);
+function placedAt(conversation: Conversation, remains: Remains, index: number, position: number): Placed {
+  const piece = outlineAt(conversation, index).pieces[position] as SizedPiece;
+  return { piece, index, position, sent: sentOf(remains.editsAt(index), position) };
 }
 
-function attachmentsOf(conversation: Conversation, result: Placed | undefined): Piece[] {
-  const pieces = result ? outlineAt(conversation, result.index).pieces : [];
-  if (pieces.length < 2 || !result) return [];
-  const after = pieces.slice(result.position + 1);
+function attachmentsOf(conversation: Conversation, { index, position }: Placed): readonly Piece[] {
+  const { pieces } = outlineAt(conversation, index);
+  if (!pieces[position + 1]?.inResult) return NONE;
+  const after = pieces.slice(position + 1);
   const end = after.findIndex((piece) => !piece.inResult);
   return after.slice(0, end < 0 ? undefined : end).filter(({ kind }) => kind === "media");
+}
+
+// A cut makes an event of every piece in the history, and spreading objects would take most of that time.
+function actionOf(
+  conversation: Conversation,
+  { piece, index, position, sent }: Placed,
+  result: Placed | undefined,
+): Action {
+  return {
+    kind: "action",
+    piece,
+    index,
+    position,
+    sent,
+    result,
+    attachments: result ? attachmentsOf(conversation, result) : NONE,
+  };
+}
+
+/** The user's or the model's words in a piece. The attachments of an entry go with its first words. */
+function speechOf(conversation: Conversation, { piece, index, position, sent }: Placed): Speech | undefined {
+  const { role, pieces } = outlineAt(conversation, index);
+  const isSpoken = ({ kind, text }: Piece): boolean =>
+    kind === "text" && /\S/.test(text) && (role === "model" || !REMINDER.test(text) || RULES.test(text.slice(0, 1000)));
+  const isAttachment = (each: Piece): boolean => each.kind === "media" && isProse(each);
+  const carriesAttachments =
+    pieces.length > 1 || piece.kind === "media"
+      ? piece === (pieces.find(isSpoken) ?? pieces.find(isAttachment))
+      : false;
+  if (!carriesAttachments && !isSpoken(piece) && !(isAttachment(piece) && piece.text)) return undefined;
+  return {
+    kind: "speech",
+    piece,
+    index,
+    position,
+    sent,
+    by: role === "model" ? "assistant" : "user",
+    speaker: pieces[0]?.speaker,
+    attachments: carriesAttachments ? pieces.filter(isAttachment) : piece.kind === "media" ? [piece] : NONE,
+    isSkill: role === "tool" && answersSkill(conversation, index),
+  };
 }
 
 /** Adds what happened in the entry at `index`. Reasoning, reminders and system text are no events. */
 export function addEventsAt(events: Event[], conversation: Conversation, remains: Remains, index: number): void {
   const { role, pieces } = outlineAt(conversation, index);
   if (role === "system" || remains.unquoted?.has(index) || isCommandOutput(conversation, index)) return;
-  const calls = pairingOf(conversation).calls[index];
-  let attachments = pieces.filter((piece) => isProse(piece) && piece.kind === "media");
+  for (let position = 0; position < pieces.length; position++) {
+    const piece = pieces[position] as SizedPiece;
+    if (piece.kind !== "call" && !isProse(piece)) continue;
+    const placed = placedAt(conversation, remains, index, position);
+    const speech = piece.kind === "call" ? undefined : speechOf(conversation, placed);
+    if (speech) events.push(speech);
 
-  for (const [position, piece] of pieces.entries()) {
-    const placed = placedAt(remains, piece, index, position);
-    if (piece.kind === "call") {
-      const result = resultOf(conversation, remains, index, position);
-      if (!result || !remains.unquoted?.has(result.index))
-        events.push({ ...placed, kind: "action", result, attachments: attachmentsOf(conversation, result) });
-    }
-    const hasWords = piece.kind === "text" ? /\S/.test(piece.text) : isProse(piece) && piece.text !== "";
-    const standsForAttachments = piece === attachments[0] && !pieces.some(({ kind, text }) => kind === "text" && text);
-    const isReminder = role !== "model" && REMINDER.test(piece.text) && !RULES.test(piece.text.slice(0, 1000));
-    if (!(hasWords || standsForAttachments) || isReminder) continue;
-    events.push({
-      ...placed,
-      kind: "speech",
-      by: role === "model" ? "assistant" : "user",
-      speaker: pieces[0]?.speaker,
-      attachments: piece.kind === "media" && !standsForAttachments ? [piece] : attachments,
-      isSkill: role === "tool" && calls?.some((call) => TOOLS.skill.test(call?.piece.name ?? "")) === true,
-    });
-    attachments = [];
-
-    const wasRun = role === "model" && index + 1 < remains.length && isCommandOutput(conversation, index + 1);
-    if (wasRun && shellCommand(piece.text) !== undefined && !remains.unquoted?.has(index + 1)) {
-      const output = outlineAt(conversation, index + 1).pieces;
-      const at = output.findIndex(({ kind }) => kind === "text");
-      const result = placedAt(remains, output[at] as SizedPiece, index + 1, at);
-      events.push({ ...placed, kind: "action", result, attachments: [] });
-    }
+    // A shell block is a call only if the next message is its output.
+    const wasRun = speech !== undefined && index + 1 < remains.length && isCommandOutput(conversation, index + 1);
+    if (piece.kind !== "call" && !(wasRun && shellCommand(piece.text) !== undefined)) continue;
+    const answer = wasRun
+      ? {
+          index: index + 1,
+          position: outlineAt(conversation, index + 1).pieces.findIndex(({ kind }) => kind === "text"),
+        }
+      : pairingOf(conversation).calls[index]?.[position]?.result;
+    const result =
+      answer && answer.index < remains.length
+        ? placedAt(conversation, remains, answer.index, answer.position)
+        : undefined;
+    if (!result || !remains.unquoted?.has(result.index)) events.push(actionOf(conversation, placed, result));
   }
 }
 

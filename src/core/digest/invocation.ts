@@ -2,6 +2,7 @@
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { isObject, parseJson } from "../../base/json/object.ts";
 import { firstWords } from "../../base/text/excerpt.ts";
+import { hashText } from "../../base/text/hash.ts";
 import type { Origin } from "../clips/clip.ts";
 import { findNames } from "../clips/names.ts";
 import { jsonIn, type Value } from "../clips/readers/json-tree.ts";
@@ -89,7 +90,7 @@ function readInvocation(name: string, text: string): Invocation {
   const parsed = parseJson(text);
   const common = {
     tool,
-    key: `${name} ${text}`,
+    key: `${name} ${text.length} ${hashText(text)}`,
     namesFile: [...findNames(text.slice(0, 2000))].some(
       ([word, kind]) => kind === "path" && /^(?!http).*\.\w+$/.test(word),
     ),

@@ -1,5 +1,5 @@
 // The ids and paths that no quoted clip holds. They are listed alone, so that none can seem to own another.
-import { findNames, MOST_SEARCHED, namesOf, namesOfClip } from "../clips/names.ts";
+import { findNames, MOST_SEARCHED, type Names, namesOf, namesOfClip } from "../clips/names.ts";
 import type { Choice } from "../clips/selection.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
@@ -16,7 +16,9 @@ type Mention = Omit<Placed, "position"> & { by: keyof typeof MENTION };
 function mentionsOf(event: Event): Mention[] {
   const { piece, index, sent } = event;
   if (event.kind === "speech") return [{ piece, index, sent, by: event.by === "user" ? "user" : "model" }];
-  return [...(event.result ? [{ ...event.result, by: "tool" as const }] : []), { piece, index, sent, by: "call" }];
+  const { result } = event;
+  const call: Mention = { piece, index, sent, by: "call" };
+  return result ? [{ piece: result.piece, index: result.index, sent: result.sent, by: "tool" }, call] : [call];
 }
 
 /** The names that are no longer sent, most likely to be needed for their size first. */
@@ -26,8 +28,8 @@ export function rankNames(
   tokens: number,
   clips: readonly Choice[],
 ): string[] {
-  const shown = new Set<string>();
-  const scores = new Map<string, number>();
+  const scores = new Map<string, { name: string; score: number }>();
+  const shown: Names[] = [];
   // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
   const searched = Math.max(LOOK_BACK.least, tokens * LOOK_BACK.names);
   const unsearched = { dumps: searched, rest: searched };
@@ -35,25 +37,32 @@ export function rankNames(
     const event = events[i] as Event;
     if (event.sent === null && unsearched.dumps <= 0 && unsearched.rest <= 0) continue;
     for (const { piece, index, sent, by } of mentionsOf(event)) {
-      if (sent !== null) for (const name of (sent === true ? namesOf(piece) : findNames(sent)).keys()) shown.add(name);
+      if (sent !== null) shown.push(sent === true ? namesOf(piece) : findNames(sent));
       const pool = piece.text.length > LONGEST_REMARK[by] ? "dumps" : "rest";
       if (sent === true || unsearched[pool] <= 0) continue;
       unsearched[pool] -= Math.min(piece.text.length, MOST_SEARCHED);
       const names = namesOf(piece);
       const weight = MENTION[by] * fading(length - index) * crowding(names.size);
-      for (const [name, kind] of names) scores.set(name, (scores.get(name) ?? 0) + weight * NAME.kinds[kind]);
+      names.forEach((kind, name) => {
+        const known = scores.get(name);
+        if (known) known.score += weight * NAME.kinds[kind];
+        else scores.set(name, { name, score: weight * NAME.kinds[kind] });
+      });
     }
   }
   // The best clips that did not fit hold what is most likely to be needed.
   for (const { clip, score } of clips) {
     const names = namesOfClip(clip);
     const weight = NAME.clip * score * crowding(names.size);
-    for (const [name, kind] of names)
-      if (scores.has(name)) scores.set(name, (scores.get(name) ?? 0) + weight * NAME.kinds[kind]);
+    for (const [name, kind] of names) {
+      const known = scores.get(name);
+      if (known) known.score += weight * NAME.kinds[kind];
+    }
   }
-  const hidden = [...scores].filter(([name]) => !shown.has(name));
-  for (const entry of hidden) entry[1] /= Math.sqrt(2 + entry[0].length / 4);
-  return hidden.sort((a, b) => b[1] - a[1]).map(([name]) => name);
+  for (const names of shown) for (const name of names.keys()) scores.delete(name);
+  const hidden = [...scores.values()];
+  for (const each of hidden) each.score /= Math.sqrt(2 + each.name.length / 4);
+  return hidden.sort((a, b) => b.score - a.score).map(({ name }) => name);
 }
 
 /** One line of at most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */

@@ -39,7 +39,7 @@ export const SCORE = {
   salience: 3,
   /** The weight of its file's heat, of the heat of the names that it mentions, and of the request's words in it. */
   file: 3,
-  mention: 0.3,
+  mention: 1,
   request: 1,
   /** What an edit wrote counts this many times, since the lines that it replaced are no longer quoted. */
   edit: 3,
@@ -76,7 +76,7 @@ export const CALL_LINE = { failure: 2, edit: 0.4 };
 export const NAME = { kinds: { id: 1.5, path: 1.5, date: 1, word: 1, time: 0.1, capitals: 0.1 }, clip: 200 };
 
 /** How many characters of what was cut are read, newest first, for each token of the digest. Chosen by the time of a cut. */
-export const LOOK_BACK = { clips: 24, names: 40, least: 200_000 };
+export const LOOK_BACK = { clips: 16, names: 24, least: 150_000 };
 
 /** What may come back in one call: a share of the room within bounds, and tokens for each of a few names. Chosen by cost. */
 export const RETURNS = { share: 0.1, least: 200, most: 2000, frame: 40, perId: 140, names: 12 };

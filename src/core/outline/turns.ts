@@ -4,6 +4,10 @@ import { COMMAND_OUTPUT, REMINDER, SHELL_BLOCK, TOOLS } from "./conventions.ts";
 import { type Conversation, outlineAt, pairingOf } from "./conversation.ts";
 import { isProse } from "./outline.ts";
 
+/** Whether an entry holds the result of a call that loads a skill. Any text beside that is the skill's. */
+export const answersSkill = (conversation: Conversation, index: number): boolean =>
+  pairingOf(conversation).calls[index]?.some((call) => TOOLS.skill.test(call?.piece.name ?? "")) === true;
+
 /** Whether the user speaks in an entry. A reminder does not count, nor a skill's text beside the call that loaded it. */
 export function opensTurn(conversation: Conversation, index: number): boolean {
   const { speaks, role, pieces } = outlineAt(conversation, index);
@@ -12,9 +16,7 @@ export function opensTurn(conversation: Conversation, index: number): boolean {
   const isOnlyReminder = (text: string): boolean =>
     REMINDER.test(text) && /<\/[\w-]+>$/.test(text.trimEnd().slice(-100));
   if (prose.length > 0 && prose.every(({ text }) => isOnlyReminder(text))) return false;
-  return (
-    role === "user" || !pairingOf(conversation).calls[index]?.some((call) => TOOLS.skill.test(call?.piece.name ?? ""))
-  );
+  return role === "user" || !answersSkill(conversation, index);
 }
 
 /** The index of the newest entry before `length` that opens a turn, else of the first in the user role, else -1. */

@@ -35,8 +35,11 @@ const UNEDITED = {};
 
 /** What the plan sends of the first `length` entries. */
 export function remainsOf(plan: Plan, { unquoted }: Job, length: number): Remains {
+  // Nearly all entries of a long history lie in the gap after the opening.
+  const openingEnd = (plan.opening.at(-1)?.slots.at(-1)?.index ?? -1) + 1;
+  const firstRecent = plan.rounds.find(({ start }) => start >= openingEnd)?.start ?? openingEnd;
   const editsAt: Remains["editsAt"] = (index) => {
-    const slot = slotAt(plan, index);
+    const slot = index >= firstRecent || index < openingEnd ? slotAt(plan, index) : undefined;
     return slot && (slot.edits ?? UNEDITED);
   };
   return { start: plan.start, length, editsAt, unquoted };

@@ -38,9 +38,20 @@ function valueAt(node: ValueNode, text: string): Value {
   return { json: objectJson(fields), fields };
 }
 
+/** A result is parsed for its call's line, and straight after that for its clips. */
+let last: { text: string; value: Value | undefined } | undefined;
+const MOST_REMEMBERED = 200_000;
+
 function documentIn(text: string): Value | undefined {
-  const parsed = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
-  if (parsed === undefined || !isShallow(parsed, MOST_DEPTH)) return undefined;
+  if (last?.text === text) return last.value;
+  const value = parsed(text);
+  last = text.length <= MOST_REMEMBERED ? { text, value } : undefined;
+  return value;
+}
+
+function parsed(text: string): Value | undefined {
+  const plain = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
+  if (plain === undefined || !isShallow(plain, MOST_DEPTH)) return undefined;
   try {
     return valueAt(parse(text).body, text);
   } catch {
