@@ -20,6 +20,8 @@ export interface Clip {
   gap?(first: number, end: number): string;
   /** Writes the clip around its sent parts. `hidden` has the positions of the others. Default: `text`, then `body`. */
   around?(body: string, hidden: readonly number[]): string;
+  /** Writes it with nothing left out, where its parts together would lose something, such as a page's markup. */
+  whole?(): string;
 }
 
 export type Kind = "json" | "html" | "diff" | "hits" | "table" | "source" | "prose" | "log" | "plain";

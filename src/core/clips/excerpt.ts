@@ -30,6 +30,9 @@ export function excerptOf({ root }: Reading, tokens: number, focus: Focus, count
 
 /** The text in the reader's own spelling, with nothing left out. */
 export function wholeOf({ root }: Reading): string {
-  const takeAll = (choice: Choice): Choice => ({ ...choice, taken: true, parts: choice.parts.map(takeAll) });
+  const takeAll = (choice: Choice): Choice =>
+    choice.clip.whole
+      ? { ...choice, taken: true, clip: { text: choice.clip.whole(), salience: 0 }, parts: [] }
+      : { ...choice, taken: true, parts: choice.parts.map(takeAll) };
   return written(takeAll(choiceOf(root))).toWellFormed();
 }

@@ -13,9 +13,12 @@ import { readTable } from "./readers/table.ts";
 /** Of a longer text, only the two ends are read. */
 export const MOST_READ = 8_000_000;
 
+/** A string in JSON may hold JSON again. Each level reads the text once more, so only this many do. */
+const MOST_NESTED = 3;
+
 /** The first that accepts a text reads it, so the readers with the surest signs come first. */
-const READERS: [Kind, Reader][] = [
-  ["json", jsonReader((text) => readText(text).root)],
+const readersAt = (level: number): [Kind, Reader][] => [
+  ["json", jsonReader((text, origin) => readAt(level + 1, text, origin).root)],
   ["html", readHtml],
   ["diff", readDiff],
   ["hits", readHits],
@@ -25,15 +28,17 @@ const READERS: [Kind, Reader][] = [
   ["log", readLog],
 ];
 
-export function readText(text: string, origin: Origin = {}): Reading {
-  if (text.length <= MOST_READ) {
-    for (const [kind, reader] of READERS) {
+function readAt(level: number, text: string, origin: Origin): Reading {
+  if (text.length <= MOST_READ && level <= MOST_NESTED) {
+    for (const [kind, reader] of readersAt(level)) {
       const root: Clip | undefined = reader(text, origin);
       if (root) return { kind, root };
     }
   }
   return { kind: "plain", root: readPlain(text, MOST_READ) };
 }
+
+export const readText = (text: string, origin: Origin = {}): Reading => readAt(0, text, origin);
 
 /** One cut reads most of what the last one did. */
 const cache = new LRUCache<{ text: string }, { origin: string; reading: Reading }>({

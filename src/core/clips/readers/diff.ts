@@ -1,15 +1,19 @@
 // Unified diffs, and the patches of Codex. A clip is a run of a hunk's lines, under the hunk's and the file's headers.
 import { counted } from "../../../base/text/grouped.ts";
 import { type Clip, gapCounting, gapOf, type Reader } from "../clip.ts";
-import { clipOfRuns, linesOf, runEnds } from "./lines.ts";
+import { clipOfRuns, linesOf, remarksClip, runEnds, shareMatching } from "./lines.ts";
 
 const IS_DIFF = /^(@@ -\d[\d,]* \+\d[\d,]* @@|\*\*\* (Update|Add) File: )/m;
+const IN_DIFF = /^([-+ \\]|@@|diff |index |\*\*\* |commit |Author: |Date: )/;
+const COMMIT = /^commit [\da-f]{7,64}\b/;
+const CHANGE = /^[+-]/;
 const FILE_START = /^(diff |\*\*\* (Update|Add|Delete) File: )/;
 const FILE_HEADER =
-  /^(index |--- |\+\+\+ |(new|deleted) file |(old|new) mode |similarity |rename |Binary |\*\*\* Move)/;
+  /^(index |--- |\+\+\+ |(new|deleted) file |(old|new) mode |(dis)?similarity |rename |copy |Binary |\*\*\* Move)/;
 /** A change to one of these follows from the others. */
-const GENERATED = /(lock\.json|\.lock|lock\.yaml|\.sum|\.snap|\.min\.\w+|\.map)\b/;
-const MOST = { lines: 16, characters: 900 };
+const GENERATED = /(lock\.json|\.lock|lock\.yaml|\.sum|\.snap|\.min\.\w+|\.map)(\s|$)/;
+const MOST = { lines: 12, characters: 600 };
+const LEAST_LINES = 3;
 /** Every file is named before any shows its second hunk. */
 const SALIENCE = { file: 0.5, firstRun: 0.2, change: 0.1, generated: -0.1 };
 
@@ -22,11 +26,17 @@ function splitBefore(lines: readonly string[], starts: (line: string, index: num
   return groups;
 }
 
-function hunkClip(hunk: readonly string[], salienceOf: (lines: readonly string[], run: number) => number): Clip {
+function hunkClip(hunk: readonly string[], salienceOf: (lines: readonly string[]) => number): Clip {
   const header = hunk[0]?.startsWith("@@") && hunk.length > 1 ? hunk[0] : "";
   const lines = header ? hunk.slice(1) : hunk;
-  const ends = runEnds(lines, MOST, () => false);
-  const runs = ends.map((end, i) => ({ end, salience: salienceOf(lines.slice(ends[i - 1] ?? 0, end), i) }));
+  // A run ends where a change does, so that removed lines stay with those that replace them.
+  const isChange = (index: number): boolean => CHANGE.test(lines[index] ?? "");
+  const ends = runEnds(
+    lines,
+    MOST,
+    (index, length) => length >= LEAST_LINES && isChange(index - 1) && !isChange(index),
+  );
+  const runs = ends.map((end, i) => ({ end, salience: salienceOf(lines.slice(ends[i - 1] ?? 0, end)) }));
   return { ...clipOfRuns(lines, runs), text: header };
 }
 
@@ -35,10 +45,13 @@ function fileClip(lines: readonly string[]): Clip {
   const header = lines.slice(0, bodyStart < 0 ? undefined : bodyStart).join("\n");
   const isGenerated = GENERATED.test(header);
   const hunks = bodyStart < 0 ? [] : splitBefore(lines.slice(bodyStart), (line) => line.startsWith("@@"));
-  const parts = hunks.map((hunk, h) =>
-    hunkClip(hunk, (run, r) => {
+  let changes = 0;
+  const parts = hunks.map((hunk) =>
+    hunkClip(hunk, (run) => {
       if (isGenerated) return SALIENCE.generated;
-      return h + r === 0 ? SALIENCE.firstRun : SALIENCE.change * Number(run.some((line) => /^[+-]/.test(line)));
+      if (!run.some((line) => CHANGE.test(line))) return 0;
+      changes++;
+      return changes === 1 ? SALIENCE.firstRun : SALIENCE.change;
     }),
   );
   const gap = (first: number, end: number): string =>
@@ -49,14 +62,39 @@ function fileClip(lines: readonly string[]): Clip {
   return { text: header, salience: SALIENCE.file, isHeading: !header, parts, gap };
 }
 
+/** The changed files, after the lines that come before the first of them, such as a commit's message. */
+function changesClip(lines: readonly string[]): Clip {
+  // Without git's own line, a file starts at its two names.
+  const hasStarts = lines.some((line) => FILE_START.test(line));
+  const startsFile = (line: string, next = ""): boolean =>
+    hasStarts ? FILE_START.test(line) : line.startsWith("--- ") && next.startsWith("+++ ");
+  const groups = splitBefore(lines, (line, index) => startsFile(line, lines[index + 1]));
+  const [opening = []] = groups;
+  const hasPreface = !startsFile(opening[0] ?? "", opening[1]) && !opening.some((line) => line.startsWith("@@"));
+  const parts = groups.map((group, i) => (i === 0 && hasPreface ? remarksClip(group, SALIENCE.file) : fileClip(group)));
+  const gap = (first: number, end: number): string => {
+    const hidesPreface = first === 0 && hasPreface;
+    const files = end - first - Number(hidesPreface);
+    const hidden = [
+      hidesPreface && counted(opening.length, "line"),
+      files > 0 && `the changes to ${counted(files, "file")}`,
+    ];
+    return gapOf(hidden.filter(Boolean).join(", and "));
+  };
+  return { text: "", salience: 0, isHeading: true, parts, gap };
+}
+
 export const readDiff: Reader = (text, { file }) => {
   if (!IS_DIFF.test(text.slice(0, 4000)) || (file && !/\.(diff|patch)$/.test(file))) return undefined;
   const lines = linesOf(text);
-  // Without git's own line, a file starts at its two names.
-  const hasStarts = lines.some((line) => FILE_START.test(line));
-  const files = splitBefore(lines, (line, index) =>
-    hasStarts ? FILE_START.test(line) : line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ") === true,
+  // A test's output may quote a diff, and its failures matter more.
+  if (shareMatching(lines, IN_DIFF) < 0.6) return undefined;
+  const commits = splitBefore(lines, (line) => COMMIT.test(line));
+  if (commits.length === 1) return changesClip(lines);
+  // A change is only sent under its commit, or it would seem to belong to the one above.
+  const parts = commits.map(
+    ([text = "", ...rest]): Clip => ({ ...changesClip(rest), text, salience: SALIENCE.file, isHeading: false }),
   );
-  const gap = (first: number, end: number): string => gapOf(`the changes to ${counted(end - first, "file")}`);
-  return { text: "", salience: 0, isHeading: true, parts: files.map(fileClip), gap };
+  const gap = (first: number, end: number): string => gapCounting(commits.slice(first, end).flat().length, "line");
+  return { text: "", salience: 0, isHeading: true, parts, gap };
 };

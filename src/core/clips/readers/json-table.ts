@@ -8,7 +8,8 @@ const MOST = { columns: 40, cell: 400, row: 1500 };
 const LEAST_FILLED = 0.6;
 
 /** A key as part of a dotted path. One that could be misread there is quoted. */
-export const keyName = (key: string): string => (/^[\p{L}\p{N}_$@ -]{1,200}$/u.test(key) ? key : JSON.stringify(key));
+export const keyName = (key: string): string =>
+  /^(?! )[\p{L}\p{N}_$@ -]{1,200}(?<! )$/u.test(key) ? key : JSON.stringify(key);
 
 /** A string goes without its quotes unless it could then be taken for another value. An empty cell is a missing field. */
 function cellOf({ json, string }: Value): string {

@@ -12,39 +12,42 @@ export interface Value {
   fields?: [key: string, value: Value][];
 }
 
-/** The parser recurses, and each level copies the text below it. */
-const MOST_DEPTH = 32;
-
-function isShallow(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
-}
+/** Each level copies the text below it, and each value's path repeats the keys above it. */
+const MOST = { depth: 32, key: 500 };
 
 export const objectJson = (fields: readonly [string, Value][]): string =>
   `{${fields.map(([key, { json }]) => `${JSON.stringify(key)}:${json}`).join(",")}}`;
 
 const listOf = (items: Value[]): Value => ({ json: `[${items.map(({ json }) => json).join(",")}]`, items });
 
-function valueAt(node: ValueNode, text: string): Value {
-  if (node.type === "Array") return listOf(node.elements.map(({ value }) => valueAt(value, text)));
-  if (node.type !== "Object") {
+/** Returns nothing for a value that is too deep, or has too long a key. */
+function valueAt(node: ValueNode, text: string, depth: number): Value | undefined {
+  if (node.type !== "Object" && node.type !== "Array") {
     const json = text.slice(node.loc.start.offset, node.loc.end.offset);
     return node.type === "String" ? { json, string: node.value } : { json };
   }
-  const fields = node.members.map(({ name, value }): [string, Value] => [
-    name.type === "String" ? name.value : name.name,
-    valueAt(value, text),
-  ]);
+  if (depth >= MOST.depth) return undefined;
+  if (node.type === "Array") {
+    const items = node.elements.map(({ value }) => valueAt(value, text, depth + 1));
+    return items.every((item) => item !== undefined) ? listOf(items) : undefined;
+  }
+  const fields: [string, Value][] = [];
+  for (const member of node.members) {
+    const key = member.name.type === "String" ? member.name.value : member.name.name;
+    const value = valueAt(member.value, text, depth + 1);
+    if (!value || key.length > MOST.key) return undefined;
+    fields.push([key, value]);
+  }
   return { json: objectJson(fields), fields };
 }
 
 function documentIn(text: string): Value | undefined {
-  const parsed = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
-  if (parsed === undefined || !isShallow(parsed, MOST_DEPTH)) return undefined;
+  // The built-in parser is far quicker to refuse a text.
+  if (!/^\s{0,64}[[{]/.test(text) || parseJson(text) === undefined) return undefined;
   try {
-    return valueAt(parse(text).body, text);
+    return valueAt(parse(text).body, text, 0);
   } catch {
-    // A repeated key can hide a value of any depth from the check above.
+    // The parser recurses, so a very deep value overflows the stack.
     return undefined;
   }
 }

@@ -1,21 +1,22 @@
 // JSON and JSON Lines. A clip is one record with its field names: a minified object, or a row of a table.
-import { type Clip, fenced, gapCounting, gapOf, joinedLines, type Reader } from "../clip.ts";
+import { type Clip, fenced, gapCounting, gapOf, joinedLines, type Origin, type Reader } from "../clip.ts";
 import { asTable, keyName, terseFields } from "./json-table.ts";
 import { jsonIn, objectJson, type Value } from "./json-tree.ts";
 import { hiddenRows, identityOf, type Rows, salienceOfRows } from "./rows.ts";
 
 /** Reads a long string, which may be a log, a page, or JSON again. */
-type ReadString = (text: string) => Clip;
+type ReadString = (text: string, origin: Origin) => Clip;
 
 interface Style {
-  readString: ReadString;
+  readString(text: string): Clip;
   terse: boolean;
 }
 
 /** A longer value is no part of its record's own clip. A string may be longer, since a record is little use without it. */
-const LONGEST = { value: 300, string: 600 };
-/** Tools put a line or two before their JSON. */
-const LONGEST_PREFACE = 300;
+const LONGEST = { value: 300, string: 600, record: 2400 };
+/** Tools put a line or two before their JSON, and after it. */
+const LONGEST_REMARK = 300;
+const MOST_STARTS = 3;
 const MOST_COMPARED_FIELDS = 40;
 const MOST_NAMED_KEYS = 3;
 const SCALARS_IN_CLIP = 20;
@@ -29,6 +30,14 @@ const scalarsOf = ({ fields = [] }: Value): [string, string][] =>
   fields.flatMap(([key, { json, string, items, fields: inner }]) =>
     items || inner ? [] : [[keyName(key), string ?? json]],
   );
+
+function identityOfRecord(record: Value): Clip["identity"] {
+  const scalars = scalarsOf(record);
+  return identityOf(
+    scalars.map(([key]) => key),
+    scalars.map(([, value]) => value),
+  );
+}
 
 function recordClip(record: Value, path: string, style: Style): Clip {
   const own: [string, Value][] = [];
@@ -49,11 +58,7 @@ function recordClip(record: Value, path: string, style: Style): Clip {
     own.length > 0 || parts.length === 0
       ? labelled(path, style.terse && own.length > 0 ? terseFields(own) : objectJson(own))
       : "";
-  const scalars = scalarsOf(record);
-  const identity = identityOf(
-    scalars.map(([key]) => key),
-    scalars.map(([, value]) => value),
-  );
+  const identity = identityOfRecord(record);
   const ownClip = { text, salience: path || identity ? 0 : OUTERMOST, isHeading: !text, identity };
   if (parts.length === 0) return ownClip;
   const gapOfKeys = (hidden: readonly string[]): string =>
@@ -68,11 +73,24 @@ function recordClip(record: Value, path: string, style: Style): Clip {
   return { text: "", salience: 0, isHeading: true, identity, parts: [ownClip, ...parts], around };
 }
 
-/** An object with many fields is a map, whose entries make sense one by one. */
-function mapClip(fields: readonly [string, Value][], path: string, style: Style): Clip {
+/** An object with many fields and no id is a map, whose entries make sense one by one. A very long record is sent so too. */
+function isMap(value: Value): boolean {
+  const { fields = [] } = value;
+  const ownLength = fields.reduce((sum, [, field]) => sum + (isLong(field) ? 0 : field.json.length), 0);
+  return ownLength > LONGEST.record || (fields.length > MOST_COMPARED_FIELDS && !identityOfRecord(value));
+}
+
+function mapClip(map: Value, path: string, style: Style): Clip {
+  const { fields = [] } = map;
+  const identity = identityOfRecord(map);
   const parts = fields.map(([key, value]) => clipOf(value, path ? `${path}.${keyName(key)}` : keyName(key), style));
+  // A record's fields are only sent under its id.
+  const idField = fields.findIndex(
+    ([key, value]) => keyName(key) === identity?.key && !value.fields && !value.items && !isLong(value),
+  );
+  const [id] = idField < 0 ? [] : parts.splice(idField, 1);
   const gap = (first: number, end: number): string => gapCounting(end - first, "field");
-  return { text: "", salience: 0, isHeading: true, parts, gap };
+  return { text: id?.text ?? "", salience: 0, isHeading: !id, identity, parts, gap };
 }
 
 function scalarsClip(items: readonly Value[], path: string): Clip {
@@ -100,27 +118,49 @@ function listClip(items: readonly Value[], path: string, style: Style): Clip {
 
 function untabledClip(value: Value, path: string, style: Style): Clip {
   const { fields, items, string } = value;
-  if (fields)
-    return fields.length > MOST_COMPARED_FIELDS ? mapClip(fields, path, style) : recordClip(value, path, style);
-  if (items?.length === 1 && items[0]?.fields) return recordClip(items[0], `${path}[0]`, style);
-  if (!isLong(value)) return { text: labelled(path, value.json), salience: 0 };
-  if (items) return listClip(items, path, style);
+  if (fields) return isMap(value) ? mapClip(value, path, style) : recordClip(value, path, style);
+  if (items?.length === 1 && items[0]?.fields) return untabledClip(items[0], `${path}[0]`, style);
+  if (items && isLong(value)) return listClip(items, path, style);
+  if (string === undefined || !isLong(value)) return { text: labelled(path, value.json), salience: 0 };
   const around = (body: string): string => `${path}:\n${fenced(body)}`;
-  return { text: `${path}:`, salience: 0, isHeading: true, parts: [style.readString(string ?? value.json)], around };
+  // Half of a surrogate pair can only be sent as an escape.
+  const whole = (): string => (string.isWellFormed() ? around(string) : labelled(path, JSON.stringify(string)));
+  return { text: `${path}:`, salience: 0, isHeading: true, parts: [style.readString(string)], around, whole };
 }
 
 function clipOf(value: Value, path: string, style: Style): Clip {
   return asTable(value, path, style.terse) ?? untabledClip(value, path, style);
 }
 
+/** The JSON in a text, with the tool's own words before and after it. */
+function framedJson(text: string): { before: string; value: Value; after: string } | undefined {
+  const starts = [...text.slice(0, LONGEST_REMARK).matchAll(/^\ufeff? {0,8}[[{]/gm)].slice(0, MOST_STARTS);
+  const tail = text.slice(-LONGEST_REMARK);
+  const lastLine = [...tail.matchAll(/(^|["\d\]}]|true|false|null)[\]}]\r?$/gm)].at(-1);
+  const end = lastLine ? text.length - tail.length + lastLine.index + lastLine[0].length : text.length;
+  for (const { index: start } of starts) {
+    const before = text.slice(0, start).trim();
+    const value = jsonIn(text.slice(start).trimStart());
+    if (value) return { before, value, after: "" };
+    const after = text.slice(end).trim();
+    const inner = after && end - start > text.length / 2 ? jsonIn(text.slice(start, end).trimStart()) : undefined;
+    if (inner) return { before, value: inner, after };
+  }
+  return undefined;
+}
+
 export const jsonReader =
   (readString: ReadString): Reader =>
   (text, { file, terse = false }) => {
-    const start = text.slice(0, LONGEST_PREFACE).search(/^\s{0,8}[[{]/m);
     // An edit quotes a file's lines, so they stay as they are. JSON Lines and minified files are data.
     const hasLinesToEdit = file && !/\.(jsonl|ndjson)$/.test(file) && text.trimEnd().includes("\n");
-    const value = start < 0 || hasLinesToEdit ? undefined : jsonIn(text.slice(start).trimStart());
-    const preface = text.slice(0, start).trim();
-    const clip = value && clipOf(value, "", { readString, terse });
-    return clip && preface ? { text: preface, salience: OUTERMOST, parts: [clip], gap: () => gapOf("JSON") } : clip;
+    const found = hasLinesToEdit ? undefined : framedJson(text);
+    if (!found) return undefined;
+    const { before, value, after } = found;
+    // Some tools wrap the file that they show in JSON.
+    const origin = { file: /\.(jsonl|ndjson)$/.test(file ?? "") ? undefined : file };
+    const clip = clipOf(value, "", { readString: (string) => readString(string, origin), terse });
+    if (!before && !after) return clip;
+    const around = (body: string): string => joinedLines(before, body || gapOf("JSON"), after);
+    return { text: joinedLines(before, after), salience: OUTERMOST, parts: [clip], around };
   };

@@ -11,8 +11,9 @@ export const linesOf = (text: string): string[] => (text.endsWith("\n") ? text.s
 
 /** The share of the lines that match, among some taken evenly from all over the text. Blank lines do not count. */
 export function shareMatching(lines: readonly string[], pattern: RegExp): number {
-  const step = Math.ceil(lines.length / SAMPLED_LINES);
-  const sample = lines.filter((line, i) => i % step === 0 && line.trim());
+  const filled = lines.filter((line) => line.trim());
+  const step = Math.ceil(filled.length / SAMPLED_LINES);
+  const sample = filled.filter((_, i) => i % step === 0);
   return sample.filter((line) => pattern.test(line.slice(0, LONGEST_LINE))).length / Math.max(1, sample.length);
 }
 
@@ -39,13 +40,29 @@ export function clipOfRuns(lines: readonly string[], runs: readonly Run[], first
   const startOf = (run: number): number => runs[run - 1]?.end ?? 0;
   const parts = runs.map(({ end, salience }, i): Clip => {
     const text = lines.slice(startOf(i), end).join("\n");
-    return end - startOf(i) === 1 && text.length > LONGEST_LINE ? readPlain(text) : { text, salience };
+    if (end - startOf(i) > 1 || text.length <= LONGEST_LINE) return { text, salience };
+    // A long line says near its start what it is, so that part stands out for it.
+    const { parts: pieces = [], ...line } = readPlain(text);
+    return {
+      ...line,
+      parts: pieces.map((piece, p) => (p === 0 ? { ...piece, salience } : piece)),
+      around: (body) => body,
+    };
   });
   const gap = (first: number, end: number): string =>
     firstLine !== undefined
       ? gapOf(`lines ${firstLine + startOf(first)}-${firstLine + startOf(end) - 1}`)
       : gapCounting(startOf(end) - startOf(first), "line");
   return { text: "", salience: 0, isHeading: true, parts, gap };
+}
+
+/** Lines that stand round what a reader knows, such as a title or a count of rows. */
+export function remarksClip(lines: readonly string[], salience: number): Clip {
+  const ends = runEnds(lines, { lines: 6, characters: 400 }, () => false);
+  return clipOfRuns(
+    lines,
+    ends.map((end, i) => ({ end, salience: i === 0 ? salience : 0 })),
+  );
 }
 
 /** Splits lines into runs of bounded size, and also wherever `breaksBefore` says. It is given the run's length so far. */

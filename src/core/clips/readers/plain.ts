@@ -4,11 +4,17 @@ import { type Clip, gapCounting } from "../clip.ts";
 
 const CLIP_LENGTH = 240;
 
-/** A clip whose parts join up to a running text. `ends` has the offset at which each part ends. */
-export function runningText(parts: readonly Clip[], ends: readonly number[], separator: string): Clip {
-  const gap = (first: number, end: number): string =>
-    `${separator}${gapCounting((ends[end - 1] ?? 0) - (ends[first - 1] ?? 0), "character")}${separator}`;
-  return { text: "", salience: 0, isHeading: true, parts, joiner: "", gap, around: (body) => body.trim() };
+const endsLine = (clip: Clip | undefined): boolean =>
+  clip?.parts?.length ? endsLine(clip.parts.at(-1)) : clip?.text.endsWith("\n") === true;
+
+/** A clip whose parts join up to a running text. They run from the offset `start`, each up to its offset in `ends`. */
+export function runningText(parts: readonly Clip[], ends: readonly number[], start = 0): Clip {
+  const gap = (first: number, end: number): string => {
+    const note = gapCounting((ends[end - 1] ?? start) - (ends[first - 1] ?? start), "character");
+    // What starts a line must still do so, or an item of a list would seem to go on from the gap.
+    return `${first === 0 || endsLine(parts[first - 1]) ? "" : " "}${note}${endsLine(parts[end - 1]) ? "\n" : " "}`;
+  };
+  return { text: "", salience: 0, isHeading: true, parts, joiner: "", gap, around: (body) => body.trimEnd() };
 }
 
 /** Reads at most `mostRead` characters, from the two ends. The middle is then one clip, too large ever to be sent. */
@@ -24,5 +30,5 @@ export function readPlain(text: string, mostRead = text.length): Clip {
     ends.push(end);
     start = end;
   }
-  return runningText(parts, ends, " ");
+  return runningText(parts, ends);
 }

@@ -1,6 +1,7 @@
 // What the readers of tables and of JSON lists share: which rows stand out, and what the hidden ones hold.
 import { counted, grouped } from "../../../base/text/grouped.ts";
 import { type Clip, gapOf, joinedLines } from "../clip.ts";
+import { soundsLikeFailure } from "../failure.ts";
 import { kindOf } from "../names.ts";
 import { tally } from "./lines.ts";
 
@@ -23,20 +24,29 @@ const LEAST_ROWS = 8;
 const RARE_SHARE = 0.05;
 /** A number is an outlier this many times the middle half's spread away from the median. */
 const OUTLIER_SPREADS = 8;
-const SALIENCE = { rare: 1, outlier: 0.7 };
+const SALIENCE = { rare: 1, failure: 0.5, outlier: 0.7 };
 const SUMMARY = { columns: 3, values: 3, length: 30 };
-const ID_COLUMN = /(^|[_. -])(id|uuid|key|sku|number|code)$|[a-z]I[dD]$/i;
+const ID_COLUMN = /(^|[_. -])(id|uuid|key|sku|number|code)$/i;
+/** `orderId`, but not `paid`. */
+const CAMEL_ID_COLUMN = /[a-z]I[dD]$/;
+/** Unrelated records share these. */
+const SHARED_CODE = /(status|exit|return|error|response|country|currency|language|zip|post(al)?)[_. -]code$/i;
 
 function columnSalience(values: readonly string[]): (value: string) => number {
   const counts = tally(values);
   const repeated = values.filter(
     (value) => (counts.get(value) ?? 0) > values.length * RARE_SHARE && counts.get(value) !== 1,
   );
-  if (repeated.length >= values.length * 0.8)
+  if (repeated.length >= values.length * 0.8) {
+    const failures = new Set(
+      [...counts].flatMap(([value, count]) => (count < values.length / 2 && soundsLikeFailure(value) ? value : [])),
+    );
     return (value) => {
       const count = counts.get(value) ?? 1;
-      return count <= Math.max(1, values.length * RARE_SHARE) ? SALIENCE.rare / Math.sqrt(count) : 0;
+      const rarity = count <= Math.max(1, values.length * RARE_SHARE) ? SALIENCE.rare / Math.sqrt(count) : 0;
+      return Math.max(rarity, failures.has(value) ? SALIENCE.failure : 0);
     };
+  }
   const numbers = Float64Array.from(values, Number).sort();
   const at = (share: number): number => numbers[Math.floor(numbers.length * share)] ?? 0;
   const reach = OUTLIER_SPREADS * (at(0.75) - at(0.25));
@@ -52,7 +62,9 @@ export function salienceOfRows({ columns, cells }: Rows): number[] {
 /** The field that tells a record from others: one called `id`, else the first that is named like an id and holds one. */
 export function identityOf(columns: readonly string[], row: readonly string[]): Clip["identity"] {
   const holdsId = (key: string, i: number): boolean =>
-    ID_COLUMN.test(key) ? Boolean(row[i]) : i === 0 && kindOf(row[i] ?? "") === "id";
+    ID_COLUMN.test(key) || CAMEL_ID_COLUMN.test(key)
+      ? Boolean(row[i]) && row[i] !== "null" && !SHARED_CODE.test(key)
+      : i === 0 && kindOf(row[i] ?? "") === "id";
   const column = columns.includes("id") ? columns.indexOf("id") : columns.findIndex(holdsId);
   const value = row[column];
   return value && columns.length >= LEAST_FIELDS ? { key: columns[column] ?? "", values: value.split(AND) } : undefined;

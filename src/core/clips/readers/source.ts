@@ -1,9 +1,12 @@
 // Source files and other files that an agent may edit. A clip is a run of lines, exactly as they were shown.
 import type { Clip, Reader } from "../clip.ts";
 import { clipOfRuns, linesOf, type Run, runEnds, shareMatching } from "./lines.ts";
+import { isOutput } from "./log.ts";
 
 /** What tools put before a line: `   12→`, `12\t`, `12: ` or `12| `. */
 export const LINE_NUMBER = /^ {0,8}\d{1,7}(→|\t|[:|] ?)/;
+/** Only a tool's own numbers are padded or have an arrow. Any others may be data, such as the ids of rows. */
+const SURELY_LINE_NUMBER = /^( {1,8}\d{1,7}\t| {0,8}\d{1,7}→)/;
 const CODE =
   /[;{}(),:]\s{0,2}$|^\s{0,80}(import|from|def|class|export|function|const|let|var|fn|func|return|if|for|#include|\/\/|\/?\*)\s/;
 /** Files that nobody edits line by line, and that other readers serve better. */
@@ -36,7 +39,11 @@ export const readSource: Reader = (text, { file, fromTop, terse }) => {
   const lines = linesOf(text);
   if (lines.length < 2 || NOT_SOURCE.test(file ?? "")) return undefined;
   const hasNumbers = shareMatching(lines, LINE_NUMBER) >= 0.6 && shareMatching(lines, /^\d\d?:\d\d/) < 0.5;
-  if (hasNumbers) return (terse ? withoutNumbers(lines) : undefined) ?? clipOfRuns(lines, runsOf(lines));
-  const isSource = /\.\w+$/.test(file ?? "") || shareMatching(lines, CODE) >= 0.5;
+  if (hasNumbers) {
+    const mayDropNumbers =
+      terse && ((file && !/\.tsv$/i.test(file)) || shareMatching(lines, SURELY_LINE_NUMBER) >= 0.6);
+    return (mayDropNumbers ? withoutNumbers(lines) : undefined) ?? clipOfRuns(lines, runsOf(lines));
+  }
+  const isSource = /\.\w+$/.test(file ?? "") || (shareMatching(lines, CODE) >= 0.5 && !isOutput(lines));
   return isSource ? clipOfRuns(lines, runsOf(lines), fromTop ? 1 : undefined) : undefined;
 };

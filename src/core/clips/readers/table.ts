@@ -1,7 +1,7 @@
 // CSV, TSV, and tables drawn with bars, as in Markdown or psql. A clip is a row as it was written, under the header.
 import { parse } from "csv-parse/browser/esm/sync";
 import { type Clip, gapCounting, type Reader } from "../clip.ts";
-import { linesOf, shareMatching } from "./lines.ts";
+import { linesOf, remarksClip, shareMatching } from "./lines.ts";
 import { tableClip } from "./rows.ts";
 
 const DELIMITERS = [",", "\t", ";"];
@@ -9,45 +9,104 @@ const LEAST_ROWS = 3;
 /** A column's name is short, and is neither a number nor code. */
 const COLUMN_NAME = /^(?![\d\s.]+$)[^{}=\n]{0,60}$/;
 const RULE = /^[\s|:+─┼-]{3,2000}$/;
+const MOST_COLUMNS = 200;
+/** A title, or a tool's own words, may take this many lines above a delimited table, and as many below. */
+const MOST_REMARKS = 3;
+const REMARK_SALIENCE = 0.5;
 
-const cellsBetweenBars = (line: string): string[] =>
-  line
-    .trim()
-    .replace(/^\||\|$/g, "")
-    .split(/(?<!\\)\|/)
-    .map((cell) => cell.trim());
+/** A table with the lines before and after it. It takes the lines from `start` up to `end`. */
+function amongRemarks(table: Clip, lines: readonly string[], start: number, end: number): Clip {
+  const remarks = (some: readonly string[]): { clip: Clip; length: number }[] =>
+    some.some((line) => line.trim()) ? [{ clip: remarksClip(some, REMARK_SALIENCE), length: some.length }] : [];
+  const sections = [
+    ...remarks(lines.slice(0, start)),
+    { clip: table, length: end - start },
+    ...remarks(lines.slice(end)),
+  ];
+  if (sections.length === 1) return table;
+  const gap = (first: number, last: number): string =>
+    gapCounting(
+      sections.slice(first, last).reduce((sum, { length }) => sum + length, 0),
+      "line",
+    );
+  return { text: "", salience: 0, isHeading: true, parts: sections.map(({ clip }) => clip), gap };
+}
+
+/** psql draws no outer bars, so there a row that starts with one has an empty first cell. */
+function cellsBetweenBars(line: string, hasOuterBars: boolean): string[] {
+  const inner = hasOuterBars ? line.trim().replace(/^\||\|$/g, "") : line;
+  return inner.split(/(?<!\\)\|/).map((cell) => cell.trim());
+}
 
 function readBars(lines: readonly string[]): Clip | undefined {
   const rule = lines.findIndex((line, i) => RULE.test(line) && line.includes("-") && lines[i - 1]?.includes("|"));
   if (rule < 0 || shareMatching(lines, /\|/) < 0.7) return undefined;
-  const after = lines.findIndex((line, i) => i > rule && (!line.includes("|") || RULE.test(line)));
+  // A row may be all dashes, as a rule is, but it has spaces or bars between them.
+  const isRule = (line: string): boolean => RULE.test(line) && line.includes("--");
+  const after = lines.findIndex((line, i) => i > rule && (!line.includes("|") || isRule(line)));
   const end = after < 0 ? lines.length : after;
   // Rows of a second table must not stand under the first one's header.
   if (lines.slice(end + 1).some((line) => line.includes("|"))) return undefined;
+  const header = lines[rule - 1] ?? "";
+  const hasOuterBars = header.trimStart().startsWith("|");
+  const columns = cellsBetweenBars(header, hasOuterBars);
+  if (columns.length > MOST_COLUMNS) return undefined;
   const texts = lines.slice(rule + 1, end);
-  const rows = { columns: cellsBetweenBars(lines[rule - 1] ?? ""), cells: texts.map(cellsBetweenBars) };
-  const sections = [lines.slice(0, rule - 1), texts, lines.slice(end)].filter((section) => section.length > 0);
-  const parts = sections.map((section) =>
-    section === texts
-      ? tableClip(lines.slice(rule - 1, rule + 1).join("\n"), texts, rows)
-      : { text: section.join("\n"), salience: 0.5 },
-  );
-  const gap = (first: number, last: number): string => gapCounting(sections.slice(first, last).flat().length, "line");
-  return { text: "", salience: 0, isHeading: true, parts, gap };
+  // With a bar in one of its values, a row's cells cannot be matched to the columns, so nothing is said of them.
+  const cells = texts
+    .map((line) => cellsBetweenBars(line, hasOuterBars))
+    .map((row) => (row.length === columns.length ? row : []));
+  return amongRemarks(tableClip(`${header}\n${lines[rule]}`, texts, { columns, cells }), lines, rule - 1, end);
 }
 
-function readDelimited(text: string, header: string): Clip | undefined {
+/** The delimiter of a line that could name columns. */
+function delimiterOf(header: string): string | undefined {
   const [delimiter = ","] = DELIMITERS.toSorted((a, b) => header.split(b).length - header.split(a).length);
   const names = header.split(delimiter);
-  if (names.length < 2 || !names.every((name) => COLUMN_NAME.test(name)) || /[.!?]\s?$/.test(header)) return undefined;
-  if (!names.slice(1).every((name) => name.trim())) return undefined;
+  // pandas leaves its index column unnamed, and some exports end each line with a delimiter.
+  const named = names.filter((name) => name.trim());
+  const isHeader = named.length >= Math.max(2, names.length - 1);
+  const areNames = names.length <= MOST_COLUMNS && named.every((name) => COLUMN_NAME.test(name));
+  return isHeader && areNames && !/[.!?]\s?$/.test(header) ? delimiter : undefined;
+}
+
+/** Whether a first row is data: one of its values recurs below it, or is numbered as the next one is. */
+function isData(first: readonly string[], rows: readonly (readonly string[])[]): boolean {
+  const pattern = (value = ""): string => value.replace(/\d+/g, "0");
+  return first.some(
+    (value, i) =>
+      value.trim() !== "" && (pattern(value) === pattern(rows[0]?.[i]) || rows.some((row) => row[i] === value)),
+  );
+}
+
+function readDelimited(lines: readonly string[], start: number): Clip | undefined {
+  const delimiter = delimiterOf(lines[start] ?? "");
+  if (!delimiter) return undefined;
+  // A line above with as many fields is the real first row.
+  const widthOf = (line = ""): number => line.split(delimiter).filter((cell) => cell.trim()).length;
+  if (lines.slice(0, start).some((line) => widthOf(line) >= widthOf(lines[start]))) return undefined;
+  const end = lines.findLastIndex((line) => line.includes(delimiter) || /"\r?$/.test(line)) + 1;
+  if (lines.slice(end).filter((line) => line.trim()).length > MOST_REMARKS) return undefined;
   try {
-    const options = { delimiter, raw: true, bom: true, relax_quotes: true, skip_empty_lines: true };
+    const options = {
+      delimiter,
+      record_delimiter: ["\r\n", "\n"],
+      raw: true,
+      bom: true,
+      relax_quotes: true,
+      skip_empty_lines: true,
+    };
+    const text = `${lines.slice(start, end).join("\n")}\n`;
     const [first, ...records] = parse(text, options) as unknown as { record: string[]; raw: string }[];
-    if (!first || records.length < LEAST_ROWS) return undefined;
+    const cells = records.map(({ record }) => record);
+    if (!first || records.length < LEAST_ROWS || isData(first.record, cells)) return undefined;
     const asWritten = ({ raw }: { raw: string }): string => raw.replace(/^[\r\n]+|\r?\n?$/g, "");
-    const rows = { columns: first.record, cells: records.map(({ record }) => record) };
-    return tableClip(asWritten(first), records.map(asWritten), rows);
+    return amongRemarks(
+      tableClip(asWritten(first), records.map(asWritten), { columns: first.record, cells }),
+      lines,
+      start,
+      end,
+    );
   } catch {
     // Its rows have different numbers of fields, so it is no table.
     return undefined;
@@ -57,5 +116,7 @@ function readDelimited(text: string, header: string): Clip | undefined {
 export const readTable: Reader = (text, { file }) => {
   const lines = linesOf(text);
   if (lines.length <= LEAST_ROWS || (file && !/\.(csv|tsv|txt)$/i.test(file))) return undefined;
-  return readBars(lines) ?? readDelimited(text, lines[0] ?? "");
+  let table = readBars(lines);
+  for (let start = 0; start <= MOST_REMARKS; start++) table ??= readDelimited(lines, start);
+  return table;
 };
