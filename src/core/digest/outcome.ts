@@ -41,12 +41,12 @@ function withoutReminders(text: string): Pick<Outcome, "typed"> & { text: string
   return { text: rest, typed };
 }
 
+/** JSON may hold these line breaks unescaped. */
+const onOneLine = (json: string): string =>
+  json.replace(/[\u0085\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** On one line, and closed by a mark that the text itself cannot supply. */
-export const inQuotes = (text: string): string =>
-  JSON.stringify(text).replace(
-    /[\u0085\u2028\u2029]/g,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+export const inQuotes = (text: string): string => onOneLine(JSON.stringify(text));
 
 /** A record's first field, which is usually its id, and the fields that say how things stand. */
 function fieldsOf({ fields = [] }: Value, depth = 0): string[] {
@@ -81,7 +81,7 @@ function wordsOfJson(json: Value): Words {
   if (json.items) return { words: counted(json.items.length, "item"), quotes: [], isWhole: false };
   const fields = fieldsOf(json);
   return {
-    words: `{${[...fields, "…"].join(",")}}`,
+    words: onOneLine(`{${[...fields, "…"].join(",")}}`),
     quotes: fields.filter((field) => FAILED_FIELD.test(field)),
     isWhole: false,
   };
