@@ -6,6 +6,7 @@ import { bestFirst, type Choice, choiceOf, choicesIn, Selection, written } from 
 
 /** A text's two ends say what it is and how it ended. The room that is left is filled from them, the head faster. */
 const ENDS = { first: 1.1, last: 0.9, fill: 0.05, tailPace: 1.5 };
+const WELL_FILLED = 0.85;
 
 /** The clips under `root`, best first: what stands out or was asked about, and then head and tail. */
 export function ranked(root: Choice, focus: Focus): Choice[] {
@@ -24,8 +25,14 @@ export function ranked(root: Choice, focus: Focus): Choice[] {
 export function excerptOf({ root }: Reading, tokens: number, focus: Focus, count: Tokenizer): string {
   const top = choiceOf(root);
   const selection = new Selection(count);
-  selection.fill(ranked(top, focus), tokens);
-  return selection.fit(() => written(top).toWellFormed(), tokens).text;
+  const choices = ranked(top, focus);
+  const write = (): string => written(top).toWellFormed();
+  selection.fill(choices, tokens);
+  const first = selection.fit(write, tokens);
+  // The estimates lean high where clips are small or nested, so what they left over is offered once more.
+  const estimate = selection.tokens;
+  if (first.text && first.tokens < tokens * WELL_FILLED) selection.fill(choices, tokens - first.tokens);
+  return selection.tokens === estimate ? first.text : selection.fit(write, tokens).text;
 }
 
 /** The text in the reader's own spelling, with nothing left out. */

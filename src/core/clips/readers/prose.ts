@@ -10,7 +10,7 @@ import { readPlain, runningText } from "./plain.ts";
 const SENTENCE_END =
   /(?<!\b[A-Z][a-z]?|\d)[.!?؟۔]["'”’»)]? +(?![\p{Ll}\s])|[。！？।]+[」”]?(?![\r\n。！？।」”])|\n[\r\n]*/gu;
 const ENDS_AS_PROSE =
-  /[\p{L}\p{M}\d)"”*`][.!?。！？।؟۔]["'”’»)*」]{0,2}\s{0,2}$|^#{1,6} |^\s{0,8}([-*•]|\d{1,3}\.) \S|^\||(?:[\p{L}\p{M}]{1,24}[,.]? ){8}/u;
+  /[\p{L}\p{M}\d)"”*`][.!?。！？।؟۔]["'”’»)*」]{0,2}\s{0,2}$|^#{1,6} |^\s{0,8}([-*•]|\d{1,3}\.) \S|^\||(?:[\p{L}\p{M}]{1,24}[,.]? ){6}/u;
 /** A full line that stops in the middle of a sentence, and the word that goes on with it. */
 const WRAPPED = /[^\n]{40}[\p{L}\p{M},;]\r?\n {0,4}[\p{L}(]$/u;
 const HEADING = /^\ufeff?(#{1,6}) \S/;
