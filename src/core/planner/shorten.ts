@@ -13,7 +13,7 @@ import { fitToTokens } from "../tokens/fit.ts";
 import type { Job } from "./job.ts";
 import { type Plan, taskOf } from "./plan.ts";
 import { shortenArguments } from "./shorten-arguments.ts";
-import { ends, type Stubbing, withStub } from "./stub.ts";
+import { ends, type Stubbing, startOf, withStub } from "./stub.ts";
 
 /** Where a piece stands: the index of its entry, and its position in that. */
 export interface Place {
@@ -63,12 +63,13 @@ export function shortenPiece(plan: Plan, job: Job, piece: SizedPiece, place: Pla
   const ruled = room > 0 ? job.toolRules.get(call?.name ?? "")?.shorten?.(piece.text, room) : undefined;
   if (ruled !== undefined && count(ruled) <= room) return withStub(ruled, stubbing).trimStart();
   const source = ruled === undefined ? piece : { text: ruled };
-  const excerpt =
-    room >= LEAST_EXCERPT_TOKENS && excerptOf(readingOf(source, originOf(call)), room, focusOf(plan, job, call), count);
+  const reading = room >= LEAST_EXCERPT_TOKENS ? readingOf(source, originOf(call)) : undefined;
+  const excerpt = reading && excerptOf(reading, room, focusOf(plan, job, call), count);
   if (excerpt) return title + withStub(excerpt, stubbing);
   const { text } = source;
+  const holdsRecords = reading?.kind === "json" || reading?.kind === "table" || /^\s{0,64}[[{]/.test(text);
   return fitToTokens(
-    (length) => title + ends(text, length, stubbing),
+    (length) => title + (holdsRecords ? startOf : ends)(text, length, stubbing),
     count,
     tokens,
     text.length - 1,
