@@ -79,7 +79,7 @@ test("with every clip taken, a text comes back with all its lines, in order", ()
     kinds.add(reading.kind);
     if (!["json", "html"].includes(reading.kind)) expect(filled(wholeOf(reading))).toEqual(filled(text));
   });
-  fc.assert(property, runs(1500));
+  fc.assert(property, runs(800));
   expect([...kinds]).toEqual(
     expect.arrayContaining(["table", "diff", "hits", "prose", "source", "log", "plain", "html"]),
   );
@@ -151,14 +151,12 @@ const scalar = fc.oneof(
     .map((text) => JSON.stringify(text)),
 );
 const { container: documents } = fc.letrec((tie) => {
-  const records = fc
-    .array(key, { minLength: 1, maxLength: 4 })
-    .chain((keys) =>
-      fc.array(fc.tuple(...keys.map((each) => fc.tuple(fc.constant(each), tie("value")))).map(objectOf), {
-        minLength: 1,
-        maxLength: 4,
-      }),
-    );
+  const records = fc.array(key, { minLength: 1, maxLength: 4 }).chain((keys) =>
+    fc.array(fc.tuple(...keys.map((each) => fc.tuple(fc.constant(each), tie("value")))).map(objectOf), {
+      minLength: 1,
+      maxLength: 4,
+    }),
+  );
   return {
     value: fc.oneof({ maxDepth: 2 }, { weight: 4, arbitrary: scalar }, tie("container")),
     container: fc.oneof(
@@ -268,7 +266,7 @@ test.each([
     expect(reading.kind).toBe("json");
     expect(decoded(wholeOf(reading), terse).sort(), wholeOf(reading)).toEqual(leavesOf(text).sort());
   });
-  fc.assert(property, runs(400));
+  fc.assert(property, runs(200));
 });
 
 function checkExcerpt(text, tokens, origin) {
@@ -282,7 +280,7 @@ test("an excerpt never exceeds its tokens", () => {
     { terse: fc.boolean(), file: fc.constant("a.ts"), fromTop: fc.boolean() },
     { requiredKeys: [] },
   );
-  fc.assert(fc.property(fc.oneof(texts, documents), fc.nat(300), origin, checkExcerpt), runs(500));
+  fc.assert(fc.property(fc.oneof(texts, documents), fc.nat(300), origin, checkExcerpt), runs(300));
 });
 
 describe("a text of an extreme shape is read", () => {

@@ -294,6 +294,14 @@ describe("a value stays with its owner", () => {
     expect(excerpt(text, 50, "invoice")).toMatch(/^Bo: Well\. I will pay the invoice\.$/m);
   });
 
+  test("a sentence of a command's help is sent with its option", () => {
+    const text = amid(
+      (i) => `  --flag${i}     Sets a thing. It is off.`,
+      "  --force     Goes on. It deletes the cache.",
+    );
+    expect(excerpt(text, 60, "deletes")).toContain("--force     Goes on. It deletes the cache.");
+  });
+
   test("a change is sent under its commit", () => {
     const commit = (n) => [
       `commit ${String(n).repeat(40)}`,
@@ -414,6 +422,14 @@ describe("what may be edited or copied stays as it was", () => {
     const text = JSON.stringify({ orders }, null, 2);
     expect(wholeOf(readText(text, { file: "orders.json" }))).toBe(text);
   });
+});
+
+test("a diff's changes are shown ahead of the unchanged lines that end it", () => {
+  const text = lines(
+    change("a.ts", 1),
+    range(5, (i) => ` ${code(i)}`),
+  );
+  expect(excerpt(text, 70)).toContain("+  fresh0();");
 });
 
 test("failed rows are shown, though they are too many to be rare", () => {

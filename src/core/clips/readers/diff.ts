@@ -14,8 +14,8 @@ const FILE_HEADER =
 const GENERATED = /(lock\.json|\.lock|lock\.yaml|\.sum|\.snap|\.min\.\w+|\.map)(\s|$)/;
 const MOST = { lines: 12, characters: 600 };
 const LEAST_LINES = 3;
-/** Every file is named before any shows its second hunk. */
-const SALIENCE = { file: 0.5, firstRun: 0.2, change: 0.1, generated: -0.1 };
+/** Every file is named before any shows its second hunk. Unchanged lines come last, even where they end the diff. */
+const SALIENCE = { file: 0.5, firstRun: 0.2, change: 0.1, generated: -0.1, unchanged: -0.9 };
 
 function splitBefore(lines: readonly string[], starts: (line: string, index: number) => boolean): string[][] {
   const groups: string[][] = [];
@@ -49,7 +49,7 @@ function fileClip(lines: readonly string[]): Clip {
   const parts = hunks.map((hunk) =>
     hunkClip(hunk, (run) => {
       if (isGenerated) return SALIENCE.generated;
-      if (!run.some((line) => CHANGE.test(line))) return 0;
+      if (!run.some((line) => CHANGE.test(line))) return SALIENCE.unchanged;
       changes++;
       return changes === 1 ? SALIENCE.firstRun : SALIENCE.change;
     }),

@@ -34,7 +34,8 @@ export const readHits: Reader = (text, origin) => {
       SALIENCE.failure * Number(reportsFailure(line)) +
       SALIENCE.remark * Number(!hasHeadings && !fileOf(line) && !SEPARATOR.test(line)) +
       (counts.size <= lines.length / 2 ? SALIENCE.rare / (counts.get(shapes[index] ?? "") ?? 1) : 0);
-    return { text: line, salience };
+    // A separator says nothing without the hits round it.
+    return { text: line, salience, isHeading: SEPARATOR.test(line) };
   };
   // A path can look like a hit, as `01-intro.md` does, but only a path follows a blank line.
   const followsBlank = all.flatMap((line, i) => (line.trim() ? !all[i - 1]?.trim() : []));

@@ -17,6 +17,8 @@ const HEADING = /^\ufeff?(#{1,6}) \S/;
 const FENCE = /^ {0,3}(```|~~~)/;
 const ITEM = /^\s{0,80}([-*•]|\d{1,3}[.)]) /;
 const SPEAKER = /^[*[]{0,2}[\p{Lu}\p{Lo}][\p{L}\p{M}\d .]{0,30}[*\]]{0,2}[:：]/u;
+/** A term and its description in two columns, as in a command's help. */
+const TERM = /^.{0,80}\S {3}/;
 const TABLE_RULE = /^\|[ :|-]{2,2000}\s{0,8}$/;
 const LONGEST_SENTENCE = 1200;
 const MOST_LEVELS = 12;
@@ -88,7 +90,10 @@ function placeOf(line: string): { level: number; owns: boolean } {
     const isHeader = TABLE_RULE.test(line.split("\n", 2)[1] ?? "");
     return { level: isHeader ? 0 : 1, owns: isHeader };
   }
-  return { level: Math.max(0, line.slice(0, 80).search(/\S/)), owns: ITEM.test(line) || SPEAKER.test(line) };
+  return {
+    level: Math.max(0, line.slice(0, 80).search(/\S/)),
+    owns: [ITEM, SPEAKER, TERM].some((start) => start.test(line)),
+  };
 }
 
 /** As `sentencesOf`, but a sentence is only ever sent under the header, item or speaker that it belongs to. */
