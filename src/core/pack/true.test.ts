@@ -385,6 +385,8 @@ const someOptions = fc.record(
     digest: fc.constantFrom("message", "pair"),
     maxResultTokens: fc.oneof(fc.integer({ min: 30, max: 120 }), fc.integer({ min: 120, max: 900 })),
     dense: fc.boolean(),
+    // Results that stand are quoted whole, forgeries and all.
+    toolRules: fc.constant({ fetch: { keep: "all" } }),
   },
   { requiredKeys: ["budget"] },
 );
