@@ -1,4 +1,3 @@
-import { hashText } from "../text/hash.ts";
 import { bytesOf } from "./measure.ts";
 import type { JsonObject } from "./object.ts";
 import { noteOn, setNote } from "./spelling.ts";
@@ -25,7 +24,7 @@ const SHORTEST_SHARED_STRING = 13;
 const detached = (text: string): string => ` ${text}`.slice(1);
 
 /** URLs and dates stand for their JSON form; functions, which JSON drops, for nothing. */
-function plain(value: unknown): unknown {
+export function plain(value: unknown): unknown {
   if (typeof value === "function") return undefined;
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   if (value.constructor === Object) return value;
@@ -70,20 +69,6 @@ export function takeSnapshot(original: unknown, copyStrings = true): Snapshot {
   }
 
   return { copy: record(original), tape };
-}
-
-/** A hash of a tape, from at most `reach` characters at each end of its strings. */
-export function hashTape(tape: Tape, seed: number, reach: number): number {
-  let hash = seed;
-  for (const item of tape) {
-    if (typeof item === "symbol") continue;
-    const text = item instanceof Uint8Array ? `${item.length}:${item.subarray(-256).join()}` : String(item);
-    hash =
-      text.length > 2 * reach
-        ? hashText(text.slice(-reach), hashText(text.slice(0, reach), hash + text.length))
-        : hashText(text, hash);
-  }
-  return hash;
 }
 
 /** Whether a value still has exactly the recorded content, in the same key order. */

@@ -1,43 +1,73 @@
 import { LRUCache } from "lru-cache";
+import { type Fingerprint, fingerprintOf } from "../../base/json/fingerprint.ts";
 import { measure } from "../../base/json/measure.ts";
-import { hashTape, matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
+import { matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
 import { LIMITS, limitExceeded } from "../../base/limits.ts";
 import { forgetHistories, keepHistory, type Readings, takeHistory } from "./live-history.ts";
+import { keepSizes, pastSizes } from "./past-sizes.ts";
 
-/** With the tokenizer's cache and the plans, this keeps Holdall under the bound in docs/reference.md. */
-const MAX_BYTES = 144 * 2 ** 20;
+const MB = 2 ** 20;
+/** docs/reference.md states this bound, and its sum with those of the other caches. */
+const MAX_BYTES = 72 * MB;
 const REFRESH_BYTES = MAX_BYTES / 8;
 const RECORD_BYTES = 900;
-/** Two bytes a character, for the copy and for text derived from it. */
-const BYTES_PER_SIZE = 4;
+/** An entry with more pieces is not searched for the texts that they share with it. */
+const MOST_PIECES_COMPARED = 16;
+/** Before more than this is counted, the whole input is checked against the limit on size. */
+const MOST_COUNTED_UNCHECKED = 50_000;
 
-/** The ends of a text nearly always tell it from others. */
-const HASHED_ENDS = 48;
+/** What an item is read as. The sizes of its pieces outlast it. */
+interface Counted {
+  tokens: number;
+  pieces?: readonly { kind: string; text: string; tokens: number }[];
+}
 
-interface Remembered {
-  id: number;
-  value: unknown;
+interface Remembered extends Fingerprint {
+  value: Counted | undefined;
+  /** 0 for a record that is not in the cache. */
   scope: number;
-  key: number;
   tape: Tape;
   size: number;
+  bytes: number;
   /** What followed this last time. Trying it first spares hashing a history that has not changed. */
   next: Remembered | undefined;
-  /** `bytesAdded` when the cache last heard that this is in use. */
+  /** `bytesMissed` when the cache last heard that this is in use. */
+  refreshedAt: number;
   usedAt: number;
 }
 
-const bytesOf = ({ size }: Remembered): number => RECORD_BYTES + size * BYTES_PER_SIZE;
+const NO_TAPE: Tape = [];
 
 const cache = new LRUCache<number, Remembered>({
   maxSize: MAX_BYTES,
-  sizeCalculation: bytesOf,
-  // Another record's `next` may still point here.
-  dispose: (record) => Object.assign(record, { value: undefined, tape: [], scope: 0, next: undefined }),
+  sizeCalculation: ({ bytes }) => bytes,
+  dispose: release,
 });
-let lastId = 0;
-let bytesAdded = 0;
+let bytesRead = 0;
+let bytesMissed = 0;
 let historiesSince = 0;
+
+/** Time passes as items are read, so the time between two uses of one says how large a cache would have kept it. */
+const now = (): number => Math.floor(bytesRead / MB);
+
+function release(record: Remembered): void {
+  if (record.value?.pieces) keepSizes(record, record.value.pieces, record.usedAt);
+  // Another record's `next` may still point here.
+  record.value = undefined;
+  record.tape = NO_TAPE;
+  record.scope = 0;
+  record.next = undefined;
+}
+
+/** Two bytes a character, for the copy and for text derived from it. A call's arguments are also kept parsed. */
+function bytesOf({ pieces = [] }: Counted, tape: Tape, size: number): number {
+  let characters = size;
+  for (const { kind, text } of pieces) {
+    if (kind === "call") characters += text.length;
+    if (pieces.length > MOST_PIECES_COMPARED || !tape.includes(text)) characters += text.length;
+  }
+  return RECORD_BYTES + 2 * characters;
+}
 
 /** Made at its full length, since growing a long list copies it again. */
 function sizedCopy<Item>(list: readonly Item[] = [], length: number): Item[] {
@@ -49,44 +79,66 @@ function holds(record: Remembered | undefined, scope: number, item: unknown): re
 }
 
 /**
- * Reads each item once for each content and scope. Content is compared in full on every call, so an item
- * edited in place is read again, and one caller can never be handed what another's text produced.
- * `history` is the same object for as long as a caller passes the same items.
+ * Reads each item, unless the same content was read in the same scope and is still cached. Content is compared or hashed
+ * in full on every call, so an item edited in place is read again, and one caller is never handed what another's text
+ * produced. `read` is given the pieces' sizes where only those were kept. `history` is the same object for as long as a
+ * caller passes the same items.
  */
-export function readCached<T>(
+export function readCached<T extends Counted>(
   items: readonly unknown[],
   scope: number,
   placeOf: (index: number) => string,
-  read: (copy: unknown, index: number) => T,
+  read: (copy: unknown, index: number, sizes: readonly number[] | undefined) => T,
 ): Readings<T> & { history: object | undefined } {
   const history = takeHistory<T>(items, scope);
-  const [values, ids] = [sizedCopy(history?.values, items.length), sizedCopy(history?.ids, items.length)];
+  const values = sizedCopy(history?.values, items.length);
+  const ids = sizedCopy(history?.ids, items.length);
   const watched = history?.watch.length ?? 0;
   const newSizes: number[] = [];
-  let [size, measured] = [0, false];
+  let size = 0;
+  let counted = 0;
+
+  /** Refuses an oversized input before the slow work of counting much of it. */
+  function beforeCounting(index: number, itemSize: number): void {
+    if (counted > MOST_COUNTED_UNCHECKED) return;
+    counted += itemSize;
+    if (counted > MOST_COUNTED_UNCHECKED)
+      for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
+  }
 
   function lookUp(item: unknown, index: number): Remembered {
     const itemSize = measure(item, placeOf(index));
-    const shared = takeSnapshot(item, false).tape;
-    let hash = hashTape(shared, scope, HASHED_ENDS);
-    let known = cache.get(hash);
-    if (known && !holds(known, scope, item)) {
-      // Texts that differ only in the middle would keep evicting each other.
-      hash = hashTape(shared, scope + 2, Number.POSITIVE_INFINITY);
-      known = cache.get(hash);
+    const fingerprint = fingerprintOf(item, scope);
+    const { id, check } = fingerprint;
+    const known = cache.get(id);
+    if (known?.check === check && known.scope === scope) return known;
+
+    const usedAt = now();
+    const past = pastSizes(fingerprint, usedAt);
+    if (!past) beforeCounting(index, itemSize);
+    // An item that comes round too seldom would be evicted before its next use, after evicting others before theirs.
+    const isWorthKeeping = !past || past.age < MAX_BYTES / MB;
+    const { copy, tape } = takeSnapshot(item, isWorthKeeping);
+    const value = read(copy, index, past?.sizes);
+    const bytes = bytesOf(value, tape, itemSize);
+    const record = {
+      id,
+      check,
+      value,
+      scope,
+      tape,
+      size: itemSize,
+      bytes,
+      next: undefined,
+      refreshedAt: bytesMissed,
+      usedAt,
+    };
+    bytesMissed += bytes;
+    if (isWorthKeeping && bytes <= MAX_BYTES) cache.set(id, record);
+    else {
+      record.scope = 0;
+      if (value.pieces) keepSizes(record, value.pieces, usedAt);
     }
-    if (holds(known, scope, item)) return known;
-    // Refuse an oversized input before the slow work of counting any of it.
-    if (!measured)
-      for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
-    measured = true;
-    const { copy, tape } = takeSnapshot(item);
-    const value = read(copy, index);
-    const record = { id: ++lastId, value, scope, key: hash, tape, size: itemSize, next: undefined, usedAt: bytesAdded };
-    bytesAdded += bytesOf(record);
-    // The cache would refuse it, and then nothing must lead to it.
-    if (bytesOf(record) > MAX_BYTES) return { ...record, scope: 0 };
-    cache.set(hash, record);
     return record;
   }
 
@@ -97,10 +149,12 @@ export function readCached<T>(
     if (!holds(record, scope, item)) {
       record = lookUp(item, index);
       if (previous?.scope === scope && record.scope === scope) previous.next = record;
-    } else if (bytesAdded - record.usedAt > REFRESH_BYTES) {
-      record.usedAt = bytesAdded;
-      cache.get(record.key);
+    } else if (bytesMissed - record.refreshedAt > REFRESH_BYTES) {
+      record.refreshedAt = bytesMissed;
+      cache.get(record.id);
     }
+    record.usedAt = now();
+    bytesRead += record.bytes;
     values[index] = record.value as T;
     ids[index] = record.id;
     if (index >= watched) newSizes.push(record.size);
@@ -115,13 +169,23 @@ export function readCached<T>(
     if (size > LIMITS.size) throw limitExceeded("size", placeOf(index));
   }
   // Live histories hold what the cache may have evicted, and do not tell it what is in use.
-  if (bytesAdded - historiesSince > REFRESH_BYTES) {
-    historiesSince = bytesAdded;
+  if (bytesMissed - historiesSince > REFRESH_BYTES) {
+    historiesSince = bytesMissed;
     forgetHistories();
   } else keepHistory(items, scope, history, { values, ids }, newSizes);
   return { values, ids, history };
 }
 
-export function readOneCached<T>(item: unknown, scope: number, place: string, read: (copy: unknown) => T): T {
-  return readCached([item], scope, () => place, read).values[0] as T;
+export function readOneCached<T extends Counted>(
+  item: unknown,
+  scope: number,
+  place: string,
+  read: (copy: unknown, sizes: readonly number[] | undefined) => T,
+): T {
+  return readCached(
+    [item],
+    scope,
+    () => place,
+    (copy, _, sizes) => read(copy, sizes),
+  ).values[0] as T;
 }

@@ -78,8 +78,8 @@ export function readConversation(request: unknown, options: CountOptions, knownS
     values: outlines,
     ids,
     history,
-  } = readCached(envelope.entries, scope, placeOf, (copy, index) =>
-    readOutline(copy, placeOf(index), wire, meter, knownSizes?.(envelope.entries, index, family)),
+  } = readCached(envelope.entries, scope, placeOf, (copy, index, sizes) =>
+    readOutline(copy, placeOf(index), wire, meter, sizes ?? knownSizes?.(envelope.entries, index, family)),
   );
   return {
     wire,
@@ -102,7 +102,8 @@ export function preambleCost(preamble: Preamble, scope: number, meter: Meter): P
 
 /** The size of an entry that Holdall made. */
 export function sizeOfEntry({ scope, wire, meter }: Conversation, entry: JsonObject): number {
-  return readOneCached(entry, scope, "An entry", (copy) => readOutline(copy, "entry", wire, meter)).tokens;
+  return readOneCached(entry, scope, "An entry", (copy, sizes) => readOutline(copy, "entry", wire, meter, sizes))
+    .tokens;
 }
 
 export function outlineAt({ outlines }: Conversation, index: number): Outline {
@@ -118,7 +119,7 @@ export function pairingOf({ pairing, outlines }: Conversation): Pairing {
 }
 
 export function mentionsOf(conversation: Conversation): Mentions {
-  return conversation.mentions.extend(conversation.outlines, pairingOf(conversation));
+  return conversation.mentions.over(conversation.outlines, pairingOf(conversation));
 }
 
 /** The calls in the entry at `index` that still waited for a result when the history had `length` entries. */

@@ -4,7 +4,7 @@ import { Watch } from "../../base/json/watch.ts";
 
 export interface Readings<T> {
   values: T[];
-  /** Equal ids mean equal content. Ids are never used twice. */
+  /** Hashes of the content: where two items in the same place have equal ids, they are equal. */
   ids: number[];
 }
 

@@ -1,5 +1,5 @@
-// Which calls have to do with each id and file, so that what is named again is found without a search of the history.
-import type { Outline } from "./outline.ts";
+// Which calls have to do with each id and file, so that what is named again can be found for every past call.
+import type { Outline, SizedPiece } from "./outline.ts";
 import type { Pairing } from "./pairing.ts";
 
 /** A word with a digit in it, or a quoted code in capitals. It finds more than ids, and does so far faster. */
@@ -14,7 +14,7 @@ const keysOfPiece = new WeakMap<object, string[]>();
 export const keyOfName = (name: string, isPath: boolean): string =>
   (isPath ? name.match(FILE_NAME)?.at(-1) : name.match(ID_LIKE)?.find(({ length }) => length >= LEAST_ID)) ?? name;
 
-function keysOf(piece: Outline["pieces"][number]): string[] {
+function keysOf(piece: SizedPiece): string[] {
   let keys = keysOfPiece.get(piece);
   if (!keys) {
     const text = piece.text.slice(0, piece.kind === "call" ? MOST_SEARCHED.call : MOST_SEARCHED.result);
@@ -25,32 +25,62 @@ function keysOf(piece: Outline["pieces"][number]): string[] {
   return keys;
 }
 
+/** Searching the history for one key costs a small part of indexing it, and a turn seldom names more than a few. */
+const MOST_SEARCHES = 16;
+
+function addIndex(indexes: number[], index: number): void {
+  if (indexes.at(-1) !== index) indexes.push(index);
+}
+
 /** It only looks back, so it can be extended when the conversation grows. */
 export class Mentions {
   readonly #callsByKey = new Map<string, number[]>();
-  #length = 0;
+  #outlines: readonly Outline[] = [];
+  #calls: Pairing["calls"] = [];
+  #indexed = 0;
+  #searches = 0;
 
-  /** Reads the entries that it has not seen yet. */
-  extend(outlines: readonly Outline[], { calls }: Pairing): this {
-    for (; this.#length < outlines.length; this.#length++) {
-      const { pieces } = outlines[this.#length] as Outline;
-      for (const [position, piece] of pieces.entries()) {
-        const call = calls[this.#length]?.[position];
-        if (call) for (const key of keysOf(piece)) this.#add(key, call.index);
-      }
-    }
+  /** Takes the conversation as it is now. */
+  over(outlines: readonly Outline[], { calls }: Pairing): this {
+    if (outlines.length > this.#outlines.length) this.#outlines = outlines;
+    this.#calls = calls;
     return this;
   }
 
-  #add(key: string, index: number): void {
-    const indexes = this.#callsByKey.get(key);
-    if (!indexes) this.#callsByKey.set(key, [index]);
-    else if (indexes.at(-1) !== index) indexes.push(index);
+  /** Visits the calls and results from the entry at `first` on, each with the index of the call's entry. */
+  #forEachPiece(first: number, visit: (piece: SizedPiece, callIndex: number) => void): void {
+    for (let index = first; index < this.#outlines.length; index++) {
+      const { pieces } = this.#outlines[index] as Outline;
+      for (let position = 0; position < pieces.length; position++) {
+        const call = this.#calls[index]?.[position];
+        if (call) visit(pieces[position] as SizedPiece, call.index);
+      }
+    }
+  }
+
+  #search(key: string): number[] {
+    const indexes: number[] = [];
+    this.#forEachPiece(0, (piece, callIndex) => {
+      if (piece.text.includes(key) && keysOf(piece).includes(key)) addIndex(indexes, callIndex);
+    });
+    return indexes;
+  }
+
+  #lookUp(key: string): number[] {
+    this.#forEachPiece(this.#indexed, (piece, callIndex) => {
+      for (const each of keysOf(piece)) {
+        const indexes = this.#callsByKey.get(each);
+        if (indexes) addIndex(indexes, callIndex);
+        else this.#callsByKey.set(each, [callIndex]);
+      }
+    });
+    this.#indexed = this.#outlines.length;
+    return this.#callsByKey.get(key) ?? [];
   }
 
   /** The entries before `length` with a call whose arguments or result hold the key: the first, and the latest `most`. */
   callsWith(key: string, length: number, most: number): number[] {
-    const indexes = this.#callsByKey.get(key) ?? [];
+    const indexes = this.#searches++ < MOST_SEARCHES ? this.#search(key) : this.#lookUp(key);
     let end = 0;
     for (let high = indexes.length; end < high; ) {
       const middle = (end + high) >> 1;
