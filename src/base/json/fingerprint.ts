@@ -10,15 +10,18 @@ export interface Fingerprint {
 }
 
 /** Every value starts with its kind, and its length or end is marked, so two values never give the same words. */
-const KIND = { units: 1, utf8: 2, bytes: 3, number: 4, other: 5, list: 6, object: 7, end: 8, spelt: 9 };
-/** From this length on, a text is quicker to encode natively than to read unit by unit. */
-const LEAST_ENCODED = 64;
+const KIND = { units: 1, utf8: 2, utf16: 3, bytes: 4, number: 5, other: 6, list: 7, object: 8, end: 9, spelt: 10 };
+/** From this length on, a text is quicker to copy in chunks than to add word by word. */
+const LEAST_CHUNKED = 64;
+/** Native encoding is quick only for Latin-1, and gives all lone surrogates one form. */
+const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
 const CHUNK = 16_384;
 
 const { charCodeAt } = String.prototype;
 const encoder = new TextEncoder();
 const chunkWords = new Int32Array(CHUNK);
 const chunkBytes = new Uint8Array(chunkWords.buffer);
+const chunkUnits = new Uint16Array(chunkWords.buffer);
 const float = new Float64Array(1);
 const floatWords = new Int32Array(float.buffer);
 const THREE_ROUNDS = new Int32Array(3);
@@ -123,11 +126,23 @@ export class Hasher {
   }
 
   #addText(text: string): void {
-    // UTF-8 has one form for all lone surrogates.
-    if (text.length < LEAST_ENCODED || !text.isWellFormed()) {
-      this.#addUnits(text);
-      return;
+    if (text.length < LEAST_CHUNKED) this.#addUnits(text);
+    else if (BEYOND_LATIN_1.test(text)) this.#addUtf16(text);
+    else this.#addUtf8(text);
+  }
+
+  #addUtf16(text: string): void {
+    const { length } = text;
+    this.#addWord(KIND.utf16);
+    this.#addWord(length);
+    for (let start = 0; start < length; start += chunkUnits.length) {
+      const count = Math.min(chunkUnits.length, length - start);
+      for (let i = 0; i < count; i++) chunkUnits[i] = charCodeAt.call(text, start + i);
+      this.#addChunk(2 * count);
     }
+  }
+
+  #addUtf8(text: string): void {
     this.#addWord(KIND.utf8);
     this.#addWord(text.length);
     for (let rest = text; rest.length > 0; ) {

@@ -43,12 +43,17 @@ const cache = new LRUCache<number, Remembered>({
   sizeCalculation: ({ bytes }) => bytes,
   dispose: release,
 });
+/** By size, the record that was last looked up. It spares hashing the tools and the digest, which follow no other item. */
+const lastOfSize = new Array<Remembered | undefined>(4096).fill(undefined);
 let bytesRead = 0;
 let bytesMissed = 0;
 let historiesSince = 0;
 
 /** Time passes as items are read, so the time between two uses of one says how large a cache would have kept it. */
 const now = (): number => Math.floor(bytesRead / MB);
+
+/** Small whole numbers are the quickest keys. Of two records that share one, the later replaces the earlier. */
+const keyOf = ({ id }: Fingerprint): number => id & (2 ** 30 - 1);
 
 function release(record: Remembered): void {
   if (record.value?.pieces) keepSizes(record, record.value.pieces, record.usedAt);
@@ -106,13 +111,21 @@ export function readCached<T extends Counted>(
       for (let i = index, total = size; i < items.length; i++) total = measure(items[i], placeOf(i), total);
   }
 
-  function lookUp(item: unknown, index: number): Remembered {
+  function lookUp(item: unknown, index: number, isFirstOfRun: boolean): Remembered {
     const itemSize = measure(item, placeOf(index));
+    const slot = itemSize % lastOfSize.length;
+    const guess = isFirstOfRun ? lastOfSize[slot] : undefined;
+    if (holds(guess, scope, item)) return guess;
     const fingerprint = fingerprintOf(item, scope);
-    const { id, check } = fingerprint;
-    const known = cache.get(id);
-    if (known?.check === check && known.scope === scope) return known;
+    const known = cache.get(keyOf(fingerprint));
+    const isKnown = known?.id === fingerprint.id && known.check === fingerprint.check;
+    const record = isKnown ? known : readAnew(item, index, itemSize, fingerprint);
+    if (record.scope === scope) lastOfSize[slot] = record;
+    return record;
+  }
 
+  function readAnew(item: unknown, index: number, itemSize: number, fingerprint: Fingerprint): Remembered {
+    const { id, check } = fingerprint;
     const usedAt = now();
     const past = pastSizes(fingerprint, usedAt);
     if (!past) beforeCounting(index, itemSize);
@@ -134,7 +147,7 @@ export function readCached<T extends Counted>(
       usedAt,
     };
     bytesMissed += bytes;
-    if (isWorthKeeping && bytes <= MAX_BYTES) cache.set(id, record);
+    if (isWorthKeeping && bytes <= MAX_BYTES) cache.set(keyOf(record), record);
     else {
       record.scope = 0;
       if (value.pieces) keepSizes(record, value.pieces, usedAt);
@@ -147,11 +160,12 @@ export function readCached<T extends Counted>(
     const item = items[index];
     let record = previous?.next;
     if (!holds(record, scope, item)) {
-      record = lookUp(item, index);
+      record = lookUp(item, index, previous === undefined);
       if (previous?.scope === scope && record.scope === scope) previous.next = record;
-    } else if (bytesMissed - record.refreshedAt > REFRESH_BYTES) {
+    }
+    if (bytesMissed - record.refreshedAt > REFRESH_BYTES) {
       record.refreshedAt = bytesMissed;
-      cache.get(record.id);
+      cache.get(keyOf(record));
     }
     record.usedAt = now();
     bytesRead += record.bytes;

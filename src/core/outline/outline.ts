@@ -43,7 +43,8 @@ export function readOutline(
   const entry = requireObject(value, place);
   const role = wire.roleOf(entry, place);
   const pieces: SizedPiece[] = [];
-  let [tokens, unknown] = [meter.entry, false];
+  let tokens = meter.entry;
+  let unknown = false;
   wire.walk(entry, place, (piece) => {
     const known = piece.media || piece.sealed || piece.remote ? undefined : sizes?.[pieces.length];
     const cost = known === undefined ? meter.piece(piece) : { tokens: known, unknown: false };

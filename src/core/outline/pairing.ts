@@ -32,12 +32,13 @@ export function isCallPoint(entries: readonly Read[], length: number): boolean {
   return false;
 }
 
+const isNamedOnly = (piece: Piece): boolean => piece.id === piece.name;
+
 /** The first match in the latest step, or else the latest match. Gemini's ids are optional, on either side. */
 function answeredBy(result: Piece, open: readonly ToolCall[]): ToolCall | undefined {
   const latestStep = open.at(-1)?.step;
-  const isNamedOnly = (piece: Piece): boolean => piece.id === piece.name;
+  for (const call of open) if (call.piece.id === result.id && call.step === latestStep) return call;
   return (
-    open.find(({ piece, step }) => piece.id === result.id && step === latestStep) ??
     open.findLast(({ piece }) => piece.id === result.id) ??
     open.find(({ piece }) => piece.name === result.name && (isNamedOnly(piece) || isNamedOnly(result)))
   );
@@ -61,10 +62,13 @@ export class Pairing {
       const entry = entries[index] as Read;
       // A result may come one step late, but not after the user has spoken.
       if (isCallPoint(entries, index)) {
-        this.#expireBefore(this.#step, index);
+        if (this.#open.length > 0) this.#expireBefore(this.#step, index);
         this.#step = index;
       }
-      this.calls.push(entry.pieces.map((piece, position) => this.#pair(piece, index, position)));
+      const calls = new Array<ToolCall | undefined>(entry.pieces.length);
+      for (let position = 0; position < calls.length; position++)
+        calls[position] = this.#pair(entry.pieces[position] as Piece, index, position);
+      this.calls.push(calls);
       if (this.#open.length > 0 && speaksIn(entry)) this.#expireBefore(index, index);
     }
     return this;
@@ -80,7 +84,8 @@ export class Pairing {
     if (!inTime) this.orphans.push(index);
     else if (!piece.staysOpen) {
       inTime.closedAt = index;
-      this.#open.splice(this.#open.indexOf(inTime), 1);
+      if (inTime === this.#open.at(-1)) this.#open.pop();
+      else this.#open.splice(this.#open.indexOf(inTime), 1);
     }
     const call = inTime ?? this.#expiredById.get(piece.id);
     if (call) call.result = { index, position };

@@ -25,17 +25,17 @@ export function arriveEach(
   from: Plan,
   job: Job,
   until: number,
-  afterArrival?: (draft: Draft, previous: () => Plan) => void,
+  afterArrival?: (draft: Draft) => void,
+  beforeArrival?: (draft: Draft) => void,
 ): Draft {
   let draft = draftOf(from);
   for (let length = from.length + 1; length <= until; length++) {
     if (length < until && !isCallPoint(job.conversation.outlines, length)) continue;
-    const before = { ...draft };
-    const roundsBefore = draft.rounds.length;
+    beforeArrival?.(draft);
     const start = startOf(job.conversation, length);
     if (start > draft.start) draft = emptyPlan(start);
     arrive(draft, job, length);
-    afterArrival?.(draft, () => ({ ...before, rounds: before.rounds.slice(0, roundsBefore) }));
+    afterArrival?.(draft);
   }
   return draft;
 }
@@ -51,11 +51,18 @@ export function advance(
   watch?: (call: DecidedCall) => void,
 ): Outcome {
   let overflow: Plan | undefined;
-  const plan = arriveEach(from, job, until, (draft, previous) => {
-    const neededTokens = job.settings.budget + excessOf(draft, job);
+  let previous = (): Plan => from;
+  function notePrevious(draft: Draft): void {
+    const before = { ...draft };
+    const roundsBefore = draft.rounds.length;
+    previous = () => ({ ...before, rounds: before.rounds.slice(0, roundsBefore) });
+  }
+  function decideCall(draft: Draft): void {
+    const neededTokens = watch ? job.settings.budget + excessOf(draft, job) : 0;
     overflow = decide(draft, job);
     watch?.({ plan: draft, overflow, neededTokens, previous });
-  });
+  }
+  const plan = arriveEach(from, job, until, decideCall, watch && notePrevious);
   // A retry needs no decision, unless there is less room now.
   if (from.length === until && excessOf(plan, job) > 0) overflow = decide(plan, job);
   return { plan, overflow };

@@ -1,4 +1,5 @@
 import { outlineAt, pairingOf } from "../outline/conversation.ts";
+import type { SizedPiece } from "../outline/outline.ts";
 import { opensTurn } from "../outline/turns.ts";
 import type { Job } from "./job.ts";
 import { type Draft, outlineOf, type Round, type Slot } from "./plan.ts";
@@ -21,7 +22,9 @@ function addRound(plan: Draft, job: Job, slots: Slot[]): void {
   const { calls } = pairingOf(job.conversation);
   let round: Round = { start, slots, group: start };
   for (const slot of slots) {
-    for (const [position, { kind, restarts }] of outlineOf(job, slot).pieces.entries()) {
+    const { pieces } = outlineOf(job, slot);
+    for (let position = 0; position < pieces.length; position++) {
+      const { kind, restarts } = pieces[position] as SizedPiece;
       const call = calls[slot.index]?.[position];
       const answersServer = kind === "result" && !call && job.settings.hasServerState;
       if (restarts || answersServer) round = { ...round, lasting: true };
