@@ -8,7 +8,7 @@ import { keepSizes, pastSizes } from "./past-sizes.ts";
 
 const MB = 2 ** 20;
 /** docs/reference.md states this bound, and its sum with those of the other caches. */
-const MAX_BYTES = 72 * MB;
+const MAX_BYTES = 64 * MB;
 const REFRESH_BYTES = MAX_BYTES / 8;
 const RECORD_BYTES = 900;
 /** An entry with more pieces is not searched for the texts that they share with it. */

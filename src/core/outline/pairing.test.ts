@@ -11,11 +11,11 @@ const result = (id, words, more = {}) => ({ kind: "result", id, text: words, ...
 const model = (...pieces) => ({ role: "model", pieces });
 const tool = (...pieces) => ({ role: "tool", pieces });
 
-const paired = (entries) => new Pairing().extend(entries);
+const paired = (entries) => Object.assign(new Pairing().extend(entries), { entries });
+const textOf = ({ entries }, { result }) => result && entries[result.index].pieces[result.position].text;
 const callsOf = (pairing) => [...new Set(pairing.calls.flat())].filter(Boolean);
 /** For each call in order: its entry, the text of its result, and the entry that closed it. */
-const pairsOf = (pairing) =>
-  callsOf(pairing).map(({ index, result, closedAt }) => [index, result?.piece.text, closedAt]);
+const pairsOf = (pairing) => callsOf(pairing).map((call) => [call.index, textOf(pairing, call), call.closedAt]);
 const read = (format, entries) => entries.map((entry) => readPieces(wireOf(format), entry));
 
 describe("reused ids", () => {
@@ -68,14 +68,14 @@ describe("parallel calls", () => {
     const pairing = paired([user, model(text, call("a"), call("b")), tool(result("b", "two"), result("a", "one"))]);
     const [a, b] = callsOf(pairing);
     expect(pairing.calls).toEqual([[undefined], [undefined, a, b], [b, a]]);
-    expect([a.result.piece.text, b.result.piece.text]).toEqual(["one", "two"]);
+    expect([textOf(pairing, a), textOf(pairing, b)]).toEqual(["one", "two"]);
   });
 
   test.each(FORMATS)("in %s they share a step, and each has its own result", (format) => {
     const { user, step } = DIALECTS[format];
     const calls = ["a", "b"].map((id) => ({ id, name: "read", args: {}, result: `Text of ${id}.` }));
     const pairing = paired(read(format, [...user("Hi."), ...step({ calls })]));
-    expect(callsOf(pairing).map(({ step, result }) => [step, result.piece.text])).toEqual([
+    expect(callsOf(pairing).map((call) => [call.step, textOf(pairing, call)])).toEqual([
       [1, "Text of a."],
       [1, "Text of b."],
     ]);
@@ -91,7 +91,8 @@ describe("Gemini, whose ids are optional", () => {
       { role: "model", parts: calls },
       { role: "user", parts: results },
     ];
-    return callsOf(paired(read("gemini", contents))).map(({ result }) => result?.piece.text);
+    const pairing = paired(read("gemini", contents));
+    return callsOf(pairing).map((call) => textOf(pairing, call));
   };
 
   test("without ids, results match by name and then by order", () => {
@@ -151,7 +152,7 @@ test("reading a conversation as it grows gives the same pairs as reading it whol
   ];
   const growing = new Pairing();
   for (let length = 1; length <= entries.length; length++) growing.extend(entries.slice(0, length));
-  expect(growing).toEqual(paired(entries));
+  expect(growing).toEqual(new Pairing().extend(entries));
 });
 
 test("a call point is where a run of the model's output starts, whatever state items lie within it", () => {

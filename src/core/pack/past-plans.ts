@@ -4,10 +4,16 @@ import { type Fingerprint, Hasher } from "../../base/json/fingerprint.ts";
 import { startOf } from "../outline/conversation.ts";
 import { isCallPoint } from "../outline/pairing.ts";
 import { advance, cutBetween, digestOf, emptyPlan, type Job, type Outcome, type Plan } from "../planner/index.ts";
+import { forgetDigest, keepDigest, pastDigest } from "./past-digests.ts";
 
 /** A plan from an earlier call. It only saves time: deciding again would reach the same one. */
-interface CachedPlan {
+interface PastPlan {
   plan: Plan;
+  /** Finds the digest of its cut, if that was written apart from the plan. */
+  digestKey: number | undefined;
+}
+
+interface CachedPlan extends PastPlan {
   /** The half of its fingerprint that is not its key. */
   check: number;
   /** The key of the plan before it, which is of no use once this one has a successor. */
@@ -15,18 +21,18 @@ interface CachedPlan {
 }
 
 /** docs/reference.md states this bound. */
-const MAX_BYTES = 42 * 2 ** 20;
-const BYTES = { plan: 600, round: 130, slot: 60, edit: 200, token: 12, pointer: 8 };
+const MAX_BYTES = 20 * 2 ** 20;
+const BYTES = { plan: 600, round: 120, slot: 50, edit: 200, token: 12, pointer: 8 };
 
 const cachedPlans = new LRUCache<number, CachedPlan>({ maxSize: MAX_BYTES });
 const hasher = new Hasher();
 
-/** What a plan takes beside a successor that shares its rounds, its digest and its notes. */
+/** What a plan takes beside a successor that shares its rounds and its notes. */
 const ownBytesOf = (plan: Plan): number => BYTES.plan + BYTES.pointer * (plan.rounds.length + plan.turns.length);
 
-/** The digest and the notes live as long as the plan does. `digest` is absent if it may yet be written. */
-function bytesOf(plan: Plan, digest?: string): number {
-  let bytes = ownBytesOf(plan) + (digest === undefined ? BYTES.token * (plan.cut?.allowance ?? 0) : 2 * digest.length);
+/** The notes that are written for a plan live as long as it does. */
+function bytesOf(plan: Plan): number {
+  let bytes = ownBytesOf(plan) + 2 * (plan.cut?.digest?.length ?? 0);
   for (const rounds of [plan.opening, plan.rounds]) {
     for (const { slots, returned } of rounds) {
       bytes += BYTES.round + BYTES.slot * slots.length + (returned ? BYTES.edit + BYTES.token * returned.tokens : 0);
@@ -55,13 +61,27 @@ function fingerprintsAt({ conversation, settings, held }: Job, lengths: readonly
   return fingerprints;
 }
 
-function recalled({ id, check }: Fingerprint): CachedPlan | undefined {
-  const cached = cachedPlans.get(id);
-  return cached?.check === check ? cached : undefined;
+/** The cut is copied, since rendering ties a digest to the cut that it is given, where no bound would count it. */
+function withDigest(plan: Plan, digest: string | undefined): Plan {
+  return plan.cut ? { ...plan, cut: { ...plan.cut, digest } } : plan;
 }
 
-function remember({ id, check }: Fingerprint, plan: Plan, parent: number | undefined, size: number): void {
-  cachedPlans.set(id, { plan, check, parent }, { size });
+function recalled({ id, check }: Fingerprint): CachedPlan | undefined {
+  const cached = cachedPlans.get(id);
+  if (cached?.check !== check) return undefined;
+  const digest = cached.digestKey === undefined ? undefined : pastDigest(cached.digestKey);
+  const plan = withDigest(cached.plan, digest ?? cached.plan.cut?.digest);
+  return { ...cached, plan, digestKey: digest === undefined ? undefined : cached.digestKey };
+}
+
+function remember({ id, check }: Fingerprint, { plan, digestKey }: PastPlan, parent?: number, isShared = false): void {
+  const kept = withDigest(plan, digestKey === undefined ? plan.cut?.digest : undefined);
+  cachedPlans.set(id, { plan: kept, digestKey, check, parent }, { size: isShared ? ownBytesOf(kept) : bytesOf(kept) });
+}
+
+function advanced(from: PastPlan | undefined, job: Job, length: number): PastPlan & Outcome {
+  const outcome = advance(from?.plan ?? emptyPlan(startOf(job.conversation, length)), job, length);
+  return { ...outcome, digestKey: outcome.plan.cut === from?.plan.cut ? from?.digestKey : undefined };
 }
 
 /** The length of the history at the last call before this one, if there was one. */
@@ -74,13 +94,21 @@ function lastCallOf({ conversation: { outlines, lead } }: Job): number | undefin
  * Decides a past call, from the latest plan that is cached: another process may have served the calls since, or their
  * system prompts had another size. The plan may be over budget, as that call's failure is no reason to fail this one.
  */
-function pastPlan(job: Job, length: number): Plan {
+function pastPlan(job: Job, length: number): PastPlan {
   const start = startOf(job.conversation, length);
   const calls: number[] = [];
   for (let index = start + 1; index < length; index++)
     if (isCallPoint(job.conversation.outlines, index)) calls.push(index);
-  const latest = fingerprintsAt(job, calls).findLast(recalled);
-  return advance((latest && recalled(latest)?.plan) ?? emptyPlan(start), job, length).plan;
+  const latest = fingerprintsAt(job, calls).findLast(({ id }) => cachedPlans.has(id));
+  return advanced(latest && recalled(latest), job, length);
+}
+
+/** Drops the plan that no retry can need any more, and its digest unless the plan after it shares that. */
+function forgetParent({ parent, digestKey }: CachedPlan): void {
+  if (parent === undefined) return;
+  const parentKey = cachedPlans.peek(parent)?.digestKey;
+  if (parentKey !== undefined && parentKey !== digestKey) forgetDigest(parentKey);
+  cachedPlans.delete(parent);
 }
 
 /** Decides this call. `previous` is the plan of the call before it. */
@@ -88,16 +116,20 @@ export function planCall(job: Job): Outcome & { previous: Plan | undefined } {
   const { length } = job.conversation.entries;
   const lastCall = lastCallOf(job);
   const fingerprints = fingerprintsAt(job, lastCall === undefined ? [length] : [lastCall, length]);
-  const current = fingerprints.pop() as Fingerprint;
+  const fingerprint = fingerprints.pop() as Fingerprint;
   const [last] = fingerprints;
   const known = last && recalled(last);
-  const previous = lastCall === undefined ? undefined : (known?.plan ?? pastPlan(job, lastCall));
-  const { plan, overflow } = advance(previous ?? emptyPlan(startOf(job.conversation)), job);
+  const previous = lastCall === undefined ? undefined : (known ?? pastPlan(job, lastCall));
+  const current = advanced(previous, job, length);
+  const { plan, overflow } = current;
+  if (plan.cut && plan.cut.digest === undefined && !overflow) current.digestKey = keepDigest(digestOf(plan, job));
 
-  if (known?.parent !== undefined) cachedPlans.delete(known.parent);
+  if (known) forgetParent(known);
   // A retry starts from the plan before. That is put in first, so it is evicted no later than the one that pays for both.
-  if (last && previous)
-    remember(last, previous, undefined, cutBetween(previous, plan) ? bytesOf(previous) : ownBytesOf(previous));
-  remember(current, plan, last?.id, bytesOf(plan, overflow ? undefined : digestOf(plan, job)));
-  return { plan, previous, overflow };
+  if (last && previous) {
+    const { digestKey } = previous.plan.cut === plan.cut ? current : previous;
+    remember(last, { plan: previous.plan, digestKey }, undefined, !cutBetween(previous.plan, plan));
+  }
+  remember(fingerprint, current, last?.id);
+  return { plan, previous: previous?.plan, overflow };
 }

@@ -20,7 +20,8 @@ function addRound(plan: Draft, job: Job, slots: Slot[]): void {
   const start = slots[0]?.index;
   if (start === undefined) return;
   const { calls } = pairingOf(job.conversation);
-  let round: Round = { start, slots, group: start };
+  // A list that grew by `push` has spare room, which would be most of a cached plan.
+  let round: Round = { start, slots: slots.slice(), group: start };
   for (const slot of slots) {
     const { pieces } = outlineOf(job, slot);
     for (let position = 0; position < pieces.length; position++) {
