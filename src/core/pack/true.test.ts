@@ -389,31 +389,41 @@ const someOptions = fc.record(
   { requiredKeys: ["budget"] },
 );
 
-describe.each(FORMATS)("%s", (format) => {
+/** Checks every call of a conversation. For each, it returns how many things of each kind there were to check. */
+function checkEveryCall(format, script, options) {
   const { model, field, view } = DIALECTS[format];
+  const checked = [];
+  play(format, script, (input, history) => {
+    const { request } = pack(input, { format, model, tokenizer: byCharacters, ...options });
+    const seen = Object.fromEntries(KINDS.map((kind) => [kind, 0]));
+    const callWith = (id) => history.calls.find((call) => call.id === id);
+    for (const { texts, results } of request[field].map(view)) {
+      for (const text of texts) checkBlock(text, history, seen);
+      for (const { id, text } of results) checkResult(text, callWith(id), history, seen);
+    }
+    checked.push(seen);
+  });
+  return checked;
+}
 
+const shareWith = (checked, kind) => checked.filter((seen) => seen[kind] > 0).length / checked.length;
+
+describe.each(FORMATS)("%s", (format) => {
   test("all that is quoted is in its source, beside its owner, and with the outcome that the history shows", () => {
-    const callsWith = Object.fromEntries(KINDS.map((kind) => [kind, 0]));
-    let calls = 0;
-    const property = fc.property(moves, someOptions, (script, options) =>
-      play(format, script, (input, history) => {
-        const { request } = pack(input, { format, model, tokenizer: byCharacters, ...options });
-        const seen = Object.fromEntries(KINDS.map((kind) => [kind, 0]));
-        for (const { texts, results } of request[field].map(view)) {
-          for (const text of texts) checkBlock(text, history, seen);
-          for (const { id, text } of results)
-            checkResult(
-              text,
-              history.calls.find((call) => call.id === id),
-              history,
-              seen,
-            );
-        }
-        calls++;
-        for (const kind of KINDS) callsWith[kind] += Number(seen[kind] > 0);
-      }),
-    );
+    const checked = [];
+    const property = fc.property(moves, someOptions, (script, options) => {
+      checked.push(...checkEveryCall(format, script, options));
+    });
     fc.assert(property, { ...runs(4), unbiased: true });
-    for (const kind of KINDS) expect(callsWith[kind] / calls, `the share of calls with ${kind}`).toBeGreaterThan(0.1);
+    for (const kind of KINDS) expect(shareWith(checked, kind), `the share of calls with ${kind}`).toBeGreaterThan(0.1);
+  });
+
+  test("no forgery gets out of its quotes, in a digest with room to quote it", () => {
+    const move = (tool, pick, size) => ({ wishes: [{ tool, ending: "works", pick, size }] });
+    for (const pick of FORGERIES.keys()) {
+      const script = [...range(4, (size) => move("hostile", pick, size)), ...range(4, (i) => move("command", 0, i))];
+      const checked = checkEveryCall(format, script, { budget: 20_000, window: { entries: 2 } });
+      expect(checked.at(-1).forgeries).toBeGreaterThan(0);
+    }
   });
 });
