@@ -36,6 +36,8 @@ export function focusOn(texts: readonly string[]): Focus {
   return focus;
 }
 
+const patterns = new WeakMap<Focus, RegExp>();
+
 function patternOf(focus: Focus): RegExp {
   const terms = [...focus].sort(([a], [b]) => b.length - a.length);
   const alternatives = terms.map(([term]) => {
@@ -49,10 +51,12 @@ function patternOf(focus: Focus): RegExp {
 /** How well each of the choices answers the focus: a term counts for more, the fewer of them hold it. */
 export function relevanceOf(choices: readonly Choice[], focus: Focus): number[] {
   if (focus.size === 0) return choices.map(() => 0);
-  const pattern = patternOf(focus);
+  const pattern = patterns.get(focus) ?? patternOf(focus);
+  patterns.set(focus, pattern);
   const holders = new Map<string, number>();
   const found = choices.map(({ clip }) => {
-    const terms = [...new Set(clip.text.match(pattern)?.map((term) => term.toLowerCase()))];
+    const matches = clip.text.match(pattern);
+    const terms = matches ? [...new Set(matches.map((term) => term.toLowerCase()))] : [];
     for (const term of terms) holders.set(term, (holders.get(term) ?? 0) + 1);
     return terms;
   });

@@ -46,10 +46,16 @@ function shareWithNeighbours(runs: readonly Choice[]): void {
   }
 }
 
-export function scoreClips(sources: readonly Source[], { names, files }: WorkingSet, draft: DigestDraft): Choice[] {
+export interface Scored {
+  clips: Choice[];
+  /** Lines of a log that neither stand out nor mention anything in use. A call's own line is worth more. */
+  routine: Choice[];
+}
+
+export function scoreClips(sources: readonly Source[], { names, files }: WorkingSet, draft: DigestDraft): Scored {
+  const scored: Scored = { clips: [], routine: [] };
   const groups = sources.map(({ root }) => choicesIn(root));
-  const all = groups.flat();
-  const heats = mentionHeats(all, names);
+  const heats = mentionHeats(groups.flat(), names);
   const isRequestNew = draft.length - draft.request.index <= NEW_REQUEST_ENTRIES;
   let next = 0;
   for (const [s, { kind, index, file, isEdit }] of sources.entries()) {
@@ -65,9 +71,12 @@ export function scoreClips(sources: readonly Source[], { names, files }: Working
     for (const [i, choice] of choices.entries()) {
       const standsOut = Math.max(LEAST_SHARE, 1 + SCORE.salience * choice.clip.salience);
       const asked = SCORE.request * (relevance[i] ?? 0) * Math.sqrt(recency);
-      choice.score = base * standsOut + SCORE.mention * (heats[next++] ?? 0) + asked;
+      const mentioned = heats[next++] ?? 0;
+      choice.score = base * standsOut + SCORE.mention * mentioned + asked;
+      const isRoutine = kind === "log" && !file && choice.clip.salience <= SCORE.routine && mentioned === 0;
+      (isRoutine ? scored.routine : scored.clips).push(choice);
     }
     if (kind === "source") shareWithNeighbours(choices);
   }
-  return all;
+  return scored;
 }

@@ -37,6 +37,8 @@ export const SCORE = {
   kinds: { json: 1.5, table: 1.5, source: 1, diff: 0.7, prose: 0.6, html: 0.6, hits: 0.4, log: 0.3, plain: 0.3 },
   /** A clip that stands out fully counts this many times more than its neighbours. */
   salience: 3,
+  /** A log's lines of no more salience than this are routine. Chosen by reading digests. */
+  routine: 0.3,
   /** The weight of its file's heat, of the heat of the names that it mentions, and of the request's words in it. */
   file: 3,
   mention: 1,

@@ -47,23 +47,29 @@ function questionBefore(reply: Speech, before: Event | undefined, draft: DigestD
   return sentences.slice(Math.max(0, first), asks ? question + 1 : undefined);
 }
 
-const wordsOf = ({ piece }: Speech): Set<string> =>
-  new Set(
-    piece.text
+const wordsOfPieces = new WeakMap<object, string[]>();
+
+function wordsOf({ piece }: Speech): string[] {
+  let words = wordsOfPieces.get(piece);
+  if (!words) {
+    const found = piece.text
       .slice(0, 1000)
       .toLowerCase()
-      .match(/[\p{L}\p{N}]{4,24}/gu)
-      ?.map((word) => word.slice(0, 6)),
-  );
+      .match(/[\p{L}\p{N}]{4,24}/gu);
+    words = [...new Set(found?.map((word) => word.slice(0, 6)))];
+    wordsOfPieces.set(piece, words);
+  }
+  return words;
+}
 
 /** An instruction is never quoted without the later ones that may have replaced it. */
 function tieToLater(messages: readonly Message[]): void {
   const words = messages.map(({ speech }) => wordsOf(speech));
-  const counts = tally(words.flatMap((set) => [...set]));
+  const counts = tally(words.flat());
   const later = new Map<string, Choice[]>();
   let correction: Choice[] = [];
   for (const [i, { speech, choices }] of [...messages.entries()].reverse()) {
-    const rare = [...(words[i] ?? [])].filter((word) => (counts.get(word) ?? 0) <= RARE_IN_MESSAGES);
+    const rare = (words[i] ?? []).filter((word) => (counts.get(word) ?? 0) <= RARE_IN_MESSAGES);
     const needs = new Set([...rare.flatMap((word) => later.get(word) ?? []), ...correction]);
     for (const choice of choices) choice.needs = [...(choice.needs ?? []), ...needs];
     for (const word of rare) later.set(word, choices.slice(0, 1));

@@ -61,11 +61,13 @@ function takeQuotes(draft: DigestDraft, tokens: number, scale: number): Choice[]
   selection.fill(conclusions.filter(isConclusion), Math.min(left(), room * scale * SHARES.conclusions));
   selection.fill(lines, Math.min(left(), room * SHARES.calls));
   selection.fill(lookUps, Math.min(left(), room * scale ** 2 * SHARES.lookUps));
-  const missed = takeClips(scoreClips([...sources, ...documents], workingSet, draft), workingSet, selection, left());
+  const { clips, routine } = scoreClips([...sources, ...documents], workingSet, draft);
+  const missed = takeClips(clips, workingSet, selection, left());
   // The estimates lean high, and in a small digest the difference is worth a record.
   if (scale < 1) uncounted = count(quotesOf(draft)) - selection.tokens;
   for (const choices of [missed.filter(({ clip }) => clip.identity), words.choices, lines, conclusions, lookUps])
     selection.fill(choices, left());
+  if (left() > 0) takeClips(routine, workingSet, selection, left());
   return missed.filter(({ taken }) => !taken);
 }
 

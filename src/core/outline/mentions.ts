@@ -38,7 +38,12 @@ export class Mentions {
   #outlines: readonly Outline[] = [];
   #calls: Pairing["calls"] = [];
   #indexed = 0;
-  #searches = 0;
+  #searchesLeft: number;
+
+  /** One that lasts from turn to turn repays its index, so it does not search. */
+  constructor(isLasting = false) {
+    this.#searchesLeft = isLasting ? 0 : MOST_SEARCHES;
+  }
 
   /** Takes the conversation as it is now. */
   over(outlines: readonly Outline[], { calls }: Pairing): this {
@@ -80,7 +85,7 @@ export class Mentions {
 
   /** The entries before `length` with a call whose arguments or result hold the key: the first, and the latest `most`. */
   callsWith(key: string, length: number, most: number): number[] {
-    const indexes = this.#searches++ < MOST_SEARCHES ? this.#search(key) : this.#lookUp(key);
+    const indexes = this.#searchesLeft-- > 0 ? this.#search(key) : this.#lookUp(key);
     let end = 0;
     for (let high = indexes.length; end < high; ) {
       const middle = (end + high) >> 1;

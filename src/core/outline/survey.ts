@@ -56,7 +56,7 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     if (outline.unknown) marked.unknown.push(index);
     if (outline.role === "user" && outline.tokens >= LEAST_DOCUMENT_TOKENS) marked.documents.push(index);
   }
-  const { pairing = new Pairing(), mentions = new Mentions() } = extended ?? {};
+  const { pairing = new Pairing(), mentions = new Mentions(history !== undefined) } = extended ?? {};
   const result = { outlines, ids, lead, entryTokens, marked, refs, pairing, mentions };
   if (history) latest.set(history, result);
   return result;

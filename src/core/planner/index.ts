@@ -4,8 +4,8 @@ export { createJob, type Job } from "./job.ts";
 export { budgetOf, checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
 export { PINS_HEADING, pinsText, placePins } from "./pins.ts";
 export { cutBetween, emptyPlan, excessOf, isOpening, type Plan, type Slot, taskOf } from "./plan.ts";
+export { digestOf } from "./quotes.ts";
 export {
-  digestOf,
   extendsEntries,
   measureRounds,
   type Rendered,

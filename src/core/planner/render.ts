@@ -1,15 +1,13 @@
 import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, withoutField } from "../../base/json/object.ts";
-import { writeDigest } from "../digest/write-digest.ts";
 import type { Role } from "../formats/index.ts";
-import { entryAt, sizeOfEntry } from "../outline/conversation.ts";
-import { notePlace, notesOf, quoteSettingsOf, remainsOf } from "./bring-back.ts";
+import { entryAt } from "../outline/conversation.ts";
+import { notePlace } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
-import { type Cut, isOpening, needsLeadIn, outlineOf, type Plan, type Round, type Slot } from "./plan.ts";
-
-const PAIR_REQUEST = "Give me a record of the earlier part of our conversation.";
-const PAIR_RESUME = "Carry on from there.";
+import { closeSeams, type Outgoing, say, sizeOf } from "./outgoing.ts";
+import { isOpening, needsLeadIn, outlineOf, type Plan, type Round, type Slot } from "./plan.ts";
+import { digestOf, returnedNotes, wrapDigest } from "./quotes.ts";
 
 export interface Rendered {
   entries: JsonObject[];
@@ -17,71 +15,6 @@ export interface Rendered {
   tokens: number;
   /** The digest, what came back, and whatever else a cut added. */
   addedTokens: number;
-}
-
-/** An entry on its way out. */
-interface Outgoing {
-  entry: JsonObject;
-  role: Role;
-  /** Its place in the history; absent for what Holdall wrote. */
-  index?: number | undefined;
-  /** Some of it is the history's, and not Holdall's. */
-  hasOwnWords?: boolean | undefined;
-  /** Absent until measured. */
-  tokens?: number | undefined;
-}
-
-function say(job: Job, role: "user" | "model", text: string): Outgoing {
-  return { entry: job.conversation.wire.say(role, text), role };
-}
-
-const sizeOf = (job: Job, list: readonly Outgoing[]): number =>
-  list.reduce((sum, { entry, tokens }) => sum + (tokens ?? sizeOfEntry(job.conversation, entry)), 0);
-
-function wrapDigest(job: Job, digest: string): Outgoing[] {
-  if (job.settings.digest !== "pair") return [say(job, "user", digest)];
-  return [say(job, "user", PAIR_REQUEST), say(job, "model", digest), say(job, "user", PAIR_RESUME)];
-}
-
-export function digestTokens(job: Job, digest: string): number {
-  return sizeOf(job, wrapDigest(job, digest));
-}
-
-/** Every request of an epoch holds the same digest, so it is written once. */
-const digests = new WeakMap<Cut, string>();
-
-/** The digest of the plan's cut. It is empty if there is no cut, no room for a digest, or nothing to record. */
-export function digestOf(plan: Plan, job: Job): string {
-  const { cut } = plan;
-  if (!cut || cut.allowance === 0) return "";
-  let digest = cut.digest ?? digests.get(cut);
-  if (digest === undefined) {
-    const settings = {
-      ...quoteSettingsOf(plan, job, cut.at),
-      summary: job.summary,
-      summaryTokens: job.settings.summaryTokens,
-    };
-    digest = writeDigest(
-      job.conversation,
-      remainsOf(plan, job, cut.at),
-      settings,
-      cut.allowance - digestTokens(job, ""),
-    );
-    digests.set(cut, digest);
-  }
-  return digest;
-}
-
-/** What is left of the digest's allowance. */
-export function spareTokens(plan: Plan, job: Job): number {
-  const digest = digestOf(plan, job);
-  return digest ? (plan.cut?.allowance ?? 0) - digestTokens(job, digest) : 0;
-}
-
-/** The notes that bring back what was named again, by the round that each is sent with. */
-export function returnedNotes(plan: Plan, job: Job): Map<Round, string> {
-  const hasAny = plan.rounds.some(({ returned }) => returned);
-  return hasAny ? notesOf(plan, job, digestOf(plan, job), spareTokens(plan, job)) : new Map();
 }
 
 /** What a cut puts after the opening. `next` is the role of the entry that follows. */
@@ -104,45 +37,6 @@ function withNote(job: Job, slot: Slot, position: number | undefined, note: stri
   return [
     { ...outgoing(job, { ...slot, edits: { ...slot.edits, [position]: { to, tokens: 0 } } }), tokens: undefined },
   ];
-}
-
-const sameSettings = (a: JsonObject, b: JsonObject): boolean =>
-  JSON.stringify({ ...a, content: 0 }) === JSON.stringify({ ...b, content: 0 });
-
-/** Joins entries of one role that were not neighbours in the history, so that roles alternate as they did. */
-function closeSeams(plan: Plan, job: Job, list: readonly Outgoing[]): Outgoing[] {
-  const { wire } = job.conversation;
-  const closed: Outgoing[] = [];
-  for (const [i, item] of list.entries()) {
-    // A user message that moved ahead of a system entry leaves a seam behind it too.
-    const atSeam =
-      item.index === undefined || list[i - 1]?.index !== item.index - 1 || list[i - 1]?.role !== closed.at(-1)?.role;
-    let place = closed.length;
-    if (atSeam && item.role === "user" && wire.systemPrecedesModel)
-      while (closed[place - 1]?.role === "system") place--;
-    const before = closed[place - 1];
-    const joins =
-      item.role === "user"
-        ? before?.role === "user" || (before?.role === "tool" && wire.joinsResults)
-        : item.role === "system" &&
-          before?.role === "system" &&
-          wire.systemPrecedesModel &&
-          sameSettings(before.entry, item.entry);
-    // A joined entry has one name, and must not put it to another person's words.
-    const mixesSpeakers =
-      item.index !== undefined &&
-      before?.entry.name !== item.entry.name &&
-      before?.hasOwnWords &&
-      !plan.cut?.isInherited;
-    if (atSeam && before && joins && !mixesSpeakers)
-      closed[place - 1] = {
-        entry: wire.join(before.entry, item.entry),
-        role: before.role,
-        hasOwnWords: before.hasOwnWords || item.hasOwnWords,
-      };
-    else closed.splice(place, 0, item);
-  }
-  return closed;
 }
 
 const untagged = (entry: JsonObject): JsonObject =>

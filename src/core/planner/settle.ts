@@ -2,7 +2,7 @@
 import { noteTokens } from "./bring-back.ts";
 import type { Job } from "./job.ts";
 import { type Draft, setRounds } from "./plan.ts";
-import { digestOf, digestTokens, returnedNotes } from "./render.ts";
+import { digestOf, digestTokens, returnedNotes } from "./quotes.ts";
 import { SETTLED } from "./tuning.ts";
 
 /** Writing every past digest would make a long history slow to plan, so only the start of one in a small room is settled. */

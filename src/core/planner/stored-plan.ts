@@ -16,7 +16,7 @@ import {
   type Slot,
   setRounds,
 } from "./plan.ts";
-import { digestOf, digestTokens, returnedNotes, spareTokens } from "./render.ts";
+import { digestOf, digestTokens, returnedNotes, spareTokens } from "./quotes.ts";
 
 /** By the number of the piece, in the order in which the format's `walk` visits them. */
 type StoredEdits = Record<number, Edit>;

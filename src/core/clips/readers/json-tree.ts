@@ -1,5 +1,5 @@
 // JSON as a tree that keeps each value's own spelling, so that no number is rounded and no key moves.
-import { parse, type ValueNode } from "@humanwhocodes/momoa";
+import { type MemberNode, parse, type ValueNode } from "@humanwhocodes/momoa";
 import { parseJson } from "../../../base/json/object.ts";
 import { linesOf } from "./lines.ts";
 
@@ -20,25 +20,46 @@ export const objectJson = (fields: readonly [string, Value][]): string =>
 
 const listOf = (items: Value[]): Value => ({ json: `[${items.map(({ json }) => json).join(",")}]`, items });
 
-/** Returns nothing for a value that is too deep, or has too long a key. */
-function valueAt(node: ValueNode, text: string, depth: number): Value | undefined {
-  if (node.type !== "Object" && node.type !== "Array") {
-    const json = text.slice(node.loc.start.offset, node.loc.end.offset);
-    return node.type === "String" ? { json, string: node.value } : { json };
-  }
+type ValueOf<T> = (node: T) => Value | undefined;
+
+/** Returns nothing for a list that is too deep. */
+function listAt<T>(nodes: readonly T[], depth: number, read: ValueOf<T>): Value | undefined {
+  const items = depth < MOST.depth ? nodes.map(read) : undefined;
+  return items?.every((item) => item !== undefined) ? listOf(items) : undefined;
+}
+
+/** Returns nothing for an object that is too deep, or has too long a key. */
+function objectAt<T>(members: readonly [string, T][], depth: number, read: ValueOf<T>): Value | undefined {
   if (depth >= MOST.depth) return undefined;
-  if (node.type === "Array") {
-    const items = node.elements.map(({ value }) => valueAt(value, text, depth + 1));
-    return items.every((item) => item !== undefined) ? listOf(items) : undefined;
-  }
   const fields: [string, Value][] = [];
-  for (const member of node.members) {
-    const key = member.name.type === "String" ? member.name.value : member.name.name;
-    const value = valueAt(member.value, text, depth + 1);
+  for (const [key, node] of members) {
+    const value = read(node);
     if (!value || key.length > MOST.key) return undefined;
     fields.push([key, value]);
   }
   return { json: objectJson(fields), fields };
+}
+
+function valueAt(node: ValueNode, text: string, depth: number): Value | undefined {
+  const read = ({ value }: { value: ValueNode }): Value | undefined => valueAt(value, text, depth + 1);
+  if (node.type === "Array") return listAt(node.elements, depth, read);
+  if (node.type === "Object") {
+    const keyOf = ({ name }: MemberNode): string => (name.type === "String" ? name.value : name.name);
+    return objectAt(
+      node.members.map((member) => [keyOf(member), member]),
+      depth,
+      read,
+    );
+  }
+  const json = text.slice(node.loc.start.offset, node.loc.end.offset);
+  return node.type === "String" ? { json, string: node.value } : { json };
+}
+
+function valueOfPlain(plain: unknown, depth: number): Value | undefined {
+  if (typeof plain === "string") return { json: JSON.stringify(plain), string: plain };
+  if (typeof plain !== "object" || plain === null) return { json: String(plain) };
+  if (Array.isArray(plain)) return listAt(plain, depth, (item) => valueOfPlain(item, depth + 1));
+  return objectAt(Object.entries(plain), depth, (value) => valueOfPlain(value, depth + 1));
 }
 
 /** A result is parsed for its call's line, and straight after that for its clips. */
@@ -54,8 +75,11 @@ function documentIn(text: string): Value | undefined {
 
 function parsed(text: string): Value | undefined {
   // The built-in parser is far quicker to refuse a text.
-  if (!/^\s{0,64}[[{]/.test(text) || parseJson(text) === undefined) return undefined;
+  const plain = /^\s{0,64}[[{]/.test(text) ? parseJson(text) : undefined;
+  if (plain === undefined) return undefined;
   try {
+    // Most results were written by `JSON.stringify`, and then the built-in parser has lost nothing.
+    if (!/^[[{]\s/.test(text) && JSON.stringify(plain) === text) return valueOfPlain(plain, 0);
     return valueAt(parse(text).body, text, 0);
   } catch {
     // The parser recurses, so a very deep value overflows the stack.
