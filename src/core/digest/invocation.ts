@@ -5,7 +5,7 @@ import { firstWords } from "../../base/text/excerpt.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Origin } from "../clips/clip.ts";
 import { findNames } from "../clips/names.ts";
-import { jsonIn, type Value } from "../clips/readers/json-tree.ts";
+import { jsonIn, onOneLine, type Value } from "../clips/readers/json-tree.ts";
 import type { Piece } from "../formats/index.ts";
 import { ARGUMENTS, SHELL_BLOCK, SHOWS_FILE } from "../outline/conventions.ts";
 
@@ -53,7 +53,7 @@ function opening(text: string): string {
   const [first = "", ...others] = text
     .trim()
     .slice(0, 4 * LONGEST.value)
-    .split(/[\r\n\u2028\u2029]+/, 2);
+    .split(/[\r\n\v\f\u0085\u2028\u2029]+/, 2);
   const line = first.length > LONGEST.value ? firstWords(first, LONGEST.value) : first;
   return others.length > 0 && !line.endsWith("…") ? `${line} …` : line;
 }
@@ -68,7 +68,7 @@ function labelOf(tool: string, fields: readonly [string, Value][], payloads: rea
     if (isLeftOut || length > LONGEST.arguments) continue;
     const value =
       string === undefined
-        ? json
+        ? onOneLine(json)
         : string.length > LONGEST.value && !ARGUMENTS.command.test(key)
           ? firstWords(string, LONGEST.beside)
           : opening(string);

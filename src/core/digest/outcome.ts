@@ -2,7 +2,7 @@
 import { firstWords } from "../../base/text/excerpt.ts";
 import { counted } from "../../base/text/grouped.ts";
 import { soundsLikeFailure } from "../clips/failure.ts";
-import { jsonIn, type Value } from "../clips/readers/json-tree.ts";
+import { jsonIn, onOneLine, type Value } from "../clips/readers/json-tree.ts";
 import type { Piece } from "../formats/index.ts";
 import { REMINDER_IN_RESULT, TYPED_MEANWHILE } from "../outline/conventions.ts";
 import type { Invocation } from "./invocation.ts";
@@ -40,10 +40,6 @@ function withoutReminders(text: string): Pick<Outcome, "typed"> & { text: string
   }
   return { text: rest, typed };
 }
-
-/** JSON may hold these line breaks unescaped. */
-const onOneLine = (json: string): string =>
-  json.replace(/[\u0085\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** On one line, and closed by a mark that the text itself cannot supply. */
 export const inQuotes = (text: string): string => onOneLine(JSON.stringify(text));

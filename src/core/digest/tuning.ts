@@ -41,7 +41,7 @@ export const SCORE = {
   routine: 0.3,
   /** The weight of its file's heat, of the heat of the names that it mentions, and of the request's words in it. */
   file: 3,
-  mention: 1,
+  mention: 0.5,
   request: 1,
   /** What an edit wrote counts this many times, since the lines that it replaced are no longer quoted. */
   edit: 3,
@@ -58,8 +58,8 @@ export const SCORE = {
 /** What a record is worth beyond its score. Chosen by backed. */
 export const RECORD = {
   /** Any record can be acted on, and the heat of its id counts this many times. */
-  base: 1.2,
-  named: 3,
+  base: 2,
+  named: 5,
   /** The weight of the heat of the record that it is a part of. */
   owner: 1,
   /** The heat that an id gets from a result that refers to it, as a share of a mention. */

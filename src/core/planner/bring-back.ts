@@ -96,6 +96,14 @@ export function notesOf(plan: Plan, job: Job, digest: string, spareTokens: numbe
   return sent;
 }
 
+/** The result of a call about an id is likely to be its record, and gets room to come back whole. Otherwise it is a row. */
+function tokensFor({ kind, name, events }: Named, share: number): number {
+  if (kind !== "id") return share;
+  const asked = events.findLast(({ piece, sent }) => sent === null && piece.text.includes(name));
+  const record = asked?.kind === "action" ? asked.piece.tokens + (asked.result?.piece.tokens ?? 0) : 0;
+  return Math.max(RETURNS.perId, share / 8, record + RETURNS.frame);
+}
+
 /** Takes a plan that fits, and sets free room aside for what its new entries name again. */
 export function bringBack(plan: Draft, job: Job): void {
   const { conversation, settings } = job;
@@ -122,10 +130,7 @@ export function bringBack(plan: Draft, job: Job): void {
     !earlier.some((piece) => name && !isResult(piece) && namesOf(piece).has(name));
   const wanted = named
     .filter(isNew)
-    .reduce(
-      (sum, { kind }) => sum + (kind === "id" ? Math.max(RETURNS.perId, share / 8) : share),
-      named.some(isNew) ? RETURNS.frame : 0,
-    );
+    .reduce((sum, each) => sum + tokensFor(each, share), named.some(isNew) ? RETURNS.frame : 0);
   const tokens = Math.floor(Math.min(wanted, Math.max(share, RETURNS.least), RETURNS.most, free));
   if (tokens < 0) return;
   const withNote = { ...asText, returned: { tokens, arrived: plan.length - plan.arrival } };

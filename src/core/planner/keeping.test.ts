@@ -59,6 +59,15 @@ describe.each(FORMATS)("%s", (format) => {
     }
   });
 
+  test("a long record comes back whole too", () => {
+    const story = (n) => `Parcel ${n} was scanned at the depot and sent on. `.repeat(25);
+    const get = (n) => act("get", { id: `ORD-${n}` }, JSON.stringify({ id: `ORD-${n}`, story: story(n) }));
+    const entries = [...user("Go."), ...Array.from({ length: 130 }, (_, n) => get(4000 + n)).flat()];
+    for (let n = 4130; !packed(entries, 12_000).report.cut; n++) entries.push(...get(n));
+    expect(sent(entries, 12_000)).not.toContain("Parcel 4007");
+    expect(sent([...entries, ...say("Done."), ...user("And ORD-4007?")], 12_000)).toContain(story(4007).trim());
+  });
+
   test("each question about a pasted document gets its passage", () => {
     const clauses = Array.from(
       { length: 900 },

@@ -18,6 +18,10 @@ const MOST = { depth: 32, key: 500 };
 export const objectJson = (fields: readonly [string, Value][]): string =>
   `{${fields.map(([key, { json }]) => `${JSON.stringify(key)}:${json}`).join(",")}}`;
 
+/** JSON may hold these line breaks unescaped. */
+export const onOneLine = (json: string): string =>
+  json.replace(/[\u0085\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 const listOf = (items: Value[]): Value => ({ json: `[${items.map(({ json }) => json).join(",")}]`, items });
 
 type ValueOf<T> = (node: T) => Value | undefined;
