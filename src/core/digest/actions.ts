@@ -6,7 +6,7 @@ import { bestFirst, type Choice, choicesIn } from "../clips/selection.ts";
 import { TOOLS } from "../outline/conventions.ts";
 import type { DigestDraft } from "./draft.ts";
 import type { Action, Event } from "./events.ts";
-import { invocationOf } from "./invocation.ts";
+import { invocationOf, labelOf } from "./invocation.ts";
 import { type Current, LatestState } from "./latest-state.ts";
 import { actionClip, outcomeOfAction } from "./lines.ts";
 import type { Source } from "./score-clips.ts";
@@ -34,8 +34,8 @@ const LINE_FADING = 0.2;
 
 /** What a call is about: the first id in its arguments, or a file that it may change in a way that Holdall cannot follow. */
 function subjectsOf({ piece }: Action): string[] {
-  const { effect, label } = invocationOf(piece);
-  const names = effect ? [] : [...namesOf(piece)].filter(([name]) => label.includes(name));
+  if (invocationOf(piece).effect) return [];
+  const names = [...namesOf(piece)].filter(([name]) => labelOf(piece).includes(name));
   const id = names.find(([, kind]) => kind === "id");
   return id ? [id[0]] : names.flatMap(([name, kind]) => (kind === "path" ? baseName(name) : []));
 }
@@ -100,6 +100,7 @@ export function actionsOf(
   const actions = draft.events.filter((event): event is Action => event.kind === "action" && !replaced.has(event));
   const uses = tally(actions.map(({ piece }) => piece.name));
   const seen = new Map<string | undefined, number>();
+  const made = new Map<string, number>();
   const state = new LatestState();
   const listed = new Map<string, { action: Action; current: Current; times: number; rank: number }>();
   let unread = Math.max(LOOK_BACK.least, draft.room * LOOK_BACK.clips);
@@ -114,17 +115,16 @@ export function actionsOf(
     unread -= action.piece.text.length + (current.reading ? (outcome?.body.text.length ?? 0) : 0);
     if (action.sent !== null || timeline.get(action)) continue;
     // A call that was made again and ended in the same words is listed once, with a count.
-    const again = listed.get(`${outcome?.words} ${key}`);
-    if (!again) listed.set(`${outcome?.words} ${key}`, { action, current, times: 1, rank });
+    const ending = `${outcome?.words} ${key}`;
+    const again = listed.get(ending);
+    made.set(key, (made.get(key) ?? 0) + 1);
+    if (!again) listed.set(ending, { action, current, times: 1, rank });
     else {
       again.times++;
       timeline.repeat(action, again.action);
     }
   }
 
-  const made = tally(
-    [...listed.values()].flatMap(({ action, times }) => Array<string>(times).fill(invocationOf(action.piece).key)),
-  );
   const later = new LaterStates();
   const sources: Source[] = [];
   const lines: Choice[] = [];

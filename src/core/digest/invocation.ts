@@ -4,7 +4,6 @@ import { isObject, parseJson } from "../../base/json/object.ts";
 import { firstWords } from "../../base/text/excerpt.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Origin } from "../clips/clip.ts";
-import { findNames } from "../clips/names.ts";
 import { jsonIn, onOneLine, type Value } from "../clips/readers/json-tree.ts";
 import type { Piece } from "../formats/index.ts";
 import { ARGUMENTS, SHELL_BLOCK, SHOWS_FILE } from "../outline/conventions.ts";
@@ -17,8 +16,6 @@ export interface Payload {
 
 export interface Invocation {
   tool: string;
-  /** The call on one line, such as `get_order(ORD-1)`. What is left out is marked. */
-  label: string;
   /** Equal for a call that is made again. */
   key: string;
   /** What it says about its result. */
@@ -26,8 +23,6 @@ export interface Invocation {
   /** The file that it reads or changes. */
   file: string | undefined;
   effect: "reads" | "edits" | "writes" | undefined;
-  /** It names a file, so its result may be that file's text. */
-  namesFile: boolean;
   payloads: Payload[];
   /** The texts that it replaces in its file. */
   replaced: string[];
@@ -58,7 +53,7 @@ function opening(text: string): string {
   return others.length > 0 && !line.endsWith("…") ? `${line} …` : line;
 }
 
-function labelOf(tool: string, fields: readonly [string, Value][], payloads: readonly Payload[]): string {
+function toldOf(fields: readonly [string, Value][], payloads: readonly Payload[]): string {
   const told = fields.filter(([key]) => fields.length === 1 || !ARGUMENTS.remark.test(key));
   const shown: string[] = [];
   let length = 0;
@@ -77,68 +72,59 @@ function labelOf(tool: string, fields: readonly [string, Value][], payloads: rea
     shown.push(needsNoKey && string !== undefined ? value : `${opening(key)}=${value}`);
     length += value.length;
   }
-  return `${tool}(${[...shown, ...(shown.length < told.length ? ["…"] : [])].join(", ")})`;
+  return [...shown, ...(shown.length < told.length ? ["…"] : [])].join(", ");
 }
 
-function ofCommand(command: string): Pick<Invocation, "origin" | "file" | "effect"> {
+function ofCommand(tool: string, key: string, command: string, payloads: Payload[]): Invocation {
   const file = SHOWS_FILE.exec(command.replace(/^cd \S{1,300} ?(&&|;) ?/, ""))?.[1];
-  return { origin: { file }, file, effect: file ? "reads" : undefined };
+  return { tool, key, origin: { file }, file, effect: file ? "reads" : undefined, payloads, replaced: [] };
+}
+
+function ofText(tool: string, key: string, text: string): Invocation {
+  const patched = /^\*\*\* (?:Update|Add) File: (.{1,300})$/m.exec(text.slice(0, 2000))?.[1];
+  const payloads = isPayload(text) ? [{ key: "input", text }] : [];
+  if (!patched) return ofCommand(tool, key, text, payloads);
+  const replaced = [text.match(/(?<=^-).*/gm)?.join("\n") ?? ""];
+  return { tool, key, origin: {}, file: patched, effect: "edits", payloads, replaced };
 }
 
 function readInvocation(name: string, text: string): Invocation {
   const tool = /^[\w.$-]{1,64}$/.test(name) ? name : JSON.stringify(firstWords(name, LONGEST.name));
+  const key = `${name} ${text.length} ${hashText(text)}`;
   const parsed = parseJson(text);
-  const common = {
-    tool,
-    key: `${name} ${text.length} ${hashText(text)}`,
-    namesFile: [...findNames(text.slice(0, 2000))].some(
-      ([word, kind]) => kind === "path" && /^(?!http).*\.\w+$/.test(word),
-    ),
-  };
-  if (!isObject(parsed)) {
-    const file = /^\*\*\* (?:Update|Add) File: (.{1,300})$/m.exec(text.slice(0, 2000))?.[1];
-    const replaced = file ? [text.match(/(?<=^-).*/gm)?.join("\n") ?? ""] : [];
-    const about = file ? { origin: {}, file, effect: "edits" as const } : ofCommand(text);
-    const payloads = isPayload(text) ? [{ key: "input", text }] : [];
-    return {
-      ...common,
-      ...about,
-      label: `${tool}(${file ? `${opening(file)}, …` : opening(text)})`,
-      payloads,
-      replaced,
-    };
-  }
+  if (!isObject(parsed)) return ofText(tool, key, text);
 
-  const argument = (names: RegExp): unknown => Object.entries(parsed).find(([key]) => names.test(key))?.[1];
+  const keys = Object.keys(parsed);
+  const argument = (names: RegExp): unknown => {
+    const found = keys.find((each) => names.test(each));
+    return found === undefined ? undefined : parsed[found];
+  };
   const payloads: Payload[] = [];
   const replaced: string[] = [];
   const path = argument(ARGUMENTS.path);
   const file =
     typeof path === "string" && FILE_PATH.test(path) && argument(ARGUMENTS.pattern) === undefined ? path : undefined;
-  forEachLeaf(parsed, (leaf, keys) => {
-    const key = String(keys.findLast((each) => typeof each === "string"));
+  forEachLeaf(parsed, (leaf, above) => {
+    const key = String(above.findLast((each) => typeof each === "string"));
     if (typeof leaf !== "string" || ARGUMENTS.remark.test(key)) return;
     if (file && ARGUMENTS.oldText.test(key)) replaced.push(leaf);
     else if (isPayload(leaf) || (file && leaf && ARGUMENTS.newText.test(key)))
       payloads.push({ key: opening(key), text: leaf });
   });
-  const label = labelOf(tool, jsonIn(text)?.fields ?? [], payloads);
-  const command = [argument(ARGUMENTS.command)].flat().at(-1);
-  if (!file) return { ...common, ...ofCommand(typeof command === "string" ? command : ""), label, payloads, replaced };
+  if (!file) {
+    const command = argument(ARGUMENTS.command);
+    const line: unknown = Array.isArray(command) ? command.at(-1) : command;
+    return ofCommand(tool, key, typeof line === "string" ? line : "", payloads);
+  }
 
   const writes = argument(ARGUMENTS.wholeFile) !== undefined;
   const effect = replaced.length > 0 || (payloads.length > 0 && !writes) ? "edits" : writes ? "writes" : "reads";
-  const origin = { file, fromTop: effect === "reads" && argument(ARGUMENTS.range) === undefined };
-  return {
-    ...common,
-    label,
-    origin: effect === "edits" || effect === "writes" ? {} : origin,
-    file,
-    effect,
-    payloads,
-    replaced,
-  };
+  const origin = effect === "reads" ? { file, fromTop: argument(ARGUMENTS.range) === undefined } : {};
+  return { tool, key, origin, file, effect, payloads, replaced };
 }
+
+const argumentsOf = ({ kind, text }: Piece): string =>
+  kind === "call" ? text : (shellCommand(text)?.replace(/^(#[^\n]*\n\s*){1,4}/, "") ?? "");
 
 const invocations = new WeakMap<Piece, Invocation>();
 
@@ -146,11 +132,28 @@ const invocations = new WeakMap<Piece, Invocation>();
 export function invocationOf(piece: Piece): Invocation {
   let invocation = invocations.get(piece);
   if (!invocation) {
-    invocation =
-      piece.kind === "call"
-        ? readInvocation(piece.name ?? "", piece.text)
-        : readInvocation("shell", shellCommand(piece.text)?.replace(/^(#[^\n]*\n\s*){1,4}/, "") ?? "");
+    invocation = readInvocation(piece.kind === "call" ? (piece.name ?? "") : "shell", argumentsOf(piece));
     invocations.set(piece, invocation);
   }
   return invocation;
+}
+
+const labels = new WeakMap<Piece, string>();
+
+/** The call on one line, such as `get_order(ORD-1)`. What is left out is marked. */
+export function labelOf(piece: Piece): string {
+  let label = labels.get(piece);
+  if (label === undefined) {
+    const { tool, file = "", effect, payloads } = invocationOf(piece);
+    const text = argumentsOf(piece);
+    const json = /^\s*\{/.test(text) ? jsonIn(text) : undefined;
+    const told = json?.fields
+      ? toldOf(json.fields, payloads)
+      : effect === "edits"
+        ? `${opening(file)}, …`
+        : opening(text);
+    label = `${tool}(${told})`;
+    labels.set(piece, label);
+  }
+  return label;
 }

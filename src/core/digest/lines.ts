@@ -4,7 +4,7 @@ import { type Clip, fenced, joinedLines, type Reading } from "../clips/clip.ts";
 import { readingOf } from "../clips/read.ts";
 import type { Piece } from "../formats/index.ts";
 import type { Action, Speech } from "./events.ts";
-import { type Invocation, invocationOf, type Payload } from "./invocation.ts";
+import { type Invocation, invocationOf, labelOf, type Payload } from "./invocation.ts";
 import { inQuotes, type Outcome, outcomeOf } from "./outcome.ts";
 
 export interface Refs {
@@ -78,7 +78,7 @@ export function actionClip(action: Action, result: Clip | undefined, others: Cli
   const outcome = outcomeOfAction(action);
   const ref = refs.canRecall || action.attachments.length > 0 ? refs.refOf(action.result?.index ?? action.index) : "";
   const notes = [remark, refs.canRecall && action.attachments.length === 0 && `ref ${ref}`].filter(Boolean).join(", ");
-  const call = `${invocationOf(action.piece).label}${notes && ` [${notes}]`} →${attachmentsNote(action.attachments, ref)}`;
+  const call = `${labelOf(action.piece)}${notes && ` [${notes}]`} →${attachmentsNote(action.attachments, ref)}`;
   const head = action.result?.piece.failed ? `${call} marked as an error:` : call;
   const text = `${head} ${outcome?.words ?? "no result"}`;
 

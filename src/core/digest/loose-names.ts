@@ -9,7 +9,7 @@ import { crowding, fading } from "./working-set.ts";
 const HEADING = "Also named:";
 /** A longer piece is a dump. The model's own pieces get more, since a call often names its target beside a payload. */
 const LONGEST_REMARK = { call: 2000, model: 2000, user: 400, tool: 400 };
-const MISSES = 40;
+const MISSES = 20;
 
 type Mention = Omit<Placed, "position"> & { by: keyof typeof MENTION };
 
@@ -31,8 +31,8 @@ export function rankNames(
   const scores = new Map<string, { name: string; score: number }>();
   const shown: Names[] = [];
   // Dumps have their own limit, so that they cannot crowd out what was said and done long ago.
-  const searched = Math.max(LOOK_BACK.least, tokens * LOOK_BACK.names);
-  const unsearched = { dumps: searched, rest: searched };
+  const searched = (perToken: number): number => Math.max(LOOK_BACK.least, tokens * perToken);
+  const unsearched = { dumps: searched(LOOK_BACK.dumps), rest: searched(LOOK_BACK.names) };
   for (let i = events.length - 1; i >= 0; i--) {
     const event = events[i] as Event;
     if (event.sent === null && unsearched.dumps <= 0 && unsearched.rest <= 0) continue;

@@ -55,7 +55,8 @@ export interface Scored {
 export function scoreClips(sources: readonly Source[], { names, files }: WorkingSet, draft: DigestDraft): Scored {
   const scored: Scored = { clips: [], routine: [] };
   const groups = sources.map(({ root }) => choicesIn(root));
-  const heats = mentionHeats(groups.flat(), names);
+  // A file's own heat ranks its lines, and searching them all for names would take long.
+  const heats = mentionHeats(groups.filter((_, s) => sources[s]?.kind !== "source").flat(), names);
   const isRequestNew = draft.length - draft.request.index <= NEW_REQUEST_ENTRIES;
   let next = 0;
   for (const [s, { kind, index, file, isEdit }] of sources.entries()) {
@@ -71,7 +72,7 @@ export function scoreClips(sources: readonly Source[], { names, files }: Working
     for (const [i, choice] of choices.entries()) {
       const standsOut = Math.max(LEAST_SHARE, 1 + SCORE.salience * choice.clip.salience);
       const asked = SCORE.request * (relevance[i] ?? 0) * Math.sqrt(recency);
-      const mentioned = heats[next++] ?? 0;
+      const mentioned = kind === "source" ? 0 : (heats[next++] ?? 0);
       choice.score = base * standsOut + SCORE.mention * mentioned + asked;
       const isRoutine = kind === "log" && !file && choice.clip.salience <= SCORE.routine && mentioned === 0;
       (isRoutine ? scored.routine : scored.clips).push(choice);

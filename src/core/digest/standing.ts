@@ -3,11 +3,11 @@ import type { Clip, Origin } from "../clips/clip.ts";
 import { excerptOf, wholeOf } from "../clips/excerpt.ts";
 import { readText } from "../clips/read.ts";
 import { type Choice, choicesIn } from "../clips/selection.ts";
-import { CLIENT_SUMMARY, INSTRUCTION_FILE, RULES, TOOLS } from "../outline/conventions.ts";
+import { CLIENT_SUMMARY, INSTRUCTION_FILE, REMINDER_IN_RESULT, RULES, TOOLS } from "../outline/conventions.ts";
 import { fairShare } from "../tokens/fit.ts";
 import type { DigestDraft } from "./draft.ts";
 import type { Action, Event, Speech } from "./events.ts";
-import { invocationOf } from "./invocation.ts";
+import { invocationOf, labelOf } from "./invocation.ts";
 import { actionClip, labelledClip, outcomeOfAction, speechClip } from "./lines.ts";
 import { SHARES } from "./tuning.ts";
 
@@ -41,8 +41,8 @@ function standingOfAction(action: Action, draft: DigestDraft): (Standing & { key
     tokens: action.piece.tokens + result.tokens,
     clipOf(within) {
       const { isWhole, body } = outcomeOfAction(action) ?? { isWhole: true, body: result };
-      const { label, origin } = invocationOf(action.piece);
-      const asked = label.includes("…") ? [labelledClip("arguments", within(action.piece.text))] : [];
+      const { origin } = invocationOf(action.piece);
+      const asked = labelOf(action.piece).includes("…") ? [labelledClip("arguments", within(action.piece.text))] : [];
       return actionClip(action, isWhole ? undefined : within(body.text, origin), asked, "", draft);
     },
   });
@@ -52,7 +52,7 @@ function standingOfAction(action: Action, draft: DigestDraft): (Standing & { key
   // A second call only answers that the skill is loaded already.
   if (TOOLS.skill.test(name))
     return withResult(`skill ${action.piece.text.slice(0, 200)} ${result.text.slice(0, 200)}`);
-  if (/\.md\b/.test(action.piece.text.slice(0, 1000))) {
+  if (action.piece.text.slice(0, 1000).includes(".md")) {
     const { origin, key } = invocationOf(action.piece);
     if (INSTRUCTION_FILE.test(origin.file ?? "") && !result.failed) return withResult(key);
   }
@@ -61,7 +61,9 @@ function standingOfAction(action: Action, draft: DigestDraft): (Standing & { key
 
 /** What a result says that the user typed meanwhile. It is quoted as that result's text, since a page could say the same. */
 function typedIn(action: Action, draft: DigestDraft): Standing | undefined {
-  const typed = action.result?.piece.text.slice(-100).includes("</") ? outcomeOfAction(action)?.typed.join("\n") : "";
+  const typed = action.result?.piece.text.slice(-100).includes(REMINDER_IN_RESULT.close)
+    ? outcomeOfAction(action)?.typed.join("\n")
+    : "";
   if (!typed) return undefined;
   return {
     event: action,
@@ -108,7 +110,10 @@ export function takeStanding(draft: DigestDraft): Set<Event> {
             };
     if (item && keys.has(item.key)) replaced.add(event);
     else if (item && event.sent === null) standing.push(item);
-    else if (event.kind === "action" && event.sent === null) typed.push(...[typedIn(event, draft) ?? []].flat());
+    else if (event.kind === "action" && event.sent === null) {
+      const words = typedIn(event, draft);
+      if (words) typed.push(words);
+    }
     if (item) keys.add(item.key);
   }
   const before = draft.selection.tokens;

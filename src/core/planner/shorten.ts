@@ -2,6 +2,7 @@
 import type { Origin } from "../clips/clip.ts";
 import { excerptOf, wholeOf } from "../clips/excerpt.ts";
 import { type Focus, focusOn } from "../clips/focus.ts";
+import { findNames } from "../clips/names.ts";
 import { readingOf } from "../clips/read.ts";
 import { invocationOf } from "../digest/invocation.ts";
 import { attachmentName } from "../digest/lines.ts";
@@ -38,13 +39,16 @@ function focusOf(plan: Plan, job: Job, call: Piece | undefined): Focus {
   return focusOn([values, ...request.map(({ text }) => text)]);
 }
 
+const namesFile = (call: Piece): boolean =>
+  invocationOf(call).file !== undefined ||
+  [...findNames(call.text.slice(0, 2000))].some(([word, kind]) => kind === "path" && /^(?!http).*\.\w+$/.test(word));
+
 /** A JSON result, minified and with its lists as tables. A file stays as it is, since the agent may edit it. */
 export function respelled(job: Job, piece: SizedPiece, place: Place): string | undefined {
   if (piece.kind !== "result" || piece.text.length > MOST_RESPELLED || !/^\s{0,64}[[{]/.test(piece.text))
     return undefined;
   const call = callOf(job, piece, place);
-  if (call && (invocationOf(call).namesFile || invocationOf(call).file || job.toolRules.get(call.name ?? "")?.shorten))
-    return undefined;
+  if (call && (namesFile(call) || job.toolRules.get(call.name ?? "")?.shorten)) return undefined;
   const reading = readingOf(piece, originOf(call));
   return reading.kind === "json" ? wholeOf(reading) : undefined;
 }

@@ -25,7 +25,7 @@ export interface Indexing {
 }
 
 /** docs/reference.md states this bound. */
-const MAX_BYTES = 64 * 2 ** 20;
+const MAX_BYTES = 48 * 2 ** 20;
 const CHUNK_BYTES = 300;
 const CALL_LENGTH = 200;
 /** More than any chunk's length, so that one number can stand for both the pieces and that length. */

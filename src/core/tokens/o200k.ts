@@ -7,7 +7,7 @@ const AS_TEXT = { disallowedSpecial: new Set<string>() };
 /** The tokenizer's pattern overflows the stack on very long unbroken runs. */
 const SLICE = 32_768;
 /** The tokenizer's own cache keeps whole inputs alive, so it is emptied after this many bytes. */
-const RETAINED_BYTES = 8 * 2 ** 20;
+const RETAINED_BYTES = 24 * 2 ** 20;
 const TAB = 9;
 const NEWLINE = 10;
 const SPACE = 32;
