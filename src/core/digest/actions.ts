@@ -22,7 +22,7 @@ export interface Actions {
 }
 
 /** Beyond the look-back, only this many calls of one tool may get a line. The others are counted. */
-const MOST_LINES_OF_TOOL = 60;
+const MOST_LINES_OF_TOOL = 40;
 /** An older state is quoted with at most this many of the later calls that name the same thing, the latest first. */
 const MOST_LATER_CALLS = 2;
 /** A file this hot is read even beyond the look-back. */

@@ -78,7 +78,7 @@ export const CALL_LINE = { failure: 2, edit: 0.4 };
 export const NAME = { kinds: { id: 1.5, path: 1.5, date: 1, word: 1, time: 0.1, capitals: 0.1 }, clip: 200 };
 
 /** How many characters of what was cut are read, newest first, for each token of the digest. Chosen by the time of a cut. */
-export const LOOK_BACK = { clips: 7, names: 24, dumps: 16, least: 100_000 };
+export const LOOK_BACK = { clips: 7, names: 24, dumps: 20, least: 100_000 };
 
 /** What may come back in one call: a share of the room within bounds, and tokens for each of a few names. Chosen by cost. */
 export const RETURNS = { share: 0.1, least: 200, most: 2000, frame: 40, perId: 140, names: 12 };

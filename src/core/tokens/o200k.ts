@@ -17,6 +17,10 @@ const { charCodeAt } = String.prototype;
 let words: WordTable | undefined;
 let retained = 0;
 
+/** A digest is counted as it is written, and again in each entry that holds it. */
+const REMEMBERED_LENGTH = { least: 4000, most: 200_000 };
+let last = { text: "", tokens: 0 };
+
 function tokenize(text: string, from: number, to: number): number {
   let tokens = 0;
   for (let start = from; start < to; ) {
@@ -45,6 +49,7 @@ function startsLine(text: string, at: number, length: number): boolean {
  * that a space follows, or the start of a line, so the sum is the count of the whole.
  */
 export function countO200k(text: string): number {
+  if (text === last.text) return last.tokens;
   words ??= new WordTable();
   const { length } = text;
   let tokens = 0;
@@ -76,5 +81,6 @@ export function countO200k(text: string): number {
     clearMergeCache();
     retained = 0;
   }
+  if (length >= REMEMBERED_LENGTH.least && length <= REMEMBERED_LENGTH.most) last = { text, tokens };
   return tokens;
 }
