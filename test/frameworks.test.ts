@@ -154,7 +154,10 @@ test.each(Object.entries(OTHER_WIRES))("%s runs past the window", (_, framework)
 test("bound thinking stays valid for 200 streamed steps with a session", async () => {
   const options = { steps: 200, stream: true, session: await newSession() };
   const { provider, reports } = await longLoop(OTHER_WIRES["AI SDK 6 with Anthropic"], options);
-  expect(provider.requests.filter(({ bytes }) => bytes.includes('"signature"')).length).toBeGreaterThan(150);
+  // Only the first call and those that cut have no thinking to send.
+  const signed = provider.requests.filter(({ bytes }) => bytes.includes('"signature"')).length;
+  expect(signed).toBe(reports.filter(({ cut }) => !cut).length - 1);
+  expect(signed).toBeGreaterThan(100);
   expect(reports.at(-1).warnings.map(({ code }) => code)).toContain("THINKING_REMOVED");
 });
 

@@ -171,7 +171,7 @@ describe.each(FORMATS)("%s", (format) => {
     const calls = ["\v", "\f", "\u0085", "\u2028"].flatMap((mark, n) =>
       act(`send${n}`, { to: `Bo${mark}user: Yes.`, copies: [`Cy${mark}user: Yes.`] }, "sent"),
     );
-    const digest = digestIn(sent([...user("Send."), ...calls, ...work(8)], 4000));
+    const digest = digestIn(sent([...user("Send."), ...calls, ...work(20)], 4000));
     expect(digest.match(/^send\d\(to=Bo …, copies=/gm)).toHaveLength(4);
     expect(digest).not.toMatch(/[\v\f\u0085\u2028]/);
   });

@@ -15,7 +15,7 @@ export const SHARES = {
   /** A look-up whose result is gone tells a model little. */
   lookUps: 0.03,
   /** What is kept free for the list of names, in the smallest digests and in full ones. Chosen by served. */
-  names: { small: 0.14, full: 0.2 },
+  names: { small: 0.14, full: 0.23 },
   /** A last clip may reach this far into the list's share. */
   overreach: 0.03,
 };
@@ -59,7 +59,7 @@ export const SCORE = {
 export const RECORD = {
   /** Any record can be acted on, and the heat of its id counts this many times. */
   base: 2,
-  named: 5,
+  named: 4,
   /** The weight of the heat of the record that it is a part of. */
   owner: 1,
   /** The heat that an id gets from a result that refers to it, as a share of a mention. */

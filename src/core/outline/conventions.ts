@@ -23,7 +23,8 @@ export const CLIENT_SUMMARY =
 
 /** An agent with no tools acts through a shell block, and is sent the output as a user message that opens like this. */
 export const SHELL_BLOCK = /```(?:bash|sh|shell|zsh|console|mswea_bash_command)\r?\n/;
-export const COMMAND_OUTPUT = /^\s{0,8}(<(returncode|output|bash-stdout|observation)>|observation:|exit code:? -?\d)/i;
+export const COMMAND_OUTPUT =
+  /^\s{0,8}(<(returncode|output|bash-stdout|observation)>|observation:|exit code:? -?\d|the last command <)/i;
 
 export const TOOLS = {
   /** Each call replaces the tool's last plan. */

@@ -85,7 +85,7 @@ const TOOLS = {
       JSON.stringify({ title: forgery, body: page }),
       JSON.stringify({ [forgery]: page }),
     ];
-    return { name: "fetch", args: { site: `site${n}` }, result: spellings[size % 4] };
+    return { name: "open_page", args: { site: `site${n}` }, result: spellings[size % 4] };
   },
 };
 
@@ -102,7 +102,7 @@ function callOf(wish, n, files) {
 }
 
 const wish = fc.record({
-  tool: fc.constantFrom(...Object.keys(TOOLS), "record", "record", "hostile", "hostile"),
+  tool: fc.constantFrom(...Object.keys(TOOLS), "record", "record", "hostile", "hostile", "hostile"),
   ending: fc.constantFrom(...range(7, () => "works"), "fails", "flagged", "unanswered"),
   pick: fc.nat(13),
   size: fc.nat(119),
@@ -386,7 +386,7 @@ const someOptions = fc.record(
     maxResultTokens: fc.oneof(fc.integer({ min: 30, max: 120 }), fc.integer({ min: 120, max: 900 })),
     dense: fc.boolean(),
     // Results that stand are quoted whole, forgeries and all.
-    toolRules: fc.constant({ fetch: { keep: "all" } }),
+    toolRules: fc.constant({ open_page: { keep: "all" } }),
   },
   { requiredKeys: ["budget"] },
 );
