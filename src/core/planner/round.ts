@@ -9,7 +9,7 @@ import { LEAST_STUBBED_TOKENS } from "./tuning.ts";
 
 export const isResult = (piece: SizedPiece): boolean => piece.kind === "result" || piece.inResult === true;
 
-export function inStep(job: Job, slot: Slot): boolean {
+function inStep(job: Job, slot: Slot): boolean {
   const { role } = outlineOf(job, slot);
   return role === "model" || role === "tool";
 }
