@@ -32,7 +32,7 @@ test.each([
 
   const [params] = model.doGenerateCalls;
   expect(Math.abs(countTokens(params, { format }) - report.tokens.after)).toBeLessThan(20);
-  const { prompt } = pack(params, { format, budget: 1500 }).request;
+  const { prompt } = pack(params, { format, budget: report.tokens.after - 100 }).request;
   expect(prompt.length).toBeLessThan(params.prompt.length);
   expect(violations(format, { messages: prompt })).toEqual([]);
   expect(prompt.filter(({ content }) => typeof content === "string")).toEqual([params.prompt[0]]);

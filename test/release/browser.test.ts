@@ -10,7 +10,22 @@ import { pdf, png } from "../media.ts";
 import { has } from "../needs.ts";
 
 /** What the root entry may load. None is a database, a server or a framework. */
-const PACKAGES = ["@pydantic/genai-prices", "fflate", "gpt-tokenizer", "image-meta", "lru-cache", "stemmer"];
+const PACKAGES = [
+  "@humanwhocodes/momoa",
+  "@pydantic/genai-prices",
+  "csv-parse",
+  "dom-serializer",
+  "domelementtype",
+  "domhandler",
+  "domutils",
+  "entities",
+  "fflate",
+  "gpt-tokenizer",
+  "htmlparser2",
+  "image-meta",
+  "lru-cache",
+  "stemmer",
+];
 
 /** A Node built-in, having no polyfill, fails the build. */
 const bundle = async (entry = "holdall") =>
