@@ -1,98 +1,13 @@
 import { once } from "node:events";
-import { Command, InvalidArgumentError } from "commander";
-import { HoldallError } from "../../../base/errors.ts";
-import { DAY_MS } from "../../../engine/options.ts";
-import type { EditorSettings } from "../../proxy/editor.ts";
-import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
-import { budgetFlag, duration, repeatable, share, wholeNumber } from "../flags.ts";
-import { type KeepingFlags, keepingOptions, withKeepingFlags } from "../keeping-flags.ts";
-import { endpointOf, withEndpointFlags } from "../model-flags.ts";
+import { Command } from "commander";
 import { openLog } from "../open-log.ts";
+import { type ProxyFlags, proxyOptionsOf, upstreamOf, withProxyFlags } from "../proxy-flags.ts";
 import { remark } from "../terminal.ts";
 
-interface ServeFlags extends EmbedderFlags, KeepingFlags {
-  upstream: string;
-  host: string;
-  port: number;
-  maxBody: number;
-  budget?: number;
-  headroom?: number;
-  pin?: string[];
-  maxResultTokens?: number;
-  store?: string;
-  summaryModel?: string;
-  summaryUrl?: string;
-  summaryContextWindow?: number;
-  memory?: boolean;
-  collection?: string[];
-  retention?: number;
-}
-
-const MOST_BODY_MEGABYTES = 480;
-
-function port(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text);
-  throw new InvalidArgumentError("It must be a number up to 65535.");
-}
-
-function megabytes(text: string): number {
-  const count = Number(/^(\d+) ?(?:mb?)?$/i.exec(text)?.[1]);
-  if (count >= 1 && count <= MOST_BODY_MEGABYTES) return count;
-  throw new InvalidArgumentError(`It must be a number of megabytes up to ${MOST_BODY_MEGABYTES}.`);
-}
-
-/** The message leaves the value out, since a mistaken one may hold a key. */
-function upstreamOf(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
-  throw new HoldallError(
-    "INVALID_OPTIONS",
-    "--upstream must be a URL such as https://api.openai.com, with no key or query in it.",
-  );
-}
-
-function engineSettings(flags: ServeFlags): EditorSettings["engine"] {
-  const { store, summaryModel: model, memory, collection: collections, retention, embedder, embedderUrl } = flags;
-  const { summaryUrl: baseUrl, summaryContextWindow: contextWindow } = flags;
-  if (!model && (baseUrl || contextWindow))
-    throw new HoldallError("INVALID_OPTIONS", "--summary-url and --summary-context-window need --summary-model.");
-  if (store === ":memory:")
-    throw new HoldallError("INVALID_OPTIONS", "The proxy's processes cannot share :memory:. Give --store a path.");
-  if (store === undefined && (model || memory || collections || retention || embedder))
-    throw new HoldallError(
-      "INVALID_OPTIONS",
-      "--summary-model, --memory, --collection, --embedder and --retention need --store.",
-    );
-  if (store === undefined) return undefined;
-  return {
-    store,
-    llm: model ? endpointOf({ model, baseUrl, contextWindow }) : undefined,
-    embedder: { embedder, embedderUrl },
-    retentionDays: retention && retention / DAY_MS,
-    prepare: { memory, documents: collections && { collections } },
-  };
-}
-
-async function serve(flags: ServeFlags): Promise<void> {
+async function serve(flags: ProxyFlags & { upstream: string }): Promise<void> {
   const { startProxy } = await import("../../proxy/server.ts");
-  const { host, budget, headroom, pin: pins, maxResultTokens } = flags;
-  const [upstream, pack, engine] = [
-    upstreamOf(flags.upstream),
-    { budget, headroom, pins, maxResultTokens, ...keepingOptions(flags) },
-    engineSettings(flags),
-  ];
-  const maxBodyBytes = flags.maxBody * 2 ** 20;
-  const token = process.env.HOLDALL_TOKEN || undefined;
-  const proxy = await startProxy({
-    upstream,
-    host,
-    port: flags.port,
-    token,
-    maxBodyBytes,
-    pack,
-    engine,
-    log: openLog(),
-  });
+  const upstream = upstreamOf(flags.upstream);
+  const proxy = await startProxy({ ...proxyOptionsOf(flags), upstream, log: openLog() });
   const stopping = new AbortController();
   const signalled = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, stopping)));
   remark(`Listening on ${proxy.origin}, in front of ${upstream.origin}.`);
@@ -106,19 +21,6 @@ async function serve(flags: ServeFlags): Promise<void> {
 export function serveCommand(): Command {
   const command = new Command("serve")
     .description("run a proxy that packs every request on its way to a provider")
-    .requiredOption("--upstream <url>", "the provider, such as https://api.openai.com")
-    .option("--port <n>", "the port to listen on", port, 8787)
-    .option("--host <address>", "the address to listen on; any but loopback needs HOLDALL_TOKEN", "127.0.0.1")
-    .addOption(budgetFlag())
-    .option("--headroom <share>", "the share of the window left for the answer (default: 0.2)", share)
-    .option("--pin <text>", "text to keep in every request; may be repeated", repeatable)
-    .option("--max-result-tokens <n>", "cap every tool result", wholeNumber)
-    .option("--max-body <megabytes>", "the largest body to accept, also after decompression", megabytes, 64)
-    .option("--store <location>", "keep sessions for requests with holdall-user and holdall-session headers")
-    .option("--memory", "add each user's memory to their requests")
-    .option("--collection <name>", "a collection of documents to draw on; may be repeated", repeatable)
-    .option("--retention <duration>", "delete sessions that have been idle this long, for instance 30d", duration)
-    .option("--summary-model <name>", "a model that writes summaries, at --summary-url");
-  withEndpointFlags(command, { url: "summary-url", window: "summary-context-window" });
-  return withKeepingFlags(withEmbedderFlags(command)).action(serve);
+    .requiredOption("--upstream <url>", "the provider, such as https://api.openai.com");
+  return withProxyFlags(command, 8787).action(serve);
 }
