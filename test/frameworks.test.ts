@@ -40,10 +40,23 @@ async function longLoop({ adapter, run }, { steps, stream, session }) {
   return { provider, reports };
 }
 
-describe.each(Object.entries(FRAMEWORKS))("%s", (_, framework) => {
+describe.each(Object.entries(FRAMEWORKS))("%s", (name, framework) => {
   const { adapter, run } = framework;
 
   test("runs 200 steps, and its own history stays whole", () => longLoop(framework, { steps: 200 }));
+
+  test("tells onReport whose call it is, and what each entry takes", async () => {
+    const { origin } = await strictProvider({ decide: readsInSteps(12) });
+    const told = [];
+    const onReport = (...given) => told.push(given);
+    await run({ origin, hook: adapter.holdall({ budget: 800, session: await newSession(), onReport }) });
+    const [{ entries, tokens }, source] = told.at(-1);
+    const agent = name.startsWith("AI SDK") ? {} : { agent: "reader" };
+    expect(source).toStrictEqual({ model: "gpt-5", session: "chat", ...agent });
+    expect(entries.map((entry) => entry.tokens === 0)).toEqual(entries.map(({ fate }) => fate === "dropped"));
+    expect(entries.some(({ fate }) => fate === "dropped")).toBe(true);
+    expect(entries.reduce((sum, entry) => sum + entry.tokens, 0)).toBeLessThan(tokens.after);
+  });
 
   test("overflows without Holdall", async () => {
     const { origin, refusals } = await strictProvider({ window: WINDOW, decide: readsInSteps(200) });

@@ -96,6 +96,7 @@ const langChain = (useResponsesApi) => ({
   async run({ origin, hook, tools = [], stream, prompt = "Read every file.", read = fileAt, argument = "path" }) {
     const { apiKey, baseURL } = endpoint(origin);
     const agent = createAgent({
+      name: "reader",
       model: new ChatOpenAI({ model: "gpt-5", apiKey, configuration: { baseURL }, useResponsesApi, maxRetries: 0 }),
       systemPrompt: SYSTEM,
       tools: [tool((args) => read(args[argument]), readTool(argument)), ...tools],

@@ -4,19 +4,31 @@ import { HoldallError, invalidOption } from "../base/errors.ts";
 import { dig } from "../base/json/object.ts";
 import { notify } from "../base/observers.ts";
 import { checkCallback, checkOptionNames } from "../base/option-checks.ts";
+import { asAgent } from "../base/spans.ts";
 import type { Format } from "../core/formats/index.ts";
 import { pack } from "../core/pack/pack.ts";
+import { modelNameOf } from "../core/pack/span-attributes.ts";
 import { PACK_OPTION_NAMES } from "../core/planner/index.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../engine/session/prepare/options.ts";
 import type { Prepared, SessionReport } from "../engine/session/prepare/report.ts";
 import type { Session } from "../engine/session/session.ts";
+
+/** Which call a report is about. */
+export interface ReportSource {
+  /** Undefined if neither the request nor the options name one. */
+  model: string | undefined;
+  /** The id of the adapter's session. */
+  session?: string;
+  /** The agent's name, in a framework that gives it one. */
+  agent?: string;
+}
 
 /** The options of `pack`, and with a session those of `prepare`. */
 export interface AdapterOptions extends Omit<PrepareOptions, "format"> {
   /** Stores the conversation, and adds its summary, pins and memory. Without one, nothing is stored. */
   session?: Session | undefined;
   /** Gets the report of every request that is packed. */
-  onReport?: ((report: SessionReport) => void) | undefined;
+  onReport?: ((report: SessionReport, source: ReportSource) => void) | undefined;
 }
 
 /** `ownNames` are the adapter's further options. */
@@ -37,16 +49,23 @@ export function checkAdapterOptions(options: AdapterOptions, ownNames: readonly 
     );
 }
 
+export function sourceOf(request: object, options: AdapterOptions, agent?: string): ReportSource {
+  const { session } = options;
+  return { model: modelNameOf(request, options), ...(session && { session: session.id }), ...(agent && { agent }) };
+}
+
 /** Takes options without the adapter's own. */
 export async function packFor<R extends object>(
   request: R,
   format: Format,
-  { session, onReport, ...rest }: AdapterOptions,
+  given: AdapterOptions,
+  agent?: string,
 ): Promise<Prepared<R>> {
+  const { session, onReport, ...rest } = given;
   const options = { ...rest, format } as PrepareOptions<unknown> & { format: Format };
-  const packed = session ? await session.prepare(request, options) : pack(request, options);
+  const packed = await asAgent(agent, () => (session ? session.prepare(request, options) : pack(request, options)));
   const report = { notes: [], ...packed.report };
-  notify("onReport", onReport, report);
+  notify("onReport", onReport, report, sourceOf(request, given, agent));
   return { request: packed.request, report };
 }
 

@@ -11,7 +11,11 @@ export function printFault(source: object, consequence: string, error: unknown):
 }
 
 /** Calls the caller's `observer`, if there is one. It is not awaited, and a throw or a rejection goes no further. */
-export function notify<Event>(name: string, observer: ((event: Event) => unknown) | undefined, event: Event): void {
+export function notify<Given extends unknown[]>(
+  name: string,
+  observer: ((...given: Given) => unknown) | undefined,
+  ...given: Given
+): void {
   if (!observer) return;
-  (async () => observer(event))().catch((error: unknown) => printFault(observer, `${name} threw`, error));
+  (async () => observer(...given))().catch((error: unknown) => printFault(observer, `${name} threw`, error));
 }

@@ -12,6 +12,7 @@ import { has } from "../needs.ts";
 /** What the root entry may load. None is a database, a server or a framework. */
 const PACKAGES = [
   "@humanwhocodes/momoa",
+  "@opentelemetry/api",
   "@pydantic/genai-prices",
   "csv-parse",
   "dom-serializer",

@@ -7,7 +7,7 @@ import { notify } from "../../base/observers.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { endpointOf, wireOf } from "../../core/formats/index.ts";
-import { type AdapterOptions, packFor } from "../packer.ts";
+import { type AdapterOptions, packFor, sourceOf } from "../packer.ts";
 import type { Route } from "./route.ts";
 
 /** What a provider's errors have shown. */
@@ -99,7 +99,7 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
     return packFor(original, format, { ...given, budget: Number.MAX_SAFE_INTEGER });
   });
   warnings.push(...report.warnings);
-  notify("onReport", onReport, { ...report, warnings });
+  notify("onReport", onReport, { ...report, warnings }, sourceOf(original, given));
 
   const { sent, droppedThinking } = withoutInvalidThinking(request, job);
   return {

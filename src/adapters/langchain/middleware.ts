@@ -1,4 +1,5 @@
 import type { BaseMessage } from "@langchain/core/messages";
+import { ensureConfig } from "@langchain/core/runnables";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../base/json/object.ts";
 import { checkAdapterOptions, packFor, passUsage } from "../packer.ts";
@@ -22,7 +23,9 @@ export function holdall(options: AdapterOptions = {}): AgentMiddleware<undefined
       };
       requireHistory(whole.messages, "messages");
       if (options.session) removeNames(whole.messages);
-      const { request } = await packFor(whole, "ai-sdk", packing);
+      // The request does not name its agent, but the configuration of the run does.
+      const agent = stringOr(ensureConfig().metadata?.lc_agent_name) || undefined;
+      const { request } = await packFor(whole, "ai-sdk", packing, agent);
       const reply = await handler({
         ...call,
         systemMessage: withSystemText(call.systemMessage, stringOr(request.system)),

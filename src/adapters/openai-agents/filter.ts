@@ -31,7 +31,7 @@ export function holdall<Context = unknown>(options: AdapterOptions = {}): CallMo
     requireHistory(views, "input");
     if (options.session) removeNames(views);
     const whole = { ...(await preambleOf(call)), instructions, input: views };
-    const { request } = await packFor(whole, "openai-responses", packing);
+    const { request } = await packFor(whole, "openai-responses", packing, call.agent.name);
     return { instructions: request.instructions, input: restoreItems(request.input) as AgentInputItem[] };
   };
 }

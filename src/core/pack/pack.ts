@@ -1,4 +1,5 @@
 import { checkOptionNames } from "../../base/option-checks.ts";
+import { inSpan } from "../../base/spans.ts";
 import { readConversation, requireEntries } from "../outline/conversation.ts";
 import {
   budgetTooSmall,
@@ -14,6 +15,7 @@ import {
   requestWith,
 } from "../planner/index.ts";
 import { planCall } from "./past-plans.ts";
+import { reportAttributes, requestAttributes } from "./span-attributes.ts";
 
 type ElementOf<List> = List extends readonly (infer Element)[] ? Exclude<Element, string> : never;
 type ListOf<R> = R extends readonly unknown[] ? R : R[Extract<keyof R, "messages" | "input" | "contents" | "prompt">];
@@ -39,6 +41,15 @@ export interface Packed<R> {
 export function pack<R extends AnyRequest>(request: R, options: PackOptions<EntryOf<R>>): Packed<R> {
   checkOptionNames(options, PACK_OPTION_NAMES);
   checkPackOptions(options);
+  return inSpan(
+    "holdall.pack",
+    requestAttributes(request, options),
+    () => packChecked(request, options),
+    reportAttributes,
+  );
+}
+
+function packChecked<R extends AnyRequest>(request: R, options: PackOptions<EntryOf<R>>): Packed<R> {
   const conversation = readConversation(request, options);
   requireEntries(conversation);
   const job = createJob(conversation, options as PackOptions);

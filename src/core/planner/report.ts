@@ -1,5 +1,5 @@
 import type { Warning } from "../../base/warnings.ts";
-import { isEstimated, refAt, totalTokens } from "../outline/conversation.ts";
+import { isEstimated, outlineAt, refAt, totalTokens } from "../outline/conversation.ts";
 import type { SizedPiece } from "../outline/outline.ts";
 import type { Job } from "./job.ts";
 import { outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";
@@ -15,6 +15,8 @@ export interface EntryReport {
   fate: "kept" | "shortened" | "dropped";
   /** Give this to `recall`, with the original request, to get the entry back. Kept entries have none. */
   ref?: string;
+  /** What the entry takes in the request that is sent, framing included. It is 0 for a dropped entry. */
+  tokens: number;
 }
 
 export interface Report {
@@ -84,12 +86,16 @@ export function layersOf(
 function entriesOf(plan: Plan, job: Job): EntryReport[] {
   const { conversation } = job;
   const entries = new Array<EntryReport>(plan.length);
-  for (let index = 0; index < plan.start; index++) entries[index] = { fate: "kept" };
+  // The provider ignores what lies between the system entries and its own last compaction.
+  for (let index = 0; index < plan.start; index++)
+    entries[index] = { fate: "kept", tokens: index < conversation.lead ? outlineAt(conversation, index).tokens : 0 };
   for (const round of plan.rounds)
-    for (const { index, edits } of round.slots)
-      entries[index] = edits ? { fate: "shortened", ref: refAt(conversation, index) } : { fate: "kept" };
+    for (const { index, edits, tokens } of round.slots)
+      entries[index] = edits
+        ? { fate: "shortened", ref: refAt(conversation, index), tokens }
+        : { fate: "kept", tokens };
   for (let index = plan.start; index < plan.length; index++)
-    entries[index] ??= { fate: "dropped", ref: refAt(conversation, index) };
+    entries[index] ??= { fate: "dropped", ref: refAt(conversation, index), tokens: 0 };
   return entries;
 }
 

@@ -1,5 +1,6 @@
 import { HoldallError, modelFailed } from "../../base/errors.ts";
 import { dig } from "../../base/json/object.ts";
+import { inSpan } from "../../base/spans.ts";
 
 export interface LlmCall {
   system: string;
@@ -62,7 +63,10 @@ export function guardedLlm(llm: Llm, timeoutMs: number, closing: AbortSignal): G
     timeoutMs,
     async ask(call, signal) {
       try {
-        const reply = await inTime((own) => llm({ ...call, signal: own }), timeoutMs, [signal, closing]);
+        const attributes = { "gen_ai.operation.name": "chat", "gen_ai.request.max_tokens": call.maxTokens };
+        const reply = await inSpan("chat", attributes, () =>
+          inTime((own) => llm({ ...call, signal: own }), timeoutMs, [signal, closing]),
+        );
         if (typeof dig(reply, "text") !== "string") throw new Error("llm must resolve to { text }");
         // Open reasoning models put their thinking in the reply.
         return { text: reply.text.replace(/^\s*<think>[\s\S]*?(<\/think>|$)/, "").trim(), truncated: reply.truncated };

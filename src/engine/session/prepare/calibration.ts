@@ -56,6 +56,7 @@ export function scaled(report: Report, scale: number, budget: number): Report {
   return {
     ...report,
     tokens: { before: up(report.tokens.before), after, budget, estimated: true },
+    entries: report.entries.map((entry) => ({ ...entry, tokens: up(entry.tokens) })),
     layers: { ...layers, history: Object.values(layers).reduce((left, tokens) => left - tokens, after) },
   };
 }

@@ -1,7 +1,9 @@
 // One call of a session: read the request against the log, gather its notes, decide, record and report.
 
 import { HoldallError } from "../../../base/errors.ts";
+import { inSpan } from "../../../base/spans.ts";
 import { wireOf } from "../../../core/formats/index.ts";
+import { reportAttributes, requestAttributes } from "../../../core/pack/span-attributes.ts";
 import type { PackOptions } from "../../../core/planner/index.ts";
 import {
   budgetTooSmall,
@@ -112,7 +114,7 @@ async function prepareOn(
   return { prepared: { request: sent, report }, summary: summaries?.blocking ? undefined : summary };
 }
 
-export async function prepare(
+async function prepareInTurn(
   services: Services,
   name: SessionName,
   request: object,
@@ -132,4 +134,14 @@ export async function prepare(
     }
     waiting = { mayWait: false, failure: summary && (await summaries?.waitFor(name, { ...summary, signal })) };
   }
+}
+
+export function prepare(
+  services: Services,
+  name: SessionName,
+  request: object,
+  options: PrepareOptions,
+): Promise<Prepared<object>> {
+  const attributes = { ...requestAttributes(request, options), "gen_ai.conversation.id": name.id };
+  return inSpan("holdall.prepare", attributes, () => prepareInTurn(services, name, request, options), reportAttributes);
 }

@@ -1,0 +1,43 @@
+// OpenTelemetry spans. They do nothing unless the application registers a provider, and never hold a user's text.
+import { type Attributes, context, createContextKey, type Span, SpanStatusCode, trace } from "@opentelemetry/api";
+import { HoldallError } from "./errors.ts";
+
+const AGENT = createContextKey("holdall agent");
+
+/** Spans that start inside `work` carry the agent's name. */
+export function asAgent<Result>(agent: string | undefined, work: () => Result): Result {
+  return agent === undefined ? work() : context.with(context.active().setValue(AGENT, agent), work);
+}
+
+/** An error's message may quote the input, so only its code or name is recorded. */
+function endInError(span: Span, error: unknown): never {
+  const type = error instanceof HoldallError ? error.code : error instanceof Error ? error.name : "_OTHER";
+  span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR }).end();
+  throw error;
+}
+
+/** Runs `work` in a span, which ends when it returns or its promise settles. `outcomeOf` adds what only the result shows. */
+export function inSpan<Result>(
+  name: string,
+  attributes: Attributes,
+  work: () => Result,
+  outcomeOf?: (result: Awaited<Result>) => Attributes,
+): Result {
+  const agent = context.active().getValue(AGENT) as string | undefined;
+  const options = { attributes: { ...attributes, "gen_ai.agent.name": agent } };
+  // The tracer is looked up each time, since a provider may be registered after this module has loaded.
+  return trace.getTracer("holdall").startActiveSpan(name, options, (span) => {
+    function end(result: Awaited<Result>): Awaited<Result> {
+      if (outcomeOf && span.isRecording()) span.setAttributes(outcomeOf(result));
+      span.end();
+      return result;
+    }
+    try {
+      const result = work();
+      if (result instanceof Promise) return result.then(end, (error: unknown) => endInError(span, error)) as Result;
+      return end(result as Awaited<Result>);
+    } catch (error) {
+      return endInError(span, error);
+    }
+  });
+}
