@@ -3,6 +3,7 @@ import { stringifyExact } from "../../base/json/exact.ts";
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
+import { aiSdkAnswers } from "./answers/ai-sdk.ts";
 import {
   joinContent,
   requireList,
@@ -121,6 +122,7 @@ export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
     toolPartTypes: ["tool-call", "tool-result"],
   },
   endpoint: undefined,
+  answers: aiSdkAnswers,
   recallTool: (named, schema) => ({ type: "function", ...named, inputSchema: schema }),
 
   listField: "messages",

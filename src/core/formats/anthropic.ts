@@ -1,5 +1,6 @@
 import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import { anthropicAnswers } from "./answers/anthropic.ts";
 import {
   asParts,
   optionalObjects,
@@ -114,6 +115,7 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
         .map((message) => withoutThinkingBlocks(message, "content", isInvalid))
         .filter(({ content }) => !Array.isArray(content) || content.length > 0),
   },
+  answers: anthropicAnswers,
   recallTool: (named, schema) => ({ ...named, input_schema: schema }),
 
   listField: "messages",

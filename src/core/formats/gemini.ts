@@ -1,6 +1,7 @@
 import { stringifyExact } from "../../base/json/exact.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import { geminiAnswers } from "./answers/gemini.ts";
 import {
   optionalObjects,
   requireList,
@@ -145,6 +146,7 @@ export const gemini: Wire<RecallTools["gemini"]> = {
     overflowOpening: "The input token count exceeds the maximum number of tokens allowed",
     withoutThinking: (contents, isInvalid) => contents.map((content) => withoutSignatures(content, isInvalid)),
   },
+  answers: geminiAnswers,
   recallTool: (named, schema) => ({ functionDeclarations: [{ ...named, parametersJsonSchema: schema }] }),
 
   listField: "contents",

@@ -1,5 +1,6 @@
 // All that code outside this folder may use.
 export { jsonSchemaOf } from "./ai-sdk-tools.ts";
+export type { FollowAnswer } from "./answers/answers.ts";
 export { withoutCacheMarkers } from "./cache-markers.ts";
 export { asParts, optionalObjects, requireObject } from "./content.ts";
 export type { Edit, Piece, Role } from "./piece.ts";

@@ -1,5 +1,6 @@
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
+import { chatAnswers } from "./answers/openai-chat.ts";
 import {
   joinContent,
   optionalObjects,
@@ -110,6 +111,7 @@ export const openAiChat: Wire<RecallTools["openai-chat"]> = {
     toolPartTypes: [],
   },
   endpoint: chatEndpoint,
+  answers: chatAnswers,
   recallTool: (named, schema) => ({ type: "function", function: { ...named, parameters: schema } }),
 
   listField: "messages",

@@ -7,6 +7,7 @@ import {
   withField,
   withoutField,
 } from "../../base/json/object.ts";
+import { responsesAnswers } from "./answers/openai-responses.ts";
 import {
   joinContent,
   optionalObjects,
@@ -170,6 +171,7 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
     usagePaths: [["usage"], ["response", "usage"]],
     withoutThinking,
   },
+  answers: responsesAnswers,
   recallTool: (named, schema) => ({ type: "function", ...named, parameters: schema, strict: false }),
 
   listField: "input",

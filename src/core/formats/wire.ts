@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import type { Answers } from "./answers/answers.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Piece, Role, Visit } from "./piece.ts";
 
@@ -72,6 +73,7 @@ export interface Wire<RecallTool = unknown> {
   signs: Signs;
   /** Undefined for a format that is never sent over HTTP. */
   endpoint: Endpoint | undefined;
+  answers: Answers;
   /** The recall tool, as an element of the request's `tools`. */
   recallTool(named: Named, schema: RecallSchema): RecallTool;
 

@@ -1,0 +1,13 @@
+import type { JsonObject } from "../../../base/json/object.ts";
+
+/** Takes the events of one stream in order. It returns the entries once, with the event that ends the answer. */
+export type FollowAnswer = (event: JsonObject) => JsonObject[] | undefined;
+
+/**
+ * Reads the model's answer, its text and its calls, as entries that a later request can hold. An answer that reached
+ * its limit of tokens counts. One that failed, that a filter stopped, or that is one of several to choose from has no entries.
+ */
+export interface Answers {
+  inReply(reply: JsonObject): JsonObject[];
+  inStream(): FollowAnswer;
+}
