@@ -79,7 +79,7 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
       return createSession(services, { user: checkName("user", user), id: checkName("id", id) }, defaults);
     },
     sessions: async (given) => listSessions(store, soleName(given, "user")),
-    memory: (given) => createMemory(index, model, soleName(given, "user")),
+    memory: (given) => createMemory(services, soleName(given, "user")),
     documents: (given) => createDocuments(index, soleName(given, "collection")),
     async close() {
       closing.abort();

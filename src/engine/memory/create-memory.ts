@@ -2,17 +2,19 @@ import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
 import { dig, isObject } from "../../base/json/object.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
 import { select } from "../../core/search/select.ts";
-import { type GuardedLlm, requireLlm } from "../llm/llm.ts";
+import { requireLlm } from "../llm/llm.ts";
 import type { PassageIndex, Search } from "../passages/passage-index.ts";
 import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { FACT_KINDS, NEVER } from "../passages/write-passages.ts";
+import type { Services } from "../session/services.ts";
 import { timeOf } from "../store/codec.ts";
 import { Guard } from "../store/guard.ts";
 import { REMOVED, recordRemoval, removeFrom } from "../store/removals.ts";
 import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
 import { indexConversations } from "./conversations.ts";
+import { exportAll } from "./export-all.ts";
 import { extractFacts } from "./extract.ts";
 import { checkStatement, factOf, keyHash } from "./fact.ts";
 import { prepareToForget } from "./forget.ts";
@@ -57,8 +59,7 @@ async function replaceFacts(store: Store, user: string, lines: readonly Line[]):
   );
 }
 
-export function createMemory(index: PassageIndex, model: GuardedLlm | undefined, user: string): Memory {
-  const { store } = index;
+export function createMemory({ store, logs, index, model }: Services, user: string): Memory {
   const name = userScope(user);
 
   async function write<T>(work: (db: Db) => Promise<T>): Promise<T> {
@@ -131,7 +132,8 @@ export function createMemory(index: PassageIndex, model: GuardedLlm | undefined,
     },
 
     async export(as = "markdown") {
-      if (as !== "markdown" && as !== "json") throw invalidOption("as", as, '"markdown" or "json"');
+      if (as === "all") return exportAll(logs, user);
+      if (as !== "markdown" && as !== "json") throw invalidOption("as", as, '"markdown", "json" or "all"');
       const facts = (await store.read((db) => readFacts(db, user, { history: as === "json" }))).map(factOf).reverse();
       return as === "json" ? `${JSON.stringify({ version: EXPORT_VERSION, facts }, null, 2)}\n` : toMarkdown(facts);
     },

@@ -31,8 +31,11 @@ export interface Memory {
   forget(which: { id: string } | { key: string }): Promise<Fact[]>;
   /** Has the engine's `llm` read the user's new messages in a session, given by itself or by id. Returns the facts found. */
   extract(session: string | { user: string; id: string }): Promise<Fact[]>;
-  /** Markdown, the default, holds the current facts for a person to edit. JSON holds their history too. */
-  export(as?: "markdown" | "json"): Promise<string>;
+  /**
+   * Markdown, the default, holds the current facts for a person to edit. JSON holds their history too.
+   * "all" is JSON with everything that is stored about the user, sessions included.
+   */
+  export(as?: "markdown" | "json" | "all"): Promise<string>;
   /** Reads either form. With `replace`, facts that the text lacks are forgotten. */
   import(text: string, options?: { replace?: boolean | undefined }): Promise<Imported>;
   /** Deletes all of the user's data: facts, sessions and index. */

@@ -82,12 +82,12 @@ export function memoryCommand(): Command {
       printFacts(flags, facts);
     });
 
-  storeCommand(command, "export", "print the facts as Markdown to edit, or with their history as JSON").action(
-    async (flags: Flags) => {
-      const text = await withMemory(existingStore(flags), (memory) => memory.export(flags.json ? "json" : "markdown"));
-      print(text.trimEnd());
-    },
-  );
+  storeCommand(command, "export", "print the facts as Markdown to edit, or with their history as JSON")
+    .option("--all", "everything stored about the user, sessions included, as JSON")
+    .action(async (flags: Flags<{ all?: boolean }>) => {
+      const as = flags.all ? "all" : flags.json ? "json" : "markdown";
+      print((await withMemory(existingStore(flags), (memory) => memory.export(as))).trimEnd());
+    });
 
   storeCommand(command, "forget [id]", "remove a fact from search, notes and summaries")
     .option("--key <key>", "instead of an id: every value that this key has had")

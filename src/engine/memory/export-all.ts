@@ -1,0 +1,73 @@
+// Everything that is stored about one user, as JSON for that user to read.
+import { constants } from "node:buffer";
+import { HoldallError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json/object.ts";
+import { listSessions, type SessionInfo } from "../list-sessions.ts";
+import { branchTo, type Log } from "../log/log.ts";
+import type { Logs } from "../log/logs.ts";
+import { type LoggedEntry, readEntries } from "../log/read-entries.ts";
+import { linksAfter } from "../session/logged-pieces.ts";
+import { entryJson } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import { factOf } from "./fact.ts";
+import { EXPORT_VERSION } from "./import.ts";
+import { readFacts } from "./read-facts.ts";
+
+/** The rest of the longest string is left for the facts. */
+const MOST_SESSION_CHARACTERS = constants.MAX_STRING_LENGTH * 0.9;
+
+const exported = ({ link, at, entry }: LoggedEntry): JsonObject => ({
+  number: link.seq,
+  after: link.parent?.seq || undefined,
+  at: new Date(at),
+  entry,
+});
+
+async function sessionJson(store: Store, log: Log, info: SessionInfo): Promise<string> {
+  const inUse = new Set(branchTo(log.head));
+  const history: JsonObject[] = [];
+  const otherBranches: JsonObject[] = [];
+  for await (const page of readEntries(store, log, linksAfter(log, 0)))
+    for (const logged of page) (inUse.has(logged.link) ? history : otherBranches).push(exported(logged));
+  const { pins, memory, checkpoints } = log.state;
+  return entryJson({
+    ...info,
+    checkpoints: checkpoints.map(({ id, name, at, head, pins, memory }) => ({
+      id,
+      name,
+      at: new Date(at),
+      after: head,
+      pins,
+      memory,
+    })),
+    pins,
+    memory,
+    summaries: log.summaries.map(({ entry, text }) => ({ after: entry.seq, text })),
+    // A note holds what the application said about the user, which is stored nowhere else.
+    notes: [...log.calls.values()].flatMap(({ entry, note }) => (note ? { after: entry.seq, text: note.text } : [])),
+    history,
+    otherBranches,
+  });
+}
+
+/** One session a line, so that a large export can be read with line tools too. */
+export async function exportAll(logs: Logs, user: string): Promise<string> {
+  const { store } = logs;
+  const sessions: string[] = [];
+  let characters = 0;
+  for (const info of await listSessions(store, user)) {
+    // A session that was deleted since it was listed has no row.
+    const json = await logs.use({ user, id: info.id }, async (log) => log.row && sessionJson(store, log, info));
+    if (!json) continue;
+    characters += json.length;
+    if (characters > MOST_SESSION_CHARACTERS)
+      throw new HoldallError(
+        "LIMIT_EXCEEDED",
+        "The user's sessions are too large for one string. Export each with: holdall sessions export",
+      );
+    sessions.push(`\n    ${json}`);
+  }
+  const facts = (await store.read((db) => readFacts(db, user, { history: true }))).map(factOf).reverse();
+  const opening = JSON.stringify({ version: EXPORT_VERSION, user, facts }, null, 2).slice(0, -"\n}".length);
+  return `${opening},\n  "sessions": [${sessions.join(",")}\n  ]\n}\n`;
+}
