@@ -6,6 +6,8 @@ export interface Warning {
     | "SERVER_STATE"
     | "UNKNOWN_COST"
     | "UNKNOWN_MODEL"
+    | "UNKNOWN_COLLECTION"
+    | "PAGES_WITHOUT_TEXT"
     | "UNPAIRED_CALL"
     | "KEEP_OVERFLOW"
     | "MESSAGE_SHORTENED"

@@ -11,6 +11,7 @@ import { decode } from "../store/codec.ts";
 import { scopeRows } from "../store/tables.ts";
 import type { Added, Documents, FileDocuments, TextDocument } from "./documents.ts";
 import { listFiles, readTextFile } from "./files.ts";
+import { checkMetadata, checkWhere } from "./metadata.ts";
 import { type DocumentRecord, MOST_DOCUMENT_CHARACTERS, removeDocuments, writeDocument } from "./write-document.ts";
 
 export const collectionScope = (name: string): ScopeName => ({ kind: "collection", name });
@@ -29,16 +30,16 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
     return rows.map(({ id, record }) => ({ id, ...decode<DocumentRecord>(record) }));
   }
 
-  async function addText({ id, text, source = id }: TextDocument, tally: Added): Promise<void> {
+  async function addText({ id, text, source = id, metadata }: TextDocument, tally: Added): Promise<void> {
     checkName("id", id);
     if (typeof text !== "string") throw invalidOption("text", text, "a string");
     if (typeof source !== "string" || source.length > 2048)
       throw invalidOption("source", source, "a string of at most 2048 characters");
     checkLimit("text", text.length, MOST_DOCUMENT_CHARACTERS, "characters", "Split it");
-    tally[await writeDocument(store, name, { id, text, source })]++;
+    tally[await writeDocument(store, name, { id, text, source, metadata })]++;
   }
 
-  async function addFiles({ path: given, id: prefix }: FileDocuments, tally: Added): Promise<void> {
+  async function addFiles({ path: given, id: prefix, metadata }: FileDocuments, tally: Added): Promise<void> {
     if (typeof given !== "string" || !given) throw invalidOption("path", given, "the path of a file or folder");
     const { root, isFolder, files } = await listFiles(
       given,
@@ -59,7 +60,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
           if (!isFolder) throw error;
           tally.skipped.push({ path, code: error.code, message: error.message });
         });
-      if (typeof text === "string") tally[await writeDocument(store, name, { id, text, source: id, path })]++;
+      if (typeof text === "string") tally[await writeDocument(store, name, { id, text, source: id, path, metadata })]++;
       observer.onProgress({ task: "reading", done: done + 1, total: files.length });
     }
     const present = new Set(files.map(({ id }) => id));
@@ -76,7 +77,8 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
   return {
     async add(document) {
       const isFile = typeof document === "object" && document !== null && "path" in document;
-      checkOptionNames(document, isFile ? ["path", "id"] : ["id", "text", "source"]);
+      checkOptionNames(document, isFile ? ["path", "id", "metadata"] : ["id", "text", "source", "metadata"]);
+      checkMetadata(document.metadata);
       const tally: Added = { added: 0, changed: 0, unchanged: 0, removed: 0, skipped: [] };
       await (isFile ? addFiles(document, tally) : addText(document, tally));
       await index.embedNew(name);
@@ -84,12 +86,20 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
     },
 
     async search(query, options = {}) {
-      const fill = fillOf(query, options);
-      return select(await index.candidates({ scopes: [name], query, budget: fill.budget }), query, fill);
+      const fill = fillOf(query, options, ["where"]);
+      const { where } = options;
+      checkWhere("where", where);
+      return select(await index.candidates({ scopes: [name], query, budget: fill.budget, where }), query, fill);
     },
 
     list: async () =>
-      (await stored()).map(({ id, source, passages, at }) => ({ id, source, passages, at: new Date(at) })),
+      (await stored()).map(({ id, source, passages, at, metadata }) => ({
+        id,
+        source,
+        passages,
+        at: new Date(at),
+        ...(metadata && { metadata }),
+      })),
 
     async remove(id) {
       if ((await removeDocuments(store, name, [checkName("id", id)])) === 0)

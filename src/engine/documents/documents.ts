@@ -1,5 +1,6 @@
 import type { Passage } from "../../core/search/passage.ts";
 import type { SearchOptions } from "../passages/search-options.ts";
+import type { DocumentMetadata } from "./metadata.ts";
 
 export interface TextDocument {
   /** Opens every citation of it. Adding the same id again replaces the document. */
@@ -7,6 +8,8 @@ export interface TextDocument {
   text: string;
   /** Where it came from, such as a path or URL. Default: the id. */
   source?: string | undefined;
+  /** What `where` can find it by. It replaces any that the document had. */
+  metadata?: DocumentMetadata | undefined;
 }
 
 export interface FileDocuments {
@@ -14,6 +17,8 @@ export interface FileDocuments {
   path: string;
   /** The file's id, or what the ids in the folder start with. Default: the path from the working directory. */
   id?: string | undefined;
+  /** What `where` can find each of the files by. It replaces any that they had. */
+  metadata?: DocumentMetadata | undefined;
 }
 
 export interface Added {
@@ -31,13 +36,19 @@ export interface DocumentInfo {
   passages: number;
   /** When it last changed. */
   at: Date;
+  metadata?: DocumentMetadata;
+}
+
+export interface DocumentSearchOptions extends SearchOptions {
+  /** Searches only the documents whose metadata has, for every name here, that value or one in that list. */
+  where?: DocumentMetadata | undefined;
 }
 
 /** A collection of documents. It is shared among users. */
 export interface Documents {
   add(document: TextDocument | FileDocuments): Promise<Added>;
   /** The best passages, best first. Each id gives its document and lines: `guide.md#L12-L40`. */
-  search(query: string, options?: SearchOptions): Promise<Passage[]>;
+  search(query: string, options?: DocumentSearchOptions): Promise<Passage[]>;
   list(): Promise<DocumentInfo[]>;
   remove(id: string): Promise<void>;
 }

@@ -11,8 +11,11 @@ import {
   passageRows,
 } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
+import { fileKeyOf } from "../store/document-relations.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, scopeRows } from "../store/tables.ts";
+import { addLabels, removeLabels } from "./labels.ts";
+import type { DocumentMetadata } from "./metadata.ts";
 
 export const MOST_DOCUMENT_CHARACTERS = 16_000_000;
 const CHUNK_WORDS = 160;
@@ -25,11 +28,12 @@ export interface DocumentRecord {
   source: string;
   /** The file that it was read from. */
   path?: string | undefined;
+  metadata?: DocumentMetadata | undefined;
   passages: number;
   at: number;
 }
 
-export interface NewDocument extends Pick<DocumentRecord, "source" | "path"> {
+export interface NewDocument extends Pick<DocumentRecord, "source" | "path" | "metadata"> {
   id: string;
   text: string;
 }
@@ -85,23 +89,26 @@ export async function writeDocument(
   given: NewDocument,
 ): Promise<"added" | "changed" | "unchanged"> {
   const document = { ...given, text: given.text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n") };
-  const { id, source, path } = document;
-  const hash = fingerprint(JSON.stringify([document.text, source, path]));
+  const { id, source, path, metadata } = document;
+  const hash = fingerprint(JSON.stringify([document.text, source, path, metadata]));
   const known = await store.read(async (db) => findDocument(db, (await findScope(db, name))?.key ?? 0, id));
   if (known?.hash === hash) return "unchanged";
 
   const at = Date.now();
   const rows = passageRows(passagesOf(document, at));
-  const record = JSON.stringify({ source, path, passages: rows.length, at } satisfies DocumentRecord);
+  const record = JSON.stringify({ source, path, metadata, passages: rows.length, at } satisfies DocumentRecord);
+  const file = path === undefined ? null : fileKeyOf(path);
   return store.write(async (db) => {
     const { key: scope } = await lockScope(db, name);
     const old = await findDocument(db, scope, id);
     const seq = old?.seq ?? (await takeSeqs(db, scope, 1));
     await db
       .insertInto("documents")
-      .values({ scope, seq, id, hash, record })
-      .onConflict((conflict) => conflict.columns(["scope", "seq"]).doUpdateSet({ hash, record }))
+      .values({ scope, seq, id, hash, file, record })
+      .onConflict((conflict) => conflict.columns(["scope", "seq"]).doUpdateSet({ hash, file, record }))
       .execute();
+    if (old) await removeLabels(db, scope, seq);
+    await addLabels(db, scope, seq, metadata ?? {});
     await replacePassages(db, scope, seq, rows);
     return old ? "changed" : "added";
   });

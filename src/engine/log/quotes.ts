@@ -1,11 +1,14 @@
 import type { QuotesTable } from "../store/tables.ts";
 import type { Retrieved } from "./records.ts";
 
-/** A passage's id is a fact's id, `SESSION#REF` or `DOCUMENT#LINES`. A name may hold `#` too, so the last one counts. */
+/** A passage's id is a fact's id, `SESSION#REF` or `DOCUMENT#PLACE`. A name may hold `#` too, so the last one counts. */
 function originOf(passage: string): Pick<QuotesTable, "kind" | "origin"> {
   const mark = passage.lastIndexOf("#");
   if (mark < 0) return { kind: "fact", origin: passage };
-  return { kind: passage[mark + 1] === "L" ? "document" : "session", origin: passage.slice(0, mark) };
+  return {
+    kind: /^(L|page=|part=)/.test(passage.slice(mark + 1)) ? "document" : "session",
+    origin: passage.slice(0, mark),
+  };
 }
 
 /** The rows that say which passages a call's record holds. */

@@ -1,8 +1,10 @@
-import { HoldallError } from "../../base/errors.ts";
+import { describe, HoldallError } from "../../base/errors.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { rank } from "../../core/search/rank.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts";
 import { queryTerms } from "../../core/search/term-hashes.ts";
+import { documentsWhere } from "../documents/labels.ts";
+import type { DocumentMetadata } from "../documents/metadata.ts";
 import { decode } from "../store/codec.ts";
 import { Queues } from "../store/queues.ts";
 import type { Store } from "../store/store.ts";
@@ -19,6 +21,8 @@ export interface Search {
   /** The most tokens that will be chosen, which decides how many candidates are worth reading. */
   budget: number;
   include?: (passage: Shelved) => boolean;
+  /** Only documents with this metadata are ranked, by words and by meaning. */
+  where?: DocumentMetadata | undefined;
   warn?: (warning: Warning) => void;
   /** Aborts the embedding of the query. Passages are embedded for every caller, so that goes on. */
   signal?: AbortSignal | undefined;
@@ -27,6 +31,14 @@ export interface Search {
 export interface Found extends Candidate {
   record: PassageRecord;
   origin: number;
+}
+
+/** The passages of a scope that `where` lets a search see. */
+interface Pool {
+  scope: ScopeRow;
+  passages: readonly Shelved[];
+  /** Their `seq`, unless they are the whole scope. */
+  among?: Set<number>;
 }
 
 /** A remembered fact outranks talk about it, and a model's long answers are mostly general advice. */
@@ -63,20 +75,18 @@ export class PassageIndex {
   }
 
   /** The best passages of all the scopes together, ready for `select`. */
-  async candidates({ scopes: names, query, budget, include, warn, signal }: Search): Promise<Found[]> {
+  async candidates({ scopes: names, query, budget, include, where, warn, signal }: Search): Promise<Found[]> {
     const now = Date.now();
-    const scopes = (await Promise.all(names.map((name) => this.store.read((db) => findScope(db, name))))).filter(
-      (scope) => scope !== undefined,
-    );
+    const scopes = await this.#existing(names, warn);
     if (!query.trim() || scopes.length === 0) return [];
-    const similarities = await this.#similarities(scopes, query, signal).catch((error: unknown) =>
+    const pools = await Promise.all(scopes.map((scope) => this.#poolOf(scope, where)));
+    const similarities = await this.#similarities(pools, query, signal).catch((error: unknown) =>
       this.#degrade(error, warn),
     );
     const count = Math.min(MOST_CANDIDATES, Math.max(CANDIDATES, budget / SMALLEST_PASSAGE_TOKENS));
 
     const found: Found[] = [];
-    for (const [i, scope] of scopes.entries()) {
-      const shelved = await this.store.read((db) => this.#shelf.passagesOf(db, scope));
+    for (const [i, { scope, passages: shelved }] of pools.entries()) {
       const passages = shelved.filter((passage) => passage.expires > now && (include?.(passage) ?? true));
       const priors = {
         weightOf: (passage: Shelved) => weightOf(passage, now),
@@ -92,16 +102,41 @@ export class PassageIndex {
     return found;
   }
 
+  /** A user with no memory yet is usual, but a collection that was never added to is most likely misspelt. */
+  async #existing(names: readonly ScopeName[], warn = this.observer.onWarning): Promise<ScopeRow[]> {
+    const scopes = await Promise.all(names.map((name) => this.store.read((db) => findScope(db, name))));
+    for (const [i, { kind, name }] of names.entries()) {
+      if (scopes[i] || kind !== "collection") continue;
+      const message = `There is no collection ${describe(name)}. Check the name, or add documents to it.`;
+      warn({ code: "UNKNOWN_COLLECTION", message });
+    }
+    return scopes.filter((scope) => scope !== undefined);
+  }
+
+  /**
+   * Labels are read after the scope's row, and the shelf gives only passages that the row knew of.
+   * So if a document is replaced in between, its new text cannot pass under its old labels.
+   */
+  #poolOf(scope: ScopeRow, where: Search["where"]): Promise<Pool> {
+    return this.store.read(async (db) => {
+      const documents = where && (await documentsWhere(db, scope.key, where));
+      const shelved = await this.#shelf.passagesOf(db, scope);
+      if (!documents) return { scope, passages: shelved };
+      const passages = shelved.filter(({ origin }) => documents.has(origin));
+      return { scope, passages, among: new Set(passages.map(({ seq }) => seq)) };
+    });
+  }
+
   async #similarities(
-    scopes: ScopeRow[],
+    pools: Pool[],
     query: string,
     signal: Search["signal"],
   ): Promise<Map<number, number>[] | undefined> {
     const { vectors } = this;
     if (!vectors) return undefined;
     const vector = await vectors.embedQuery(query, signal);
-    for (const scope of scopes) await vectors.update(scope);
-    return Promise.all(scopes.map((scope) => vectors.nearest(scope, vector)));
+    for (const { scope } of pools) await vectors.update(scope);
+    return Promise.all(pools.map(({ scope, among }) => vectors.nearest(scope, vector, among)));
   }
 
   #degrade(error: unknown, warn?: Search["warn"]): undefined {

@@ -43,8 +43,8 @@ export function createVectors(
     return (await embed([query], "query", signal))[0] as Float32Array;
   }
 
-  function nearest(scope: ScopeRow, vector: Float32Array): Promise<Map<number, number>> {
-    return store.read(() => store.driver.vectors.nearest({ scope, embedder, vector, limit: NEAREST }));
+  function nearest(scope: ScopeRow, vector: Float32Array, among?: ReadonlySet<number>): Promise<Map<number, number>> {
+    return store.read(() => store.driver.vectors.nearest({ scope, embedder, vector, limit: NEAREST, among }));
   }
 
   function embed(texts: string[], as: "query" | "passage", signal?: AbortSignal): Promise<Float32Array[]> {

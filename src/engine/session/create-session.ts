@@ -13,7 +13,7 @@ import { readHistory } from "../log/read-entries.ts";
 import type { SessionState } from "../log/records.ts";
 import { deleteSession } from "../memory/delete-sessions.ts";
 import { append } from "./append.ts";
-import { checkPrepareOptions, type PrepareOptions, withDefaults } from "./prepare/options.ts";
+import { checkPrepareOptions, type PrepareOptions, withDefaults, withSessionDefaults } from "./prepare/options.ts";
 import { prepare } from "./prepare/prepare.ts";
 import { type Prepared, summaryFailure } from "./prepare/report.ts";
 import { recallFrom } from "./recall.ts";
@@ -41,7 +41,12 @@ export function createSession(services: Services, name: SessionName, defaults: P
 
     async prepare<R extends object>(request: R, options: PrepareOptions<never> = {}) {
       checkPrepareOptions(options);
-      return (await prepare(services, name, request, withDefaults(defaults, options as PrepareOptions))) as Prepared<R>;
+      return (await prepare(
+        services,
+        name,
+        request,
+        withSessionDefaults(defaults, options as PrepareOptions),
+      )) as Prepared<R>;
     },
 
     async append(entries, options = {}) {

@@ -7,6 +7,8 @@ export interface VectorQuery {
   embedder: string;
   vector: Float32Array;
   limit: number;
+  /** The `seq` of the only passages to compare. Default: all of the scope. */
+  among?: ReadonlySet<number> | undefined;
 }
 
 export interface VectorDriver {

@@ -38,7 +38,9 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
     test("has every kind of record, and opens whole", async () => {
       const { location, expected } = await restored(format, kind);
       const { rows, problems } = await checked(location);
-      expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], []]);
+      // Format 1 had no metadata.
+      const empty = format === 1 ? ["labels"] : [];
+      expect([problems, Object.keys(rows).filter((table) => rows[table] === 0)]).toEqual([[], empty]);
       for (const text of ["Use metric units", "14 days", "Goals: read the logs", "left out, ref", "Never delete logs"])
         expect(JSON.stringify(expected.request)).toContain(text);
       expect(await readAll(await testEngine({ store: location, ...options }))).toEqual(expected);

@@ -78,7 +78,7 @@ function pgVectors(db: Db, { name }: Address): VectorDriver {
     },
     encode: (vector) => [...vector],
     decode: (stored) => Float32Array.from(stored),
-    async nearest({ scope, embedder, vector, limit }) {
+    async nearest({ scope, embedder, vector, limit, among }) {
       const type = sql.id(home, "vector");
       const rows = await db
         .selectFrom("vectors")
@@ -91,6 +91,7 @@ function pgVectors(db: Db, { name }: Address): VectorDriver {
         .where("scope", "=", scope.key)
         .where("embedder", "=", embedder)
         .where(sql`cardinality(vector)`, "=", vector.length)
+        .$if(among !== undefined, (query) => query.where(sql<boolean>`seq = any(${[...(among ?? [])]}::integer[])`))
         .orderBy("similarity", "desc")
         .orderBy("seq", "desc")
         .limit(limit)

@@ -16,6 +16,7 @@ export const KEYS: Record<DataTable, string[]> = {
   sources: ["scope", "fact", "hash"],
   forgotten: ["scope", "hash"],
   documents: ["scope", "seq"],
+  labels: ["scope", "document", "label"],
   passages: ["scope", "seq"],
   vectors: ["scope", "seq", "embedder"],
   removals: ["owner", "subject"],

@@ -2,6 +2,7 @@
 import { sql } from "kysely";
 import { dig, parseJson } from "../../base/json/object.ts";
 import { withColumns } from "./columns.ts";
+import { addDocumentRelations } from "./document-relations.ts";
 import { maskOf } from "./removals.ts";
 import { scan } from "./scan.ts";
 import { type Db, insertRows, type QuotesTable } from "./tables.ts";
@@ -89,4 +90,5 @@ export async function secondFormat(db: Db): Promise<void> {
   await fillQuotes(db);
   await fillSources(db);
   await fillRemovals(db);
+  await addDocumentRelations(db);
 }

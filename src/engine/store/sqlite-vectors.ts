@@ -41,7 +41,7 @@ export function sqliteVectors(db: Db): VectorDriver {
     encode: (vector) => Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength),
     decode,
     async nearest(query) {
-      const rows = await load(query);
+      const rows = (await load(query)).filter(({ seq }) => query.among?.has(seq) ?? true);
       const similarities = new Float64Array(
         rows.map(({ vector }) => (vector.length === query.vector.length ? dot(vector, query.vector) : 0)),
       );

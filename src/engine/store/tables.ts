@@ -137,7 +137,18 @@ export interface DocumentsTable {
   seq: number;
   id: string;
   hash: string;
+  /** A fingerprint of the path of the file that it was read from. */
+  file: string | null;
   record: string;
+}
+
+/** The metadata of documents, for `where` to look up. */
+export interface LabelsTable {
+  scope: number;
+  /** The document's `seq`. */
+  document: number;
+  /** A fingerprint of one name and one value. */
+  label: string;
 }
 
 export interface PassagesTable {
@@ -171,6 +182,7 @@ export interface Tables {
   forgotten: ForgottenTable;
   removals: RemovalsTable;
   documents: DocumentsTable;
+  labels: LabelsTable;
   passages: PassagesTable;
   vectors: VectorsTable;
   meta: { name: string; value: number };
@@ -187,7 +199,7 @@ export type ScopeRow = Selectable<ScopesTable>;
 export type SessionRow = Selectable<SessionsTable>;
 
 export type SessionPart = "entries" | "calls" | "quotes" | "sizes" | "summaries";
-type ScopePart = "facts" | "sources" | "forgotten" | "documents" | "passages" | "vectors";
+type ScopePart = "facts" | "sources" | "forgotten" | "documents" | "labels" | "passages" | "vectors";
 type Rows<Table extends keyof Tables> = SelectQueryBuilder<Tables, Table, object>;
 
 /** Reads start from one user, session or scope, so that none can reach another user's rows. */

@@ -4,6 +4,7 @@ import { checkName, checkOptionNames, checkTokens } from "../../../base/option-c
 import { checkSections } from "../../../core/assemble/section.ts";
 import { type Format, wireOf } from "../../../core/formats/index.ts";
 import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/planner/index.ts";
+import { checkWhere, type DocumentMetadata } from "../../documents/metadata.ts";
 import type { SessionSection } from "./sections.ts";
 
 export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {
@@ -15,8 +16,8 @@ export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<Pa
   sections?: readonly SessionSection[] | undefined;
   /** Adds the user's profile and pinned facts, and what their memory has on the newest message. */
   memory?: boolean | (Retrieval & { conversations?: boolean | undefined }) | undefined;
-  /** Adds what these collections have on the newest message. */
-  documents?: (Retrieval & { collections: readonly string[] }) | undefined;
+  /** Adds what these collections have on the newest message, from the documents whose metadata matches `where`. */
+  documents?: (Retrieval & { collections: readonly string[]; where?: DocumentMetadata | undefined }) | undefined;
   /** When it aborts, `prepare` rejects with its reason, stops its model calls and begins no write. */
   signal?: AbortSignal | undefined;
 }
@@ -28,10 +29,10 @@ export interface Retrieval {
   budget?: number | undefined;
 }
 
-function checkRetrieval(name: string, retrieval: Retrieval, ownOption: string): void {
+function checkRetrieval(name: string, retrieval: Retrieval, ...ownOptions: string[]): void {
   if (!isObject(retrieval as unknown))
-    throw invalidOption(name, retrieval, `an object with any of ${ownOption}, query, budget`);
-  checkOptionNames(retrieval, ["query", "budget", ownOption]);
+    throw invalidOption(name, retrieval, `an object with any of ${ownOptions.join(", ")}, query, budget`);
+  checkOptionNames(retrieval, ["query", "budget", ...ownOptions]);
   const { query, budget } = retrieval;
   if (query !== undefined && typeof query !== "string") throw invalidOption(`${name}.query`, query, "a string");
   if (budget !== undefined) checkTokens(`${name}.budget`, budget);
@@ -50,7 +51,8 @@ export function checkPrepareOptions(options: PrepareOptions<never>): void {
   if (sections !== undefined) checkSections(sections);
   if (memory !== undefined && typeof memory !== "boolean") checkRetrieval("memory", memory, "conversations");
   if (documents === undefined) return;
-  checkRetrieval("documents", documents, "collections");
+  checkRetrieval("documents", documents, "collections", "where");
+  checkWhere("documents.where", documents.where);
   if (!Array.isArray(documents.collections))
     throw invalidOption("documents.collections", documents.collections, "a list of names");
   for (const [i, name] of documents.collections.entries()) checkName(`documents.collections[${i}]`, name);
@@ -59,4 +61,11 @@ export function checkPrepareOptions(options: PrepareOptions<never>): void {
 /** An option that is undefined leaves its default in place. */
 export function withDefaults<T extends object>(defaults: T, options: T): T {
   return { ...defaults, ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) };
+}
+
+/** A session's `where` may keep tenants apart, so a call that only names a query or a collection does not lift it. */
+export function withSessionDefaults(defaults: PrepareOptions, options: PrepareOptions): PrepareOptions {
+  const merged = withDefaults(defaults, options);
+  const where = options.documents?.where ?? defaults.documents?.where;
+  return merged.documents && where ? { ...merged, documents: { ...merged.documents, where } } : merged;
 }

@@ -91,7 +91,7 @@ async function passagesOf(
   turn: Turn,
   source: "memory" | "documents",
   { query: given, budget: wanted }: { query?: string | undefined; budget?: number | undefined },
-  search: Pick<Search, "scopes" | "include">,
+  search: Pick<Search, "scopes" | "include" | "where">,
   isNews: (found: Found) => boolean = () => true,
 ): Promise<StoredPassage[]> {
   const { share, usual, most } = CAPS[source];
@@ -161,6 +161,7 @@ export async function retrieve(turn: Turn, { memory, documents }: PrepareOptions
   const read = documents
     ? await passagesOf(turn, "documents", documents, {
         scopes: [...new Set(documents.collections)].map(collectionScope),
+        where: documents.where,
       })
     : [];
   // Scores of different searches do not compare, so the two take turns.
