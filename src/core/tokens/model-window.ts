@@ -8,11 +8,14 @@ export interface ModelWindow {
   inputCap: number;
 }
 
-/** Windows that the catalogue lacks. */
+/** For models that the catalogue lacks, the smallest window in their line. The first match counts. */
 const MORE_WINDOWS: [RegExp, number][] = [
-  [/^gemini-(1\.5|2\.[05]|3(\.\d)?)-(pro|flash)(?!.*(image|tts|audio|live))/, 1_048_576],
-  // The smallest window of any model in these lines.
-  [/^claude-(opus|sonnet|haiku|fable|mythos)-\d/, 200_000],
+  [/^gemini-(1\.5|2\.[05]|[3-9](\.\d+)?)-(?!.*(image|tts|audio|live|embed))/, 1_048_576],
+  [/^claude-((opus|sonnet)-[5-9]|haiku-(5-[5-9]|[6-9])|fable|mythos)/, 1_000_000],
+  [/^claude-(opus|sonnet|haiku)-\d/, 200_000],
+  [/^gpt-[5-9].*(chat|instant)/, 128_000],
+  [/^gpt-[6-9]\b(?!.*(mini|nano|image|audio|realtime))/, 1_000_000],
+  [/^gpt-[5-9]\b(?!.*(image|audio|realtime))/, 400_000],
 ];
 
 /** OpenAI's reasoning models reserve 128,000 tokens of their window for output. */
@@ -28,16 +31,23 @@ export function vendorName(model: string): string {
   const name = model
     .toLowerCase()
     .replace(/^ft:([^:]+).*/, "$1")
-    .replace(/^.*\/|^([a-z]+\.)?anthropic\./, "");
-  return name.startsWith("claude") ? name.replaceAll(".", "-").replace(/-v\d+(:\d+)?$|@.*/, "") : name;
+    .replace(/^.*\/|^databricks-/, "")
+    .replace(/^([a-z-]+\.)?(anthropic|openai)\./, "")
+    .replace(/^gpt-35/, "gpt-3.5")
+    .replace(/^(gpt-.*)-\d:\d$/, "$1");
+  return name.startsWith("claude") ? name.replaceAll(".", "-").replace(/-v\d+(:\w+)*$|@.*/, "") : name;
 }
+
+/** Bedrock's names for other vendors' models, such as us.meta.llama3-3-70b-instruct-v1:0, are in the catalogue as they are. */
+const bedrockWindow = (name: string): number | undefined =>
+  /^[a-z-]+\.[a-z]/.test(name) ? calcPrice({}, name, { providerId: "aws" })?.model.context_window : undefined;
 
 export function modelWindow(model: string): ModelWindow | undefined {
   const remembered = known.get(model);
   if (remembered) return remembered;
   const name = vendorName(model);
   const lookUp = (table: [RegExp, number][]): number | undefined => table.find(([pattern]) => pattern.test(name))?.[1];
-  const window = calcPrice({}, name)?.model.context_window ?? lookUp(MORE_WINDOWS);
+  const window = calcPrice({}, name)?.model.context_window ?? bedrockWindow(name) ?? lookUp(MORE_WINDOWS);
   if (!window) return undefined;
   const reserve = lookUp(OUTPUT_RESERVES) ?? 0;
   const found = { window, inputCap: window > reserve ? window - reserve : window };
