@@ -1,4 +1,5 @@
 import type { Embedder } from "../../core/search/embedder.ts";
+import { inBatches } from "../models/batches.ts";
 import { checkModel, withRetries } from "./provider-call.ts";
 
 export interface EmbeddingModel {
@@ -10,17 +11,10 @@ export interface EmbeddingModel {
 /** An embedder for `openEngine` and `createRouter`, from an embedding model of any AI SDK provider. */
 export function aiSdkEmbedder(model: EmbeddingModel): Embedder {
   checkModel(model, "doEmbed", 'openai.embedding("text-embedding-3-small")');
-  return {
-    id: model.modelId,
-    async embed(texts) {
-      const batchSize = (await model.maxEmbeddingsPerCall) || texts.length;
-      const vectors: Float32Array[] = [];
-      for (let start = 0; start < texts.length; start += batchSize) {
-        const values = texts.slice(start, start + batchSize);
-        const { embeddings } = await withRetries(() => model.doEmbed({ values }));
-        for (const embedding of embeddings) vectors.push(Float32Array.from(embedding));
-      }
-      return vectors;
-    },
-  };
+  // A provider for compatible servers states OpenAI's limit, whatever the server's own is.
+  const embed = inBatches(async (values) => {
+    const { embeddings } = await withRetries(() => model.doEmbed({ values }));
+    return embeddings.map((embedding) => Float32Array.from(embedding));
+  });
+  return { id: model.modelId, embed: async (texts) => embed(texts, (await model.maxEmbeddingsPerCall) || undefined) };
 }

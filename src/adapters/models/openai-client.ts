@@ -9,8 +9,15 @@ export interface EndpointOptions {
   apiKey?: string | undefined;
 }
 
-export const isOpenAi = (client: OpenAI): boolean =>
-  /(^|\.)openai\.(azure\.)?com$/.test(new URL(client.baseURL).hostname);
+const hostOf = (url: string): string => new URL(url).hostname;
+
+export const isOpenAi = (client: OpenAI): boolean => /(^|\.)openai\.(azure\.)?com$/.test(hostOf(client.baseURL));
+
+/** The client adds the organisation, project and custom headers that the environment holds for OpenAI, so none of its own go out. */
+function fetchWithKeyAlone(key: string): typeof fetch {
+  const headers = { accept: "application/json", "content-type": "application/json", authorization: `Bearer ${key}` };
+  return (url, init) => fetch(url, { ...init, headers });
+}
 
 export function openAiClient({ model, baseURL, apiKey }: EndpointOptions): OpenAI {
   if (typeof model !== "string" || !model) throw invalidOption("model", model, "a model's name");
@@ -24,5 +31,7 @@ export function openAiClient({ model, baseURL, apiKey }: EndpointOptions): OpenA
       "INVALID_OPTIONS",
       "There is no API key. Set OPENAI_API_KEY, or give the URL of a compatible server.",
     );
-  return new OpenAI({ baseURL: url, apiKey: key || "none" });
+  const sentKey = key || "none";
+  const isElsewhere = baseURL !== undefined && !/(^|\.)openai\.com$/.test(hostOf(baseURL));
+  return new OpenAI({ baseURL: url, apiKey: sentKey, fetch: isElsewhere ? fetchWithKeyAlone(sentKey) : undefined });
 }

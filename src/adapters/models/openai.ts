@@ -1,13 +1,38 @@
+import { messageOf } from "../../base/errors.ts";
+import { dig } from "../../base/json/object.ts";
 import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
 import type { Embedder } from "../../core/search/embedder.ts";
 import { modelWindow } from "../../core/tokens/model-window.ts";
 import type { Llm, LlmCall, LlmReply } from "../../engine/llm/llm.ts";
-import { outputLimit } from "../../engine/llm/output-limit.ts";
+import { isReasoningModel, outputLimit } from "../../engine/llm/output-limit.ts";
+import { inBatches } from "./batches.ts";
 import { type EndpointOptions, isOpenAi, openAiClient } from "./openai-client.ts";
 
 export interface OpenAiLlmOptions extends EndpointOptions {
   /** The context window that the server has loaded. Default: the model's own at OpenAI, and 4,096 elsewhere. */
   contextWindow?: number | undefined;
+}
+
+/** What servers differ in. */
+interface Dialect {
+  /** Ollama knows only `max_tokens`, which reasoning models refuse, also under the name of an Azure deployment. */
+  limitField: "max_tokens" | "max_completion_tokens";
+  /** LM Studio refuses `json_object`. Holdall's prompts ask for JSON in words as well. */
+  hasJsonMode: boolean;
+}
+
+/** The dialect to try after an error, or nothing if the error is about something else. */
+function dialectAfter(error: unknown, tried: Dialect, first: Dialect, json: boolean): Dialect | undefined {
+  const status = dig(error, "status");
+  if (status !== 400 && status !== 422) return undefined;
+  const message = `${messageOf(error)} ${dig(error, "param")}`;
+  if (json && tried.hasJsonMode && /response.?format|json.?(object|mode)/i.test(message))
+    return { ...tried, hasJsonMode: false };
+  const isRefusedField =
+    message.includes(tried.limitField) && /support|unknown|unrecogni|unexpected|not (permitted|allowed)/i.test(message);
+  // An error such as "max_tokens is too large: the model supports at most…" is about the value.
+  if (!isRefusedField || /too large|at most/i.test(message) || tried.limitField !== first.limitField) return undefined;
+  return { ...tried, limitField: tried.limitField === "max_tokens" ? "max_completion_tokens" : "max_tokens" };
 }
 
 /** An `llm` for any server with OpenAI's Chat Completions API: OpenAI, Ollama, llama.cpp, vLLM. */
@@ -16,20 +41,39 @@ export function openAiLlm(options: OpenAiLlmOptions): Llm {
   const { model, contextWindow } = options;
   if (contextWindow !== undefined) checkTokens("contextWindow", contextWindow);
   const client = openAiClient(options);
+  const reasons = isReasoningModel(model);
+  let known: Dialect = { limitField: reasons ? "max_completion_tokens" : "max_tokens", hasJsonMode: true };
 
-  async function llm({ system, prompt, maxTokens, json, signal }: LlmCall): Promise<LlmReply> {
-    const messages = [
-      { role: "system" as const, content: system },
-      { role: "user" as const, content: prompt },
-    ];
-    // Ollama knows only the older field, which reasoning models refuse.
-    const most = outputLimit(model, maxTokens);
-    const limit = most > maxTokens ? { max_completion_tokens: most } : { max_tokens: most };
+  async function ask({ system, prompt, maxTokens, json, signal }: LlmCall, dialect: Dialect): Promise<LlmReply> {
+    const { limitField, hasJsonMode } = dialect;
     const { choices } = await client.chat.completions.create(
-      { model, messages, ...limit, ...(json && { response_format: { type: "json_object" } }) },
+      {
+        model,
+        messages: [
+          { role: "system", content: system },
+          { role: "user", content: prompt },
+        ],
+        [limitField]: outputLimit(model, maxTokens, reasons || limitField === "max_completion_tokens"),
+        ...(json && hasJsonMode && { response_format: { type: "json_object" } }),
+      },
       { signal },
     );
     return { text: choices[0]?.message.content ?? "", truncated: choices[0]?.finish_reason === "length" };
+  }
+
+  async function llm(call: LlmCall): Promise<LlmReply> {
+    const first = known;
+    for (let dialect = first; ; ) {
+      try {
+        const reply = await ask(call, dialect);
+        if (dialect !== first) known = dialect;
+        return reply;
+      } catch (error) {
+        const next = dialectAfter(error, dialect, first, call.json);
+        if (!next) throw error;
+        dialect = next;
+      }
+    }
   }
   return Object.assign(llm, {
     contextWindow: contextWindow ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined),
@@ -41,12 +85,10 @@ export function openAiEmbedder(options: EndpointOptions): Embedder {
   checkOptionNames(options, ["model", "baseURL", "apiKey"]);
   const { model } = options;
   const client = openAiClient(options);
-  return {
-    id: model,
-    async embed(input) {
-      // Not every server can answer in base64, the client's default.
-      const { data } = await client.embeddings.create({ model, input, encoding_format: "float" });
-      return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
-    },
-  };
+  const embed = inBatches(async (input) => {
+    // Not every server can answer in base64, the client's default.
+    const { data } = await client.embeddings.create({ model, input, encoding_format: "float" });
+    return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
+  });
+  return { id: model, embed: (texts) => embed(texts) };
 }
