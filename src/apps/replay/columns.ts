@@ -13,7 +13,7 @@ export function dollars(amount: number): string {
   return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 
-const COLUMNS: Record<string, (totals: Totals) => string> = {
+export const COLUMNS = {
   policy: ({ policy }) => POLICY_NAMES[policy],
   budget: ({ budget }) => grouped(budget),
   peak: ({ peakTokens }) => grouped(peakTokens),
@@ -24,7 +24,7 @@ const COLUMNS: Record<string, (totals: Totals) => string> = {
   cuts: ({ cuts }) => grouped(cuts),
   backed: ({ backedShare }) => (backedShare === null ? UNKNOWN : percent(backedShare)),
   served: ({ servedShare }) => (servedShare === null ? UNKNOWN : percent(servedShare)),
-};
+} satisfies Record<string, (totals: Totals) => string>;
 
 export const HEADINGS = Object.keys(COLUMNS);
 

@@ -29,3 +29,7 @@ export const isBackable = ({ needs, quotes }: Pick<Needs, "needs" | "quotes">): 
 
 export const lacksAnything = ({ missing, missingRecords, missingLines }: Lacks): boolean =>
   missing.length > 0 || missingRecords.length > 0 || missingLines > 0;
+
+/** The ids that were visible, but without their records. */
+export const bareIds = ({ missing, missingRecords }: Lacks): string[] =>
+  missingRecords.filter((id) => !missing.includes(id));

@@ -1,6 +1,7 @@
 import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { isEstimated, totalTokens } from "../../../core/outline/conversation.ts";
+import { adviseBudget } from "../../replay/advice.ts";
 import { cellsOf, HEADINGS } from "../../replay/columns.ts";
 import { compare } from "../../replay/compare.ts";
 import { Inspector } from "../../replay/inspector/inspector.ts";
@@ -75,8 +76,9 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
     table([[heading]]),
     table([HEADINGS, ...results.map(cellsOf)], 1),
     footnotes(conversations, results, merged).join("\n"),
+    adviseBudget(results)?.text,
   ];
-  printResult(flags, { results, conversations, merged, skipped }, sections.join("\n\n"));
+  printResult(flags, { results, conversations, merged, skipped }, sections.filter(Boolean).join("\n\n"));
 
   if (!inspector || !writePage) return;
   await writePage(inspector.html(results));

@@ -1,13 +1,16 @@
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../../../test/chromium.ts";
-import { holdall, scratchFolder } from "../../../../test/cli.ts";
+import { holdallAsync } from "../../../../test/cli.ts";
 import { DIALECTS } from "../../../../test/dialects.ts";
 import { has } from "../../../../test/needs.ts";
 import { namedAgain } from "../../../../test/orders.ts";
 import { pack } from "../../../core/index.ts";
+import { cellsOf } from "../columns.ts";
+import { compare } from "../compare.ts";
 import { readRecording } from "../recording.ts";
 
 const { user, step, request: requestOf } = DIALECTS["openai-chat"];
@@ -22,38 +25,99 @@ const run = (steps, words) =>
     ...step({ calls: [{ id: "last", name: "retry", args: { build: "BLD-7731" }, result: "ok" }] }),
   ]);
 
-describe.runIf(has("browser"))("in Chromium", () => {
-  let browser;
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
+function withLongerId() {
+  const request = run(40, 300);
+  request.messages.at(-3).content += " BLD-77310 bld-7731";
+  request.messages.push(...read(41, "ok"));
+  return request;
+}
 
-  /** Opens the page with no network. Any fault, dialog or request fails the test. */
-  async function inspect(files, budgets) {
-    const folder = scratchFolder();
-    for (const [name, request] of Object.entries(files)) writeFileSync(join(folder, name), JSON.stringify(request));
-    const file = join(folder, "replay.html");
-    const { stdout } = holdall(["replay", folder, "--budget", budgets, "--html", file]);
-    const page = await browser.newPage({ offline: true });
-    const faults = [];
+/** Under a sliding window, call 41 lacks a record and call 42 two lines. */
+function withTwoLosses() {
+  const request = run(40, 300);
+  const code = "  const total = count + limit;\n  return Math.round(total);";
+  request.messages[5].content = JSON.stringify({ build: "BLD-7731", state: "failed", code });
+  request.messages.at(-3).content += " BLD-7731";
+  request.messages.push(...step({ calls: [{ id: "edit", name: "edit", args: { old: code }, result: "ok" }] }));
+  return request;
+}
+
+const MARKUP = `</script><!-- <script>alert(1)</script><img src=x onerror=alert(2)> $& \u2028\ud800`;
+const MARKUP_NAME = "b<img src=x>&#.json";
+const markupSteps = Array.from({ length: 20 }, (_, n) => read(n, MARKUP + dump(n, 300), MARKUP));
+const ESCAPED_TWICE = JSON.stringify({
+  body: JSON.stringify({ note: 'She said "Très bien"\nin C:\\new\\Orders' }).replace("è", "\\u00e8"),
+});
+const shortRun = (result) => requestOf("Be careful.", [...user("Go."), ...read(0, result)]);
+
+const FOLDER = {
+  "run.json": run(40, 300),
+  "stub.json": shortRun(dump(0, 6000)),
+  "returns.json": namedAgain("openai-chat", 4),
+  "longer-id.json": withLongerId(),
+  "two-losses.json": withTwoLosses(),
+  "escaped.json": shortRun(ESCAPED_TWICE),
+  "far.json": shortRun(`${"plain words ".repeat(4300)}needle`),
+  "short.json": run(2, 10),
+  [MARKUP_NAME]: { ...requestOf(MARKUP, [...user(MARKUP), ...markupSteps.flat()]), model: MARKUP },
+};
+
+describe.runIf(has("browser"))("in Chromium", () => {
+  const scratch = mkdtempSync(join(tmpdir(), "holdall-"));
+  const faults = [];
+  let browser;
+  let page;
+  let folder;
+
+  async function replay(name, files, budgets) {
+    for (const [file, request] of Object.entries(files)) writeFileSync(join(scratch, file), JSON.stringify(request));
+    const paths = Object.keys(files).map((file) => join(scratch, file));
+    const { stdout } = await holdallAsync(["replay", ...paths, "--budget", budgets, "--html", join(scratch, name)]);
+    return { stdout, url: pathToFileURL(join(scratch, name)).href };
+  }
+
+  // All tests share one tab, which has no network. Any fault, dialog or request fails the test.
+  beforeAll(async () => {
+    [browser, folder] = await Promise.all([launchChromium(), replay("folder.html", FOLDER, "2500,4k")]);
+    page = await browser.newPage({ offline: true });
     page.on("pageerror", (error) => faults.push(error));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
     page.on("dialog", (dialog) => faults.push(dialog.message()));
     page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(pathToFileURL(file).href);
-    const pick = async (call) => {
-      await page.fill("#call-number", String(call));
-      await page.keyboard.press("Enter");
-    };
-    return { page, stdout, pick, text: (selector) => page.locator(selector).innerText() };
+  });
+  afterEach(() => expect(faults.splice(0)).toEqual([]));
+  afterAll(async () => {
+    await browser.close();
+    rmSync(scratch, { recursive: true });
+  });
+
+  /** Only the address changes, so the page is not loaded again. */
+  async function open(name, fields = {}) {
+    const hash = new URLSearchParams({ conversation: join(scratch, name), budget: 4000, ...fields });
+    await page.goto(`${folder.url}#${hash}`);
   }
 
-  async function openAll(page) {
+  async function pick(call) {
+    await page.fill("#call-number", String(call));
+    await page.keyboard.press("Enter");
+  }
+
+  const text = (selector) => page.locator(selector).innerText();
+  const texts = (selector) => page.locator(selector).allTextContents();
+  const isFocused = (selector) => page.evaluate((it) => document.activeElement.matches(it), selector);
+  const cellsIn = (selector) =>
+    page.locator(`${selector} tr`).evaluateAll((rows) => rows.map((row) => [...row.cells].map((it) => it.textContent)));
+
+  async function tabTo(selector, key = "Tab") {
+    let presses = 0;
+    for (; !(await isFocused(selector)); presses++) {
+      expect(presses).toBeLessThan(40);
+      await page.keyboard.press(key);
+    }
+    return presses;
+  }
+
+  async function openAll() {
     const closed = page.locator("#entries details:not([open]) > summary");
     while ((await closed.count()) > 0) {
       await closed.evaluateAll((summaries) => summaries.map((summary) => summary.click()));
@@ -62,7 +126,7 @@ describe.runIf(has("browser"))("in Chromium", () => {
   }
 
   /** The share of a chart that is painted in a colour of the theme. */
-  const painted = (page, id, name) =>
+  const painted = (id, name) =>
     page.evaluate(
       ([id, name]) => {
         const canvas = document.getElementById(id);
@@ -76,11 +140,48 @@ describe.runIf(has("browser"))("in Chromium", () => {
       [id, name],
     );
 
+  /** The tooltip at each call in turn. */
+  const tooltips = (id) =>
+    page.locator(id).evaluate((canvas) => {
+      const { left, top, width } = canvas.getBoundingClientRect();
+      const seen = new Map();
+      for (let x = 0; x < width; x += 4) {
+        canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: left + x, clientY: top + 100 }));
+        const lines = [...canvas.nextSibling.children].map((line) => line.textContent);
+        seen.set(lines[0], lines);
+      }
+      return [...seen.values()];
+    });
+
+  test("it opens at the budget that it advises, with the terminal's reason and figures", async () => {
+    await page.goto(folder.url);
+    const advice = folder.stdout.trim().split("\n").at(-1);
+    expect(advice).toMatch(/^Choose a budget of [\d,]+\. There Holdall backs/);
+    expect(await text("#advice")).toContain(advice);
+    expect(advice).toContain(`of ${await page.inputValue("#budget")}.`);
+    const printed = folder.stdout.split("\n").slice(2, 11);
+    expect(await cellsIn("#overall-totals")).toEqual(printed.map((line) => line.split(/ {2,}/)));
+  });
+
+  test("an entry is two keys away, and Tab passes each list in one press", async () => {
+    await open("run.json", { call: 41 });
+    await page.reload();
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    expect(await isFocused("#entries > :first-child > summary")).toBe(true);
+    await page.keyboard.press("ArrowDown");
+    expect(await isFocused("#entries > :nth-child(2) > summary")).toBe(true);
+    await page.keyboard.press("End");
+    expect(await isFocused("#entries > :last-child > summary")).toBe(true);
+    expect(await tabTo("#search")).toBe(1);
+    expect(await tabTo("#policy", "Shift+Tab")).toBeLessThan(14);
+  });
+
   test("a call shows each fate, the digest and why it is a cut, as pack has them", async () => {
-    const request = run(40, 300);
-    const { page, stdout, pick, text } = await inspect({ "run.json": request }, "4k,6k");
-    const cells = (lines) => lines.map((line) => line.trim().split(/\t| {2,}/));
-    expect(cells((await text("#totals")).split("\n"))).toEqual(cells(stdout.split("\n").slice(2, 11)));
+    const request = FOLDER["run.json"];
+    await open("run.json");
+    const totals = compare(readRecording(request, { format: "openai-chat" }), 4000).map((result) => result.totals);
+    expect((await cellsIn("#totals")).slice(5)).toEqual(totals.map(cellsOf));
 
     const call = Number(await page.inputValue("#call-number"));
     const packed = pack(
@@ -94,7 +195,7 @@ describe.runIf(has("browser"))("in Chromium", () => {
         "s",
       ),
     );
-    await openAll(page);
+    await openAll();
     const rows = await page.locator("#entries summary").allTextContents();
     const fates = rows.flatMap((row) => /^(\D+)\d+ · /.exec(row)?.[1] ?? []);
     expect(fates).toEqual(packed.report.entries.map(({ fate }) => fate));
@@ -109,19 +210,17 @@ describe.runIf(has("browser"))("in Chromium", () => {
 
   test("a shortened entry shows the original behind its stub", async () => {
     const original = dump(0, 6000);
-    const { page, pick } = await inspect(
-      { "run.json": requestOf("Be careful.", [...user("Go."), ...read(0, original)]) },
-      "4k",
-    );
+    await open("stub.json");
     await pick(2);
-    await openAll(page);
+    await openAll();
     const blocks = await page.locator("#entries pre").allTextContents();
     expect(blocks[blocks.findIndex((block) => block.includes("left out, ref e2-")) + 1]).toBe(original);
   });
 
   test("a call shows what came back, and a search finds it there", async () => {
-    const [format, request] = ["openai-chat", namedAgain("openai-chat", 4)];
-    const { page, pick, text } = await inspect({ "run.json": request }, "2500");
+    const format = "openai-chat";
+    const request = FOLDER["returns.json"];
+    await open("returns.json", { budget: 2500 });
     const newest = readRecording(request, { format }).calls.map(
       ({ length }) =>
         pack({ ...request, messages: request.messages.slice(0, length) }, { format, budget: 2500 }).request.messages.at(
@@ -138,17 +237,8 @@ describe.runIf(has("browser"))("in Chromium", () => {
   });
 
   test("by keyboard alone: step through cuts, find an unserved action, and see when its value left", async () => {
-    const { page, text } = await inspect({ "run.json": run(40, 300) }, "4k");
-    async function tabTo(selector, key = "Tab") {
-      for (
-        let presses = 0;
-        !(await page.locator(selector).evaluate((it) => it === document.activeElement));
-        presses++
-      ) {
-        expect(presses).toBeLessThan(40);
-        await page.keyboard.press(key);
-      }
-    }
+    await open("run.json");
+    await page.focus("#budget");
     await tabTo("#policy");
     await page.keyboard.press("ArrowUp");
     await tabTo("#call-slider");
@@ -157,7 +247,7 @@ describe.runIf(has("browser"))("in Chromium", () => {
     await tabTo("#next-cut");
     await page.keyboard.press("Enter");
     const firstCut = Number(await page.inputValue("#call-number"));
-    await tabTo("#next-unbacked");
+    await tabTo("#next-loss");
     await page.keyboard.press("Space");
     expect(await text("#call-summary")).toContain("not visible: BLD-7731");
     await tabTo("#call-summary button");
@@ -169,49 +259,149 @@ describe.runIf(has("browser"))("in Chromium", () => {
     expect(await text("#search-summary")).toMatch(
       /From call \d+ to call 41 it is only in the digest\. It is still there/,
     );
-    await tabTo("#entries > details:nth-child(2) > summary");
+    await tabTo("#entries summary");
+    await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await page.locator("#entries > details:nth-child(2) pre").waitFor();
   });
 
   test("search and served agree that a longer id does not show a value, and the jump to it wraps round", async () => {
-    const request = run(40, 300);
-    request.messages.at(-3).content += " BLD-77310 bld-7731";
-    request.messages.push(...read(41, "ok"));
-    const { page, pick, text } = await inspect({ "run.json": request }, "4k");
-    await page.selectOption("#policy", "sliding window");
+    await open("longer-id.json", { policy: "sliding-window" });
     await pick(43);
-    await page.click("#next-unbacked");
+    await page.click("#next-loss");
     await page.click("#call-summary button");
     expect(await text("#search-results")).toContain("At call 41 it is not visible");
+    await page.fill("#search", "BLD-7731");
+    expect(await text("#search-results")).toContain("At call 41 it is visible");
+    expect(await texts("#search-results mark")).toEqual(["BLD-7731", "BLD-7731", "bld-7731"]);
   });
 
   test("a call says which record and how many quoted lines it lacked, and the jump stops at each", async () => {
-    const request = run(40, 300);
-    const code = "  const total = count + limit;\n  return Math.round(total);";
-    request.messages[5].content = JSON.stringify({ build: "BLD-7731", state: "failed", code });
-    request.messages.at(-3).content += " BLD-7731";
-    request.messages.push(...step({ calls: [{ id: "edit", name: "edit", args: { old: code }, result: "ok" }] }));
-    const { page, pick, text } = await inspect({ "run.json": request }, "4k");
-    await page.selectOption("#policy", "sliding window");
+    await open("two-losses.json", { policy: "sliding-window" });
     await pick(1);
-    await page.click("#next-unbacked");
+    await page.click("#next-loss");
     expect(await text("#call-summary")).toMatch(/^Call 41:.*lacked the record of BLD-7731$/s);
-    await page.click("#next-unbacked");
+    await page.click("#next-loss");
     expect(await text("#call-summary")).toMatch(/^Call 42:.*lacked 2 quoted lines of 2/s);
+    await page.click("#previous-loss");
+    expect([await page.inputValue("#call-number"), await text("#loss-count")]).toEqual(["41", "loss 1 of 2"]);
+    await page.click("#next-loss");
     await page.selectOption("#policy", "send everything");
     expect(await text("#call-summary")).toMatch(/was backed.*2 quoted lines/);
   });
 
+  test("the chart marks each loss, and every line of a tooltip says something", async () => {
+    await open("two-losses.json", { policy: "send-everything" });
+    const legendAlone = await painted("tokens-chart", "loss");
+    await open("two-losses.json", { policy: "sliding-window" });
+    expect(await painted("tokens-chart", "loss")).toBeGreaterThan(1.5 * legendAlone);
+    const calls = await tooltips("#tokens-chart");
+    expect(calls).toHaveLength(43);
+    expect(calls.flatMap((lines, n) => (lines.at(-1).startsWith("Loss") ? [[n + 1, lines.at(-1)]] : []))).toEqual([
+      [41, "Loss: the next action lacked the record of BLD-7731"],
+      [42, "Loss: the next action lacked Math.round; 2 quoted lines"],
+    ]);
+    expect(calls[30][2]).toMatch(/^Cut: it would have had 4,\d{3} tokens$/);
+    const lines = [...calls, ...(await tooltips("#cost-chart"))].flat();
+    expect(lines.filter((line) => !/\w$/.test(line) || /undefined|NaN/.test(line))).toEqual([]);
+  });
+
+  test("the conversations are listed with the most losses first, and a click opens one at its first loss", async () => {
+    await page.goto(`${folder.url}#budget=4000&policy=sliding-window`);
+    const worst = (await cellsIn("#conversations")).slice(1);
+    expect(await text("#name")).toBe(worst[0][0]);
+    await page.getByRole("button", { name: "Show all 9" }).click();
+    const rows = (await cellsIn("#conversations")).slice(1).map(([name, , losses]) => [name, Number(losses)]);
+    expect([worst.length, rows.length]).toEqual([8, 9]);
+    expect(rows).toEqual(rows.toSorted((a, b) => b[1] - a[1]));
+    expect(Object.fromEntries(rows)).toMatchObject({ "two-losses.json": 2, "run.json": 1, "short.json": 0 });
+    await page.getByRole("button", { name: "run.json" }).click();
+    expect(await text("#call-summary")).toMatch(/^Call 41:.*not visible: BLD-7731/s);
+    expect(await isFocused("#conversations [aria-current=true] button")).toBe(true);
+  });
+
+  test("the address keeps the view through a reload, and Back undoes one step at a time", async () => {
+    const view = () =>
+      page.locator("header select, #call-number, #search").evaluateAll((all) => all.map((it) => it.value).join(" | "));
+    await open("run.json", { call: 3 });
+    const views = [await view()];
+    for (const change of [
+      () => page.selectOption("#conversation", MARKUP_NAME),
+      () => page.selectOption("#budget", "2,500"),
+      () => page.selectOption("#policy", "sliding window"),
+      () => pick(7),
+      () => page.locator("#search").pressSequentially("> $&"),
+    ]) {
+      await change();
+      views.push(await view());
+    }
+    const panels = await texts("#call-summary, #search-results");
+    await page.reload();
+    expect(await view()).toBe(`${MARKUP_NAME} | 2,500 | sliding window | 7 | > $&`);
+    expect(await texts("#call-summary, #search-results")).toEqual(panels);
+    for (const earlier of views.toReversed().slice(1)) {
+      await page.goBack();
+      expect(await view()).toBe(earlier);
+    }
+    await page.goForward();
+    expect(await view()).toBe(views[1]);
+
+    await open("run.json", { budget: 9, call: 999, policy: "<b>" });
+    expect(await text("#not-found")).toBe('This page has no budget "9" and no policy "<b>", so it shows another.');
+    expect(await page.inputValue("#call-number")).toBe("42");
+  });
+
+  test("a search ignores case, word ends and JSON's escapes, marks its matches, and leaves entries open", async () => {
+    await open("escaped.json");
+    await page.click("#entries > :last-child > summary");
+    await page.fill("#search", "note");
+    await page.click("#search-results summary");
+    for (const [search, marked] of [
+      ["RDER", "rder"],
+      ['said "TRÈS bien" in', String.raw`said \\\"Tr\\u00e8s bien\\\"\\nin`],
+      [String.raw`c:\new\orders`, String.raw`C:\\\\new\\\\Orders`],
+      [String.raw`\"note\":`, String.raw`\"note\":`],
+    ]) {
+      await page.fill("#search", search);
+      expect(await texts("details[open] pre mark")).toEqual([marked, marked]);
+    }
+    await page.fill("#search", "said bien");
+    expect([await text("#search-summary"), await texts("mark")]).toEqual([expect.stringMatching(/^No entry/), []]);
+    expect(await texts("#entries details[open] pre")).toEqual([ESCAPED_TWICE]);
+
+    await open("far.json", { search: "needle", policy: "send-everything" });
+    await page.click("#search-results summary");
+    await page.locator("#search-results pre mark").waitFor();
+  });
+
+  test("at 375 pixels nothing is wider than the screen, and every figure shows", async () => {
+    await page.setViewportSize({ width: 375, height: 667 });
+    onTestFinished(() => page.setViewportSize({ width: 1280, height: 720 }));
+    await open("two-losses.json", { policy: "sliding-window", call: 41, search: "bld" });
+    await page.click("#search-results summary");
+    await page.hover("#tokens-chart");
+    const tooWide = () =>
+      page
+        .locator("body, section, select, input, button, td, pre, canvas, .tooltip")
+        .evaluateAll((all) =>
+          all
+            .filter((it) => it.getBoundingClientRect().right > 375 || it.scrollWidth > 375)
+            .map((it) => it.outerHTML.slice(0, 80)),
+        );
+    await expect.poll(tooWide).toEqual([]);
+    expect(await page.locator("#totals td:visible").count()).toBe(4 * 9);
+    await page.locator("#search").scrollIntoViewIfNeeded();
+    expect((await page.locator("#picker").boundingBox()).y).toBeLessThan(0);
+  });
+
   test("the charts are drawn in light and in dark, and a click picks a call", async () => {
-    const { page } = await inspect({ "run.json": run(40, 300) }, "4k");
+    await open("run.json");
     const backgrounds = new Set();
     for (const colorScheme of ["dark", "light"]) {
       await page.emulateMedia({ colorScheme });
-      await expect.poll(() => painted(page, "tokens-chart", "blue")).toBeGreaterThan(0.1);
-      for (const colour of ["pink", "green"])
-        expect(await painted(page, "tokens-chart", colour)).toBeGreaterThan(0.005);
-      for (const colour of ["accent", "grey"]) expect(await painted(page, "cost-chart", colour)).toBeGreaterThan(0);
+      await expect.poll(() => painted("tokens-chart", "blue")).toBeGreaterThan(0.1);
+      for (const colour of ["pink", "green"]) expect(await painted("tokens-chart", colour)).toBeGreaterThan(0.005);
+      for (const colour of ["accent", "grey"]) expect(await painted("cost-chart", colour)).toBeGreaterThan(0);
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
     }
     expect(backgrounds.size).toBe(2);
@@ -220,29 +410,26 @@ describe.runIf(has("browser"))("in Chromium", () => {
   });
 
   test("markup in a conversation, a tool, a model or a file's name stays text", async () => {
-    const markup = `</script><!-- <script>alert(1)</script><img src=x onerror=alert(2)> $& \u2028\ud800`;
-    const entries = [...user(markup), ...Array.from({ length: 20 }, (_, n) => read(n, markup + dump(n, 300), markup))];
-    const request = { ...requestOf(markup, entries.flat()), model: markup };
-    const { page, text } = await inspect({ "a.json": run(2, 10), "b<img src=x>.json": request }, "3k");
-    await page.selectOption("#conversation", { index: 1 });
+    await open(MARKUP_NAME, { budget: 2500 });
     await page.fill("#search", "<img src=x onerror=alert(2)> $&");
-    await openAll(page);
+    await openAll();
     expect(await text("#search-summary")).toContain("Visible from call 1.");
     expect(
       await page.locator("#entries pre").evaluateAll((blocks) => blocks.map((it) => JSON.stringify(it.textContent))),
-    ).toContain(JSON.stringify(markup));
-    expect(await text("#conversation")).toContain("b<img src=x>.json");
+    ).toContain(JSON.stringify(MARKUP));
+    expect(await text("#conversation")).toContain(MARKUP_NAME);
     expect(await text("#cost-title")).toContain("no price is known");
     expect(await page.locator("img, script:not([type])").count()).toBe(1);
   });
 
   test("at 20,000 entries the page stays small, and any entry can be reached", async () => {
-    const { page, pick, text } = await inspect({ "run.json": run(10_000, 40) }, "128k");
+    const { url } = await replay("long.html", { "long.json": run(10_000, 2) }, "128k");
+    await page.goto(url);
     await pick(9999);
     await page.fill("#search", "plain");
     expect(await text("#search-results")).toContain("9,998 entries hold it");
     await page.uncheck("#zoom");
-    expect(await painted(page, "tokens-chart", "blue")).toBeGreaterThan(0.1);
+    expect(await painted("tokens-chart", "blue")).toBeGreaterThan(0.1);
     expect(await page.locator("body *").count()).toBeLessThan(1500);
     const entries = page.locator("#entries");
     for (const label of [/^dropped\d\d,\d+ entries/, /^entries 5002 to 6001/, /^entries 5502 to 5601/, /^dropped5555 /])

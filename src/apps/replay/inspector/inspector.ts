@@ -5,7 +5,7 @@ import { isEstimated, refAt } from "../../../core/outline/conversation.ts";
 import type { Result } from "../compare.ts";
 import { about, type Recording } from "../recording.ts";
 import type { Totals } from "../totals.ts";
-import type { PageConversation, PageIndex, PagePiece } from "./page-data.ts";
+import type { PageConversation, PageIndex, PageListing, PagePiece } from "./page-data.ts";
 
 /** A browser parses the whole page before it shows any of it. */
 const MOST_CHARACTERS = 256_000_000;
@@ -43,7 +43,7 @@ function pageConversation(recording: Recording, results: Result[]): PageConversa
 
 /** Gathers replays into one page that needs nothing but a browser. */
 export class Inspector {
-  readonly #names: string[] = [];
+  readonly #listings: PageListing[] = [];
   readonly #data: string[] = [];
   #characters = 0;
 
@@ -51,10 +51,10 @@ export class Inspector {
     const data = pageConversation(recording, results);
     const text = data.entries.flatMap(({ pieces }) => pieces).reduce((sum, piece) => sum + piece.text.length, 0);
     this.#requireRoom(text);
-    const element = dataElement(`conversation-${this.#names.length}`, data);
+    const element = dataElement(`conversation-${this.#listings.length}`, data);
     this.#requireRoom(element.length);
     this.#characters += element.length;
-    this.#names.push(name);
+    this.#listings.push({ name, calls: recording.calls.length, totals: results.map(({ totals }) => totals) });
     this.#data.push(element);
   }
 
@@ -73,7 +73,7 @@ export class Inspector {
     return [
       `${head}<meta http-equiv="Content-Security-Policy" content="${security}">\n<style>${style}</style>\n</head>`,
       body.slice(0, body.indexOf("</body>")),
-      dataElement("index", { names: this.#names, totals }),
+      dataElement("index", { conversations: this.#listings, totals }),
       ...this.#data,
       `<script>${script}</script>\n</body>\n</html>\n`,
     ];

@@ -26,7 +26,15 @@ export interface PageConversation {
   results: Result[];
 }
 
+/** What the page knows of a conversation before it reads the whole of it. */
+export interface PageListing {
+  name: string;
+  calls: number;
+  totals: Totals[];
+}
+
 export interface PageIndex {
-  names: string[];
+  conversations: PageListing[];
+  /** Of all conversations together. */
   totals: Totals[];
 }

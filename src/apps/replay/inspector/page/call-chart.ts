@@ -9,11 +9,10 @@ import {
   LineElement,
   type Plugin,
   PointElement,
-  Tooltip,
 } from "chart.js";
-import { grouped } from "../../../../base/text/grouped.ts";
+import { element, paragraph } from "./dom.ts";
 
-Chart.register(Filler, Legend, LinearScale, LineController, LineElement, PointElement, Tooltip);
+Chart.register(Filler, Legend, LinearScale, LineController, LineElement, PointElement);
 
 /** `x` is the call's number, from 1. */
 export type Series = ChartDataset<"line", { x: number; y: number }[]>;
@@ -26,16 +25,36 @@ export interface Drawing {
   range: [number, number];
   stacked: boolean;
   format(value: number): string;
+  /** The lines of the tooltip for a call, counted from 0. */
+  describe(call: number): string[];
 }
 
 export class CallChart {
   readonly #canvas: HTMLCanvasElement;
   readonly #pick: (call: number) => void;
+  /** Unlike one drawn on the canvas, this tooltip wraps its lines and is never clipped. */
+  readonly #tooltip = element("div", { className: "tooltip" });
   #chart: Chart | undefined;
   #picked = 0;
 
   constructor(canvas: HTMLCanvasElement, pick: (call: number) => void) {
-    [this.#canvas, this.#pick] = [canvas, pick];
+    this.#canvas = canvas;
+    this.#pick = pick;
+    canvas.after(this.#tooltip);
+    canvas.addEventListener("pointerleave", () => this.#tooltip.replaceChildren());
+  }
+
+  #callAt(x: number): number {
+    const axis = this.#chart?.scales.x;
+    if (!axis) return 0;
+    const number = Math.round(axis.getValueForPixel(x) ?? 1);
+    return Math.max(axis.min, Math.min(number, axis.max)) - 1;
+  }
+
+  #showTooltip(x: number, lines: readonly string[]): void {
+    this.#tooltip.replaceChildren(...lines.map((line) => paragraph(line)));
+    // It stands on the other side from the pointer, so that it hides nothing near it.
+    this.#tooltip.classList.toggle("left", x > this.#canvas.clientWidth / 2);
   }
 
   readonly #marker: Plugin = {
@@ -52,9 +71,12 @@ export class CallChart {
     this.#chart?.draw();
   }
 
-  draw({ series, range: [min, max], stacked, format }: Drawing): void {
+  draw({ series, range: [min, max], stacked, format, describe }: Drawing): void {
     this.#chart?.destroy();
-    const [color, grid] = [colour("quiet"), { color: colour("line") }];
+    this.#canvas.onpointermove = ({ offsetX }) => this.#showTooltip(offsetX, describe(this.#callAt(offsetX)));
+    this.#canvas.onclick = ({ offsetX }) => this.#pick(this.#callAt(offsetX));
+    const color = colour("quiet");
+    const grid = { color: colour("line") };
     this.#chart = new Chart(this.#canvas, {
       type: "line",
       data: { datasets: series },
@@ -63,8 +85,8 @@ export class CallChart {
         animation: false,
         maintainAspectRatio: false,
         parsing: false,
-        elements: { point: { radius: 0, hoverRadius: 0 } },
-        interaction: { mode: "nearest", axis: "x", intersect: false },
+        events: [],
+        elements: { point: { radius: 0 } },
         scales: {
           x: {
             type: "linear",
@@ -76,16 +98,7 @@ export class CallChart {
           },
           y: { stacked, min: 0, grid, ticks: { color, maxTicksLimit: 7, callback: (value) => format(Number(value)) } },
         },
-        plugins: {
-          legend: { labels: { color: colour("text"), usePointStyle: true }, onClick: () => {} },
-          tooltip: {
-            callbacks: {
-              title: ([item]) => `call ${grouped(Math.round(item?.parsed.x ?? 0))}`,
-              label: ({ dataset, parsed }) => `${dataset.label}: ${format(parsed.y ?? 0)}`,
-            },
-          },
-        },
-        onClick: ({ x }, _, { scales }) => this.#pick(Math.round(scales.x?.getValueForPixel(x ?? 0) ?? 1) - 1),
+        plugins: { legend: { labels: { color: colour("text"), usePointStyle: true } } },
       },
     });
   }

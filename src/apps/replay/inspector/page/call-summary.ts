@@ -1,9 +1,10 @@
 // The picked call in words: its size, where it first differs from the call before, and what its action lacked.
 import { counted, grouped } from "../../../../base/text/grouped.ts";
 import { dollars, percent } from "../../columns.ts";
-import { lacksAnything } from "../../needs.ts";
+import { bareIds, lacksAnything } from "../../needs.ts";
 import type { ReplayedCall } from "../../run.ts";
 import { button, element, paragraph } from "./dom.ts";
+import { exactly } from "./query.ts";
 import { digestAt, fateOf, lengthAt, staysAt, type View } from "./view.ts";
 
 const MOST_VALUES = 20;
@@ -39,12 +40,12 @@ function difference(view: View, { cut }: ReplayedCall): HTMLElement {
   );
 }
 
-/** Each value is a button that searches for it. */
+/** Each value is a button that searches for exactly it. */
 function valueList(view: View, values: readonly string[]): (HTMLElement | string)[] {
   return [
     ...values
       .slice(0, MOST_VALUES)
-      .flatMap((value) => [" ", button(element("code", {}, value), () => view.search(value))]),
+      .flatMap((value) => [" ", button(element("code", {}, value), () => view.search(exactly(value)))]),
     values.length > MOST_VALUES ? ` and ${grouped(values.length - MOST_VALUES)} more` : "",
   ];
 }
@@ -56,17 +57,16 @@ function nextAction(view: View, call: ReplayedCall): HTMLElement[] {
   if (!lacksAnything(call))
     return [paragraph("The next action was backed. It used:", ...valueList(view, needs), lines(quotedLines))];
 
-  const { missing, missingRecords, missingLines } = call;
+  const { missing, missingLines } = call;
   const alarm = (text: string): HTMLElement => element("strong", { className: "alarm" }, text);
-  // An id that is not visible at all is named once.
-  const bareIds = missingRecords.filter((id) => !missing.includes(id));
+  const ids = bareIds(call);
   return [
     missing.length > 0 &&
       paragraph(alarm("The next action used values that were not visible:"), ...valueList(view, missing)),
-    bareIds.length > 0 &&
+    ids.length > 0 &&
       paragraph(
-        alarm(`The next action lacked the ${bareIds.length > 1 ? "records" : "record"} of`),
-        ...valueList(view, bareIds),
+        alarm(`The next action lacked the ${ids.length > 1 ? "records" : "record"} of`),
+        ...valueList(view, ids),
       ),
     missingLines > 0 &&
       paragraph(alarm(`The next action lacked${lines(missingLines)}`), ` of ${grouped(quotedLines)}.`),

@@ -24,37 +24,31 @@ export function byId<Kind extends HTMLElement = HTMLElement>(id: string): Kind {
   return document.getElementById(id) as Kind;
 }
 
-export function setOptions(select: HTMLSelectElement, labels: readonly string[], selected: number): void {
+export function setOptions(select: HTMLSelectElement, labels: readonly string[]): void {
   select.replaceChildren();
   for (const label of labels) select.add(new Option(label));
-  select.selectedIndex = selected;
 }
 
-/** A row whose content is built when it is first opened. */
-export function row(summary: Child[], content: () => Child[], open = false): HTMLDetailsElement {
-  const details = element("details", { className: "row" }, element("summary", {}, ...summary));
-  const fill = (): void => {
-    if (details.open && details.childElementCount === 1) details.append(element("div", {}, ...content()));
+export const quiet = (text: string): HTMLElement => element("span", { className: "quiet" }, text);
+
+export const caption = (text: string): HTMLElement => element("p", { className: "quiet" }, text);
+
+export interface TableRow {
+  cells: Child[];
+  isCurrent?: boolean;
+  className?: string;
+}
+
+/** The first cell names its row. On a narrow screen, the style sheet sets each other cell under its own heading. */
+export function table(headings: readonly string[], rows: readonly TableRow[]): HTMLElement {
+  const cellOf = (content: Child, column: number): HTMLElement => {
+    const cell = element(column === 0 ? "th" : "td", {}, content);
+    cell.dataset.heading = headings[column];
+    return cell;
   };
-  details.addEventListener("toggle", fill);
-  details.open = open;
-  fill();
-  return details;
-}
-
-/** A longer text takes a browser seconds to lay out. */
-const TEXT_PAGE = 50_000;
-
-export function textBlock(text: string): HTMLElement {
-  // A block that scrolls must be reachable by keyboard.
-  const block = element("pre", { tabIndex: 0 }, text.slice(0, TEXT_PAGE));
-  if (text.length <= TEXT_PAGE) return block;
-  const more = button("Show more of this text", () => {
-    const shown = block.textContent.length;
-    block.append(text.slice(shown, shown + 10 * TEXT_PAGE));
-    if (block.textContent.length < text.length) return;
-    more.remove();
-    block.focus();
-  });
-  return element("div", {}, block, more);
+  const body = element("tbody", {});
+  for (const { cells, isCurrent = false, className = "" } of rows)
+    body.append(element("tr", { className, ariaCurrent: String(isCurrent) }, ...cells.map(cellOf)));
+  const head = element("tr", {}, ...headings.map((heading) => element("th", {}, heading)));
+  return element("table", {}, element("thead", {}, head), body);
 }

@@ -1,8 +1,9 @@
-import { grouped } from "../../../../base/text/grouped.ts";
+import { counted, grouped } from "../../../../base/text/grouped.ts";
 import type { Layer } from "../../../../core/planner/index.ts";
 import { dollars } from "../../columns.ts";
 import type { Result } from "../../compare.ts";
-import { POLICY_NAMES, type Policy } from "../../run.ts";
+import { bareIds, lacksAnything } from "../../needs.ts";
+import { type CutCause, POLICY_NAMES, type Policy, type ReplayedCall } from "../../run.ts";
 import { colour, type Drawing, type Series } from "./call-chart.ts";
 
 /** From the bottom of the stack, in the order in which the window is filled. */
@@ -20,6 +21,36 @@ const POLICY_LINES: Record<Policy, [colour: string, dashes: number[]]> = {
   "selective-preservation": ["pink", [10, 3, 2, 3]],
   holdall: ["accent", []],
 };
+
+const MOST_NAMED = 3;
+
+function some(values: readonly string[]): string {
+  const rest = values.length - MOST_NAMED;
+  return values.slice(0, MOST_NAMED).join(", ") + (rest > 0 ? ` and ${grouped(rest)} more` : "");
+}
+
+function lossText(call: ReplayedCall): string {
+  const ids = bareIds(call);
+  const lacked = [
+    some(call.missing),
+    ids.length > 0 && `the ${ids.length > 1 ? "records" : "record"} of ${some(ids)}`,
+    call.missingLines > 0 && counted(call.missingLines, "quoted line"),
+  ];
+  return `Loss: the next action lacked ${lacked.filter(Boolean).join("; ")}`;
+}
+
+const cutText = (cut: CutCause): string =>
+  cut.by === "budget" ? `Cut: it would have had ${grouped(cut.needed)} tokens` : "Cut: the provider compacted";
+
+function describeCall(call: ReplayedCall, n: number): string[] {
+  const layers = Object.entries(call.layers).filter(([, tokens]) => tokens > 0);
+  return [
+    `Call ${grouped(n + 1)}: ${grouped(call.tokens)} tokens`,
+    layers.map(([layer, tokens]) => `${layer} ${grouped(tokens)}`).join(", "),
+    ...(call.cut ? [cutText(call.cut)] : []),
+    ...(lacksAnything(call) ? [lossText(call)] : []),
+  ];
+}
 
 export function tokensDrawing({ calls, totals }: Result, from: number, to: number): Drawing {
   const shown = calls.slice(from, to).map((call, n) => ({ ...call, x: from + n + 1 }));
@@ -52,11 +83,29 @@ export function tokensDrawing({ calls, totals }: Result, from: number, to: numbe
     showLine: false,
     pointStyle: "triangle",
     pointRadius: shown.length > 500 ? 2 : 5,
-    pointHoverRadius: 6,
     clip: false,
     stack: "cuts",
   };
-  return { series: [...layers, budget, cuts], range: [from + 1, to], stacked: true, format: grouped };
+  // Losses stand in a row along the axis, where no cut can hide one.
+  const losses: Series = {
+    label: "loss",
+    data: shown.filter(lacksAnything).map(({ x }) => ({ x, y: 0 })),
+    backgroundColor: colour("loss"),
+    borderColor: colour("card"),
+    borderWidth: shown.length > 100 ? 0 : 1,
+    showLine: false,
+    pointStyle: "rectRot",
+    pointRadius: shown.length > 500 ? 4 : 6,
+    clip: false,
+    stack: "losses",
+  };
+  return {
+    series: [...layers, budget, cuts, losses],
+    range: [from + 1, to],
+    stacked: true,
+    format: grouped,
+    describe: (n) => describeCall(calls[n] as ReplayedCall, n),
+  };
 }
 
 /** Where the model has no known price, it adds up tokens instead. */
@@ -78,5 +127,10 @@ export function costDrawing(results: readonly Result[]): Drawing {
     };
   });
   const { calls = [], costs } = results[0] ?? {};
-  return { series, range: [1, calls.length], stacked: false, format: costs ? dollars : grouped };
+  const format = costs ? dollars : grouped;
+  const describe = (n: number): string[] => [
+    `Up to call ${grouped(n + 1)}`,
+    ...series.map(({ label, data }) => `${label}: ${format(data[n]?.y ?? 0)}`),
+  ];
+  return { series, range: [1, calls.length], stacked: false, format, describe };
 }

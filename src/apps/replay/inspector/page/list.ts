@@ -1,4 +1,5 @@
-import { element, row } from "./dom.ts";
+import { quiet } from "./dom.ts";
+import { row } from "./row.ts";
 
 const MOST_ROWS = 100;
 
@@ -13,6 +14,6 @@ export function foldedList<Item>(
   while (items.length > size * 20) size *= 10;
   return Array.from({ length: Math.ceil(items.length / size) }, (_, n) => {
     const range = items.slice(n * size, (n + 1) * size);
-    return row([element("span", { className: "quiet" }, nameOf(range))], () => foldedList(range, rowOf, nameOf));
+    return row(nameOf(range), [quiet(nameOf(range))], () => foldedList(range, rowOf, nameOf));
   });
 }

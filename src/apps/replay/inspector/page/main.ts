@@ -1,15 +1,23 @@
-// Wires the controls to the charts and panels.
+// Every control names a place. The page shows that place, and writes it into the address.
 import { grouped } from "../../../../base/text/grouped.ts";
+import { adviseBudget } from "../../advice.ts";
 import type { Result } from "../../compare.ts";
 import { lacksAnything } from "../../needs.ts";
-import { POLICY_NAMES, type ReplayedCall } from "../../run.ts";
+import { POLICY_NAMES, type Policy } from "../../run.ts";
 import type { PageConversation, PageIndex } from "../page-data.ts";
+import { type Place, readAddress, type Wish, writeAddress } from "./address.ts";
 import { CallChart } from "./call-chart.ts";
 import { callSummary } from "./call-summary.ts";
-import { byId, setOptions } from "./dom.ts";
+import { ConversationsTable, shortNamer, worstFirst } from "./conversations-table.ts";
+import { byId, caption, setOptions } from "./dom.ts";
 import { costDrawing, tokensDrawing } from "./drawings.ts";
+import { oneTabStop } from "./keyboard.ts";
+import { isCut, showPicker, wirePicker } from "./picker.ts";
+import { queryOf } from "./query.ts";
+import { RowList } from "./row.ts";
 import { type Sightings, sightingsOf } from "./search.ts";
 import { searchAtCall, searchHistory } from "./search-panel.ts";
+import { markMatches } from "./texts.ts";
 import { totalsTable } from "./totals-table.ts";
 import type { View } from "./view.ts";
 import { windowRows } from "./window-panel.ts";
@@ -22,30 +30,24 @@ const select = (id: string): HTMLSelectElement => byId(id);
 const input = (id: string): HTMLInputElement => byId(id);
 
 const index = read<PageIndex>("index");
+const names = index.conversations.map(({ name }) => name);
+const shortName = shortNamer(index.conversations);
 const budgets = [...new Set(index.totals.map(({ budget }) => budget))];
+const policies = Object.keys(POLICY_NAMES) as Policy[];
+const advice = adviseBudget(index.totals);
+
 const tokensChart = new CallChart(byId("tokens-chart"), pick);
 const costChart = new CallChart(byId("cost-chart"), pick);
+const conversations = new ConversationsTable(byId("conversations"), index.conversations, openConversation);
+const entries = new RowList(byId("entries"));
+const searchResults = new RowList(byId("search-results"));
+
+/** Undefined until the first has been shown. */
+let shown: Place | undefined;
 let view: View;
 let sightings: Sightings | undefined;
 let drawn = { from: 0, to: 0 };
-
-const resultsAtBudget = ({ results }: PageConversation): Result[] =>
-  results.filter(({ totals }) => totals.budget === budgets[select("budget").selectedIndex]);
-
-const pickedResult = (conversation: PageConversation): Result =>
-  resultsAtBudget(conversation)[select("policy").selectedIndex] as Result;
-
-const nextCall = (test: (call: ReplayedCall) => unknown): number =>
-  view.result.calls.findIndex((call, n) => n > view.call && test(call));
-
-/** The call that each button leads to, or -1. */
-const JUMPS: Record<string, () => number> = {
-  "previous-cut": () => view.result.calls.findLastIndex(({ cut }, n) => n < view.call && cut),
-  "next-cut": () => nextCall(({ cut }) => cut),
-  // The page opens near the end, so this one wraps round.
-  "next-unbacked": () =>
-    nextCall(lacksAnything) < 0 ? view.result.calls.findIndex(lacksAnything) : nextCall(lacksAnything),
-};
+let lastGesture: string | undefined;
 
 function drawTokens(): void {
   const { length } = view.result.calls;
@@ -55,74 +57,127 @@ function drawTokens(): void {
   tokensChart.draw(tokensDrawing(view.result, drawn.from, drawn.to));
 }
 
+function drawCharts(): void {
+  const { conversation, result } = view;
+  drawTokens();
+  costChart.draw(costDrawing(conversation.results.filter(({ totals }) => totals.budget === result.totals.budget)));
+}
+
+function showResult(place: Place): void {
+  const { conversation, result } = view;
+  select("conversation").selectedIndex = names.indexOf(place.conversation);
+  select("budget").selectedIndex = budgets.indexOf(place.budget);
+  select("policy").selectedIndex = policies.indexOf(place.policy);
+  conversations.show(place);
+  byId("overall-totals").replaceChildren(totalsTable(index.totals, place));
+  byId("name").textContent = shortName(place.conversation);
+  byId("about").textContent = conversation.about;
+  const rows = conversation.results.map(({ totals }) => totals);
+  byId("totals").replaceChildren(totalsTable(rows, place));
+  byId("cost-title").textContent = result.costs ? "Cumulative cost" : "Cumulative tokens (no price is known)";
+  byId("zoom-label").hidden = result.calls.length <= NEAR_CALLS;
+  drawCharts();
+}
+
+function showSearch(search: string): void {
+  const query = queryOf(search, view.conversation);
+  if (input("search").value !== search) input("search").value = search;
+  markMatches(query?.pattern);
+  sightings = query && sightingsOf(view, query);
+  byId("search-summary").replaceChildren(
+    ...(query?.isExact ? [caption("In quotes, only the whole value counts, in this letter case.")] : []),
+    ...(sightings ? searchHistory(view, sightings) : []),
+  );
+}
+
 function showCall(): void {
   const { call } = view;
-  for (const id of ["call-number", "call-slider"]) input(id).valueAsNumber = call + 1;
-  // A disabled button would lose the keyboard's focus.
-  for (const [id, target] of Object.entries(JUMPS)) byId(id).ariaDisabled = String(target() < 0);
   if (call < drawn.from || call >= drawn.to) drawTokens();
   for (const chart of [tokensChart, costChart]) chart.mark(call);
   byId("call-summary").replaceChildren(...callSummary(view));
-  byId("entries").replaceChildren(...windowRows(view));
-  byId("search-results").replaceChildren(...(sightings ? searchAtCall(view, sightings) : []));
+  entries.show(windowRows(view));
+}
+
+/** The first loss, or else the last cut, or else the last call. */
+function openingCall({ calls }: Result): number {
+  return [calls.findIndex(lacksAnything), calls.findLastIndex(isCut)].find((call) => call >= 0) ?? calls.length - 1;
+}
+
+/** Fills in what the wish leaves open, and builds anew only what differs from the place that is shown. */
+function show(wish: Wish): Place {
+  const { budget = advice?.budget ?? (budgets[0] as number), policy = "holdall", search = "" } = wish;
+  const name = wish.conversation ?? (worstFirst(index.conversations, { budget, policy })[0]?.name as string);
+  const isNewConversation = name !== shown?.conversation;
+  const conversation = isNewConversation
+    ? read<PageConversation>(`conversation-${names.indexOf(name)}`)
+    : view.conversation;
+  const result = conversation.results.find(
+    ({ totals }) => totals.budget === budget && totals.policy === policy,
+  ) as Result;
+  const call = Math.max(0, Math.min(Math.round(wish.call ?? openingCall(result)), result.calls.length - 1));
+  const place = { conversation: name, budget, policy, call, search };
+  const isNewResult = isNewConversation || result !== view.result;
+
+  view = { conversation, result, call, pick, search: searchFor };
+  if (isNewConversation) for (const list of [entries, searchResults]) list.forget();
+  if (isNewResult) showResult(place);
+  if (isNewResult || search !== shown?.search) showSearch(search);
+  if (isNewResult || call !== shown?.call) showCall();
+  showPicker(view);
+  searchResults.show(sightings ? searchAtCall(view, sightings) : []);
+  shown = place;
+  return place;
+}
+
+/** The changes of one gesture, such as typing a word or dragging the slider, are one step for Back. */
+function go(change: Wish, gesture?: string): void {
+  byId("not-found").textContent = "";
+  writeAddress(show({ ...shown, ...change }), gesture !== undefined && gesture === lastGesture);
+  lastGesture = gesture;
 }
 
 function pick(call: number): void {
-  if (!Number.isNaN(call)) view.call = Math.max(0, Math.min(Math.round(call), view.result.calls.length - 1));
-  showCall();
+  go({ call });
 }
 
-function showSearch(): void {
-  const query = input("search").value.trim();
-  sightings = query ? sightingsOf(view, query) : undefined;
-  byId("search-summary").replaceChildren(...(sightings ? searchHistory(view, sightings) : []));
-  showCall();
+function openConversation(conversation: string | undefined): void {
+  go({ conversation, call: undefined });
 }
 
-function search(value: string): void {
-  input("search").value = value;
+function searchFor(search: string): void {
+  go({ search });
   input("search").focus();
-  showSearch();
 }
 
-function showResult(): void {
-  const { conversation } = view;
-  view.result = pickedResult(conversation);
-  const rows = conversation.results.map(({ totals }) => totals);
-  byId("totals").replaceChildren(totalsTable(rows, view.result.totals));
-  byId("cost-title").textContent = view.result.costs ? "Cumulative cost" : "Cumulative tokens (no price is known)";
-  drawTokens();
-  costChart.draw(costDrawing(resultsAtBudget(conversation)));
-  showSearch();
+function followAddress(): void {
+  const { wish, unknown } = readAddress(index);
+  byId("not-found").textContent =
+    unknown.length > 0 ? `This page has no ${unknown.join(" and no ")}, so it shows another.` : "";
+  writeAddress(show(wish), true);
+  lastGesture = undefined;
 }
 
-function showConversation(): void {
-  const conversation = read<PageConversation>(`conversation-${select("conversation").selectedIndex}`);
-  const { length } = conversation.calls;
-  const result = pickedResult(conversation);
-  const lastCut = result.calls.findLastIndex(({ cut }) => cut);
-  view = { conversation, result, call: lastCut < 0 ? length - 1 : lastCut, pick, search };
-  byId("about").textContent = conversation.about;
-  byId("call-count").textContent = `of ${grouped(length)}`;
-  byId("zoom-label").hidden = length <= NEAR_CALLS;
-  for (const id of ["call-number", "call-slider"]) input(id).max = String(length);
-  showResult();
-}
+setOptions(select("conversation"), names.map(shortName));
+setOptions(select("budget"), budgets.map(grouped));
+setOptions(select("policy"), Object.values(POLICY_NAMES));
+byId("folder").hidden = names.length === 1;
+if (advice)
+  byId("advice").append(advice.text, names.length > 1 ? " These figures are for all conversations together." : "");
 
-const policies = Object.values(POLICY_NAMES);
-setOptions(select("conversation"), index.names, 0);
-setOptions(select("budget"), budgets.map(grouped), 0);
-setOptions(select("policy"), policies, policies.indexOf(POLICY_NAMES.holdall));
-byId("overall").hidden = index.names.length === 1;
-byId("overall-totals").append(totalsTable(index.totals));
+for (const id of ["conversations", "call-summary", "search-summary"]) oneTabStop(byId(id), "button");
+for (const id of ["entries", "search-results"]) oneTabStop(byId(id), "summary");
+byId("skip-to-entries").addEventListener("click", () => byId("entries").querySelector("summary")?.focus());
+byId("skip-to-search").addEventListener("click", () => input("search").focus());
 
-select("conversation").addEventListener("change", showConversation);
-for (const id of ["budget", "policy"]) select(id).addEventListener("change", showResult);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showResult);
+select("conversation").addEventListener("change", () => openConversation(names[select("conversation").selectedIndex]));
+select("budget").addEventListener("change", () => go({ budget: budgets[select("budget").selectedIndex] }));
+select("policy").addEventListener("change", () => go({ policy: policies[select("policy").selectedIndex] }));
+input("search").addEventListener("input", () => go({ search: input("search").value }, "typing"));
 input("zoom").addEventListener("change", drawTokens);
-input("call-number").addEventListener("change", () => pick(input("call-number").valueAsNumber - 1));
-input("call-slider").addEventListener("input", () => pick(input("call-slider").valueAsNumber - 1));
-input("search").addEventListener("input", showSearch);
-for (const [id, target] of Object.entries(JUMPS))
-  byId(id).addEventListener("click", () => target() >= 0 && pick(target()));
-showConversation();
+wirePicker(
+  () => view,
+  (call) => go({ call }, "sliding"),
+);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
+addEventListener("popstate", followAddress);
+followAddress();

@@ -69,6 +69,6 @@ export function searchAtCall(view: View, { indexes, visible, inEntries }: Sighti
   const holders = earlier.length === 1 ? "1 entry holds" : `${grouped(earlier.length)} entries hold`;
   return [
     paragraph(`At call ${grouped(call + 1)} it is `, element("strong", {}, state), `. So far, ${holders} it.`),
-    ...foldedList(earlier, (index) => entryRow(view, index, stays.get(index)), rangeName),
+    ...foldedList(earlier, (index) => entryRow(view, index, stays.get(index), true), rangeName),
   ];
 }

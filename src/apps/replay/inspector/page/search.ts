@@ -1,7 +1,7 @@
 // The calls that could see a text, and where in the request it was.
 import type { Stay } from "../../run.ts";
-import { valueFinder } from "../../values.ts";
 import type { PageEntry } from "../page-data.ts";
+import type { Query } from "./query.ts";
 import { entryAt, leadingStays, sentTexts, type View } from "./view.ts";
 
 export type Span = Pick<Stay, "from" | "until">;
@@ -27,19 +27,8 @@ function merged(spans: readonly Span[]): Span[] {
   return result;
 }
 
-/** A value that an action used is found by the rule of "served", so that the two agree. Other text is found loosely. */
-function finderOf({ conversation }: View, query: string): (text: string) => boolean {
-  // Tool arguments and results are often JSON, where a quote or backslash is escaped.
-  const forms = [query, JSON.stringify(query).slice(1, -1)].map((form) => form.replace(/[^\w\s]/g, "\\$&"));
-  const pattern = new RegExp(forms.join("|"), "i");
-  if (!conversation.calls.some(({ needs }) => needs.includes(query))) return (text) => pattern.test(text);
-  const find = valueFinder([query]);
-  return (text) => (text.includes(query) || text.includes("\\u")) && find(text).length > 0;
-}
-
-export function sightingsOf(view: View, query: string): Sightings {
+export function sightingsOf(view: View, { holds }: Query): Sightings {
   const { conversation, result } = view;
-  const holds = finderOf(view, query);
   // Providers hide old reasoning from the model.
   const shows = (entry: PageEntry, edits?: Stay["edits"]): boolean =>
     sentTexts(entry, { edits }).some(

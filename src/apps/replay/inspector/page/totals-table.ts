@@ -1,18 +1,16 @@
 import { cellsOf, HEADINGS } from "../../columns.ts";
 import type { Totals } from "../../totals.ts";
-import { element } from "./dom.ts";
+import type { Place } from "./address.ts";
+import { table } from "./dom.ts";
 
-export function totalsTable(rows: readonly Totals[], current?: Totals): HTMLElement {
-  const rowOf = (totals: Totals): HTMLElement =>
-    element(
-      "tr",
-      { ariaCurrent: String(totals === current) },
-      ...cellsOf(totals).map((cell, column) => element(column === 0 ? "th" : "td", {}, cell)),
-    );
-  return element(
-    "table",
-    {},
-    element("thead", {}, element("tr", {}, ...HEADINGS.map((heading) => element("th", {}, heading)))),
-    element("tbody", {}, ...rows.map(rowOf)),
+/** A narrow screen shows only the rows of the picked budget. */
+export function totalsTable(rows: readonly Totals[], { budget, policy }: Place): HTMLElement {
+  return table(
+    HEADINGS,
+    rows.map((totals) => ({
+      cells: cellsOf(totals),
+      isCurrent: totals.budget === budget && totals.policy === policy,
+      className: totals.budget === budget ? "" : "other-budget",
+    })),
   );
 }

@@ -1,7 +1,8 @@
 // The picked call's request, entry by entry.
 import { grouped } from "../../../../base/text/grouped.ts";
-import { element, row } from "./dom.ts";
+import { element, quiet } from "./dom.ts";
 import { foldedList } from "./list.ts";
+import { row } from "./row.ts";
 import { badge, digestRow, entryRow, policyRow, returnRow } from "./rows.ts";
 import { digestAt, type Fate, fateOf, lengthAt, returnsAt, staysAt, type View } from "./view.ts";
 
@@ -39,12 +40,8 @@ export function windowRows(view: View): HTMLElement[] {
     );
     const lineRow = ({ fate, indexes }: Stretch): HTMLElement => {
       if (indexes.length === 1) return rowOf(indexes[0] ?? 0);
-      const label = element(
-        "span",
-        { className: "quiet" },
-        `${grouped(indexes.length)} ${rangeName(indexes).replace(" ", ", ")}`,
-      );
-      return row([badge(fate), label], () => foldedList(indexes, rowOf, rangeName));
+      const label = quiet(`${grouped(indexes.length)} ${rangeName(indexes).replace(" ", ", ")}`);
+      return row(`${fate} from ${indexes[0]}`, [badge(fate), label], () => foldedList(indexes, rowOf, rangeName));
     };
     const nameOf = (range: readonly Stretch[]): string => rangeName(range.flatMap(({ indexes }) => indexes));
     const [first, last] = [lines.splice(0, SHOWN_AT_ENDS), lines.splice(-SHOWN_AT_ENDS)];
@@ -55,7 +52,7 @@ export function windowRows(view: View): HTMLElement[] {
   return [
     ...(policy.length > 0 ? [policyRow(policy)] : []),
     ...(digest
-      ? [...rowsOf(0, digest.after + 1), digestRow(digest, true), ...rowsOf(digest.after + 1, length)]
+      ? [...rowsOf(0, digest.after + 1), digestRow(digest), ...rowsOf(digest.after + 1, length)]
       : rowsOf(0, length)),
   ];
 }

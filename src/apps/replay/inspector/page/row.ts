@@ -1,0 +1,46 @@
+// Rows that open, and stay as the reader left them when their list is built anew.
+import { type Child, element } from "./dom.ts";
+import { scrollToMatches } from "./texts.ts";
+
+/** A row whose content is built when it is first opened. `key` tells it from the other rows of its list. */
+export function row(key: string, summary: Child[], content: () => Child[], open = false): HTMLDetailsElement {
+  const details = element("details", { className: "row" }, element("summary", {}, ...summary));
+  const fill = (): void => {
+    if (!details.open || details.childElementCount > 1) return;
+    details.append(element("div", {}, ...content()));
+    scrollToMatches(details);
+  };
+  details.dataset.key = key;
+  details.addEventListener("toggle", fill);
+  details.open = open;
+  fill();
+  return details;
+}
+
+export class RowList {
+  readonly #container: HTMLElement;
+  /** By key, whether the reader opened or closed the row. It also holds rows that are not shown just now. */
+  readonly #choices = new Map<string | undefined, boolean>();
+
+  constructor(container: HTMLElement) {
+    this.#container = container;
+    container.addEventListener("click", ({ target }) => {
+      const details = (target as Element).closest("summary")?.closest("details");
+      if (details) this.#choices.set(details.dataset.key, !details.open);
+    });
+  }
+
+  show(rows: readonly HTMLElement[]): void {
+    this.#container.replaceChildren(...rows);
+    // The collection is live, so it goes on to the rows inside one that has just been filled.
+    for (const details of this.#container.getElementsByTagName("details")) {
+      details.open = this.#choices.get(details.dataset.key) ?? details.open;
+      if (details.open) details.dispatchEvent(new Event("toggle"));
+    }
+    scrollToMatches(this.#container);
+  }
+
+  forget(): void {
+    this.#choices.clear();
+  }
+}
