@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../base/json/object.ts";
 import { dayOf } from "../base/text/day.ts";
 import type { RecallQuestion } from "../core/recall/recall.ts";
 import { recallTool } from "../core/recall/recall-tool.ts";
-import type { Passage } from "../core/search/passage.ts";
+import { outdatedNote, type Passage } from "../core/search/passage.ts";
 import type { Memory } from "../engine/memory/memory.ts";
 
 export interface ToolSpec<Context = void> {
@@ -27,10 +27,11 @@ const attachmentsNote = (names: readonly string[]): string =>
 
 /** Without the original entry, which may hold media. */
 export function forModel(passages: readonly Passage[]): JsonObject[] {
-  return passages.map(({ id, source, at, text, next, attachments }, i) => ({
+  return passages.map(({ id, source, at, supersededAt, text, next, attachments }, i) => ({
     id,
     source,
     date: at && dayOf(at),
+    outdated: supersededAt && outdatedNote(dayOf(supersededAt)),
     text,
     next,
     note:

@@ -59,6 +59,7 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     store,
     embedder && createVectors(store, embedder, observer, timeoutMs, closing.signal),
     observer,
+    options.timeZone ?? "UTC",
   );
   const model = llm && guardedLlm(llm, timeoutMs, closing.signal);
   const summaries = model && createSummaries({ logs, index, model, closing: closing.signal }, summary);

@@ -4,6 +4,7 @@ import { HoldallError, invalidOption } from "../base/errors.ts";
 import { isObject } from "../base/json/object.ts";
 import { checkCallback, checkOptionNames, checkTokens } from "../base/option-checks.ts";
 import type { Progress } from "../base/progress.ts";
+import { checkTimeZone } from "../base/text/day.ts";
 import type { Warning } from "../base/warnings.ts";
 import { checkEmbedder, type Embedder } from "../core/search/embedder.ts";
 import type { Llm } from "./llm/llm.ts";
@@ -17,6 +18,8 @@ export interface EngineOptions {
   /** Lets search match by meaning as well as by words. */
   embedder?: Embedder | undefined;
   summary?: SummaryOptions | undefined;
+  /** Such as "Europe/Oslo". Messages and facts are dated by the day there, and so is "yesterday" in a query. Default: "UTC". */
+  timeZone?: string | undefined;
   /** How long one model call may take. Default: 120,000. */
   timeoutMs?: number | undefined;
   /** Deletes sessions that have not been used for this long. Default: they are kept. */
@@ -42,6 +45,7 @@ export function checkEngineOptions(options: EngineOptions): void {
     "llm",
     "embedder",
     "summary",
+    "timeZone",
     "timeoutMs",
     "retention",
     "onWarning",
@@ -51,6 +55,7 @@ export function checkEngineOptions(options: EngineOptions): void {
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
     throw new HoldallError("INVALID_OPTIONS", 'store must be a string: a path, ":memory:" or a postgres:// URL.');
   for (const name of ["llm", "onWarning", "onProgress"] as const) checkCallback(name, options[name]);
+  if (options.timeZone !== undefined) checkTimeZone(options.timeZone);
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);
   checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "extract"]);

@@ -21,6 +21,7 @@ import {
 } from "./content.ts";
 import { mediaPiece, named } from "./media-piece.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { speakerIn, withSpeaker } from "./speaker.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { system: "system", user: "user", assistant: "model", tool: "tool" };
@@ -97,13 +98,6 @@ function walkPart(part: JsonObject, place: string, visit: Visit, fromModel: bool
   return walkArguments(part, "input", { id, name, locked: locked || staysOpen, staysOpen }, visit);
 }
 
-/** The SDK's own messages have no `name`, but the views of LangChain's do. */
-function withSpeaker({ name }: JsonObject, visit: Visit): Visit {
-  if (typeof name !== "string") return visit;
-  let visited = 0;
-  return (piece) => visit(visited++ === 0 ? { ...piece, speaker: name } : piece);
-}
-
 function isOwnPart(part: JsonObject, type: string): boolean {
   // Anthropic's images have a `source`, and Chat Completions' files a `file`.
   if (type === "image") return !part.source;
@@ -175,7 +169,7 @@ export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
     }
     if (message.role === "tool")
       requireList(message.content, `${place}.content`, "a list of parts in the ai-sdk format");
-    const spoken = withSpeaker(message, visit);
+    const spoken = withSpeaker(speakerIn(message) ?? message.name, visit);
     return walkContent(message, place, spoken, (part, at) => walkPart(part, at, spoken, message.role === "assistant"));
   },
   // Parts suit applications and providers alike; system content is always a string.

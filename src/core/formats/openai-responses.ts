@@ -27,6 +27,7 @@ import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
 import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
 import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { speakerIn, withSpeaker } from "./speaker.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { system: "system", developer: "system", user: "user", assistant: "model" };
@@ -217,7 +218,7 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
 
   walk(item, place, visit) {
     const type = typeOf(item, place);
-    if (type === "message") return walkMessage(item, place, visit);
+    if (type === "message") return walkMessage(item, place, withSpeaker(speakerIn(item), visit));
     if (isResult(type)) return walkResult(item, type, place, visit);
     if (type === "reasoning") visit(reasoningPiece(item));
     else if (type === "item_reference") visit({ kind: "opaque", text: "", locked: true, remote: true });

@@ -11,6 +11,8 @@ export interface Passage {
   attachments?: string[];
   /** When it was said or stored, where that is known. */
   at?: Date;
+  /** For a message in memory search: it states a fact that was superseded or retracted at this time. */
+  supersededAt?: Date;
   /** How well it matches the query. Higher is better; scores compare only within one result. */
   score?: number;
   /** Where `text` starts in the entry's whole text, in characters. Absent when it is no slice of that text. */
@@ -18,3 +20,6 @@ export interface Passage {
   /** The `offset` to ask for next. Absent when the entry's text ends here. */
   next?: number;
 }
+
+/** What a model is told beside a passage that has `supersededAt`. */
+export const outdatedNote = (day: string): string => `it mentions a fact that was superseded on ${day}`;

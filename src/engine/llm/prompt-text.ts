@@ -14,6 +14,14 @@ export function quoted(tag: string, text: string): string {
   return `<holdall-${tag}>\n${defused(text).toWellFormed()}\n</holdall-${tag}>`;
 }
 
+const LONGEST_NAME = 64;
+
+/** People choose their own names, so one must not be able to end its label or start another line. */
+export function speakerName(name: string): string {
+  const plain = name.replace(/[^\p{L}\p{M}\p{N}.'’@_-]+/gu, " ").trim();
+  return plain.slice(0, codePointStart(plain, LONGEST_NAME)) || "unnamed";
+}
+
 /** Parts of at most `tokens` that join up to the whole text. */
 export function* partsOf(text: string, tokens: number): Generator<string> {
   for (let start = 0; start < text.length; ) {

@@ -1,4 +1,5 @@
 import { describe, HoldallError } from "../../base/errors.ts";
+import { dateIn } from "../../base/text/day.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { rank } from "../../core/search/rank.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts";
@@ -23,6 +24,10 @@ export interface Search {
   include?: (passage: Shelved) => boolean;
   /** Only documents with this metadata are ranked, by words and by meaning. */
   where?: DocumentMetadata | undefined;
+  /** The moment by which facts have aged or expired. */
+  now?: number | undefined;
+  /** Changes the passages' scores in place, before the best are picked. With it, the query may be empty. */
+  rescore?: ((scores: Float64Array, passages: readonly Shelved[]) => void) | undefined;
   warn?: (warning: Warning) => void;
   /** Aborts the embedding of the query. Passages are embedded for every caller, so that goes on. */
   signal?: AbortSignal | undefined;
@@ -59,12 +64,15 @@ export class PassageIndex {
   readonly store: Store;
   readonly observer: Observer;
   readonly vectors: Vectors | undefined;
+  /** Where the users' days begin and end. */
+  readonly timeZone: string;
   /** One indexing at a time for each user, so that searches that come together do it once. */
   readonly indexing: Queues;
   readonly #shelf = new Shelf();
 
-  constructor(store: Store, vectors: Vectors | undefined, observer: Observer) {
+  constructor(store: Store, vectors: Vectors | undefined, observer: Observer, timeZone: string) {
     [this.store, this.vectors, this.observer] = [store, vectors, observer];
+    this.timeZone = timeZone;
     this.indexing = new Queues(store);
   }
 
@@ -75,10 +83,10 @@ export class PassageIndex {
   }
 
   /** The best passages of all the scopes together, ready for `select`. */
-  async candidates({ scopes: names, query, budget, include, where, warn, signal }: Search): Promise<Found[]> {
-    const now = Date.now();
+  async candidates(search: Search): Promise<Found[]> {
+    const { scopes: names, query, budget, include, where, now = Date.now(), rescore, warn, signal } = search;
     const scopes = await this.#existing(names, warn);
-    if (!query.trim() || scopes.length === 0) return [];
+    if (!(query.trim() || rescore) || scopes.length === 0) return [];
     const pools = await Promise.all(scopes.map((scope) => this.#poolOf(scope, where)));
     const similarities = await this.#similarities(pools, query, signal).catch((error: unknown) =>
       this.#degrade(error, warn),
@@ -93,6 +101,7 @@ export class PassageIndex {
         similarityOf: ({ seq }: Shelved) => similarities?.[i]?.get(seq),
       };
       const scores = rank(queryTerms(query), passages, priors);
+      rescore?.(scores, passages);
       const best = bestOf(scores, Math.ceil(count)).map((place) => ({
         ...(passages[place] as Shelved),
         score: scores[place] ?? 0,
@@ -133,7 +142,7 @@ export class PassageIndex {
     signal: Search["signal"],
   ): Promise<Map<number, number>[] | undefined> {
     const { vectors } = this;
-    if (!vectors) return undefined;
+    if (!vectors || !query.trim()) return undefined;
     const vector = await vectors.embedQuery(query, signal);
     for (const { scope } of pools) await vectors.update(scope);
     return Promise.all(pools.map(({ scope, among }) => vectors.nearest(scope, vector, among)));
@@ -166,7 +175,7 @@ export class PassageIndex {
           origin,
           terms,
           score,
-          passage: { id: record.id, text: record.text, source: record.source, at: new Date(at) },
+          passage: { id: record.id, text: record.text, source: record.source, at: dateIn(this.timeZone, at) },
         };
       });
   }

@@ -9,6 +9,7 @@ import { pinsText } from "../../core/planner/index.ts";
 import { objectInReply } from "../llm/json-reply.ts";
 import { type LlmReply, requireLlm } from "../llm/llm.ts";
 import { promptSize, quoted } from "../llm/prompt-text.ts";
+import { withoutSecrets } from "../llm/secrets.ts";
 import { commit } from "../log/commit.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
@@ -58,11 +59,13 @@ async function lastExchange({ store }: Services, log: Log): Promise<string> {
       const reading = readPieces(wireOf(log.format), entry);
       return isForgotten(forgotten, link.hash, reading.pieces) ? [] : speechesIn(reading);
     });
-    for (const { speaker, text } of speeches.slice(-2))
+    for (const { speaker, text: said } of speeches.slice(-2)) {
+      const text = withoutSecrets(said);
       lines += speechLine({
         speaker,
         text: text.length > RECENT_CHARACTERS ? headAndTail(text, RECENT_CHARACTERS, () => " […] ") : text,
       });
+    }
   }
   return lines.trimEnd();
 }

@@ -89,8 +89,8 @@ export function decode<T>(text: string, parse: (json: string) => unknown = JSON.
 /** Plain JSON for output, with bytes in base64. */
 export const entryJson = (value: object): string => stringifyExact(value, withBase64);
 
-export function timeOf(at: unknown): number | undefined {
+export function timeOf(at: unknown, option = "at"): number | undefined {
   if (at === undefined) return undefined;
   if (at instanceof Date && !Number.isNaN(at.getTime())) return at.getTime();
-  throw invalidOption("at", at, "a valid Date");
+  throw invalidOption(option, at, "a valid Date");
 }

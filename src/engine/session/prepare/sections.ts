@@ -8,6 +8,7 @@ import { defused } from "../../../core/outline/marks.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import { type GuardedLlm, requireLlm } from "../../llm/llm.ts";
 import { partsOf } from "../../llm/prompt-text.ts";
+import { withoutSecrets } from "../../llm/secrets.ts";
 import type { NoteItem } from "../../log/records.ts";
 import { SECTION_BRIEF } from "../summary/briefs.ts";
 import { capFor, chunkTokens, type Summariser, summarise } from "../summary/summarise.ts";
@@ -34,7 +35,8 @@ async function summaryOf(text: string, cap: number, { model: given, count }: Sec
   const model = requireLlm(given, "summarize");
   const summariser: Summariser = { model, brief: SECTION_BRIEF, cap: capFor(model, cap), count };
   let summary = "";
-  for (const part of partsOf(text, chunkTokens(summariser))) summary = await summarise(summariser, summary, part);
+  for (const part of partsOf(withoutSecrets(text), chunkTokens(summariser)))
+    summary = await summarise(summariser, summary, part);
   return summary;
 }
 

@@ -4,7 +4,9 @@ import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import { inventedIdentifier } from "../../llm/invented.ts";
 import type { GuardedLlm } from "../../llm/llm.ts";
 import { promptSize, quoted } from "../../llm/prompt-text.ts";
+import { withoutSecrets } from "../../llm/secrets.ts";
 import type { Brief } from "./briefs.ts";
+import { isRefusal } from "./shape.ts";
 
 export interface Summariser {
   model: GuardedLlm;
@@ -46,11 +48,15 @@ function faultOf(
 ): string | undefined {
   if (!summary) return "was empty";
   if (truncated) return "was cut off; it must be shorter";
+  // The text itself may be an apology.
+  if (isRefusal(summary) && !isRefusal(source)) return "was a refusal";
   const tokens = count(summary);
   if (tokens > cap) return `had ${tokens} tokens, more than its cap of ${cap}`;
   if (tokens >= count(source)) return "was no smaller than its source";
   const invented = inventedIdentifier(summary, source);
-  return invented ? `named ${JSON.stringify(invented.slice(0, 60))}, which the source lacks` : brief.faultOf?.(summary);
+  return invented
+    ? `named ${JSON.stringify(invented.slice(0, 60))}, which the source lacks`
+    : brief.faultOf?.(summary, source);
 }
 
 /** The summary of `earlier` and `chunk` together. Throws `MODEL_FAILED` rather than return one that fails a check. */
@@ -58,7 +64,10 @@ export async function summarise(summariser: Summariser, earlier: string, chunk: 
   const { model, brief, cap, signal } = summariser;
   const source = `${earlier}\n${chunk}`;
   const words = Math.max(10, Math.floor(Math.min(cap, summariser.count(source) * 0.7) * WORDS_PER_TOKEN));
-  const input = [earlier && quoted("summary", earlier), quoted(brief.tag, chunk)].filter(Boolean).join("\n\n");
+  // An earlier release may have written the summary, from a transcript that still had its secrets.
+  const input = [earlier && quoted("summary", withoutSecrets(earlier)), quoted(brief.tag, chunk)]
+    .filter(Boolean)
+    .join("\n\n");
   let fault: string | undefined;
   for (let attempt = 0; attempt < 2; attempt++) {
     const advice = fault ? ` Your last attempt ${fault}.` : "";

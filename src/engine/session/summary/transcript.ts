@@ -1,7 +1,8 @@
 // The log as plain text for a model to read. Signed reasoning, system text and notes are no part of it.
 import type { Reading } from "../../../core/formats/index.ts";
 import { indented } from "../../../core/outline/marks.ts";
-import { partsOf, promptSize } from "../../llm/prompt-text.ts";
+import { partsOf, promptSize, speakerName } from "../../llm/prompt-text.ts";
+import { createSecretMasker } from "../../llm/secrets.ts";
 import type { Link } from "../../log/log.ts";
 
 export interface Chunk {
@@ -17,12 +18,14 @@ export interface Speech {
 
 export function speechesIn({ role, pieces }: Reading): Speech[] {
   if (role === "system") return [];
+  const who = pieces[0]?.speaker;
+  const named = who ? ` ${speakerName(who)}` : "";
   return pieces.flatMap(({ kind, text, name, inResult, media }) => {
     const said = media ? `[${media.kind}]` : text.trim();
     if (kind === "reasoning" || kind === "opaque" || !said) return [];
-    if (kind === "call") return { speaker: "assistant calls", text: `${name}(${said})` };
+    if (kind === "call") return { speaker: `assistant${named} calls`, text: `${name}(${said})` };
     return {
-      speaker: kind === "result" || inResult ? "tool result" : role === "model" ? "assistant" : "user",
+      speaker: kind === "result" || inResult ? "tool result" : `${role === "model" ? "assistant" : "user"}${named}`,
       text: said,
     };
   });
@@ -31,18 +34,20 @@ export function speechesIn({ role, pieces }: Reading): Speech[] {
 /** Indented, so that a line inside a tool result cannot pass for something that the user said. */
 export const speechLine = ({ speaker, text }: Speech): string => `${speaker}: ${indented(text).trimStart()}\n`;
 
-/** Every word of the entries, in chunks of at most `tokens`. */
+/** Every word of the entries but their secrets, in chunks of at most `tokens`. */
 export async function* chunksOf(
   entries: AsyncIterable<{ link: Link; speeches: Speech[] }>,
   tokens: number,
 ): AsyncGenerator<Chunk> {
   let chunk: Chunk = { text: "", through: undefined };
   let used = 0;
+  const masked = createSecretMasker();
   for await (const { link, speeches } of entries) {
     for (const speech of speeches) {
       const resumed = `${speech.speaker}, continued: `;
       let opening = "";
-      for (const part of partsOf(speechLine(speech), tokens - promptSize(resumed) - 1)) {
+      const line = speechLine({ ...speech, text: masked(speech.text) });
+      for (const part of partsOf(line, tokens - promptSize(resumed) - 1)) {
         const size = promptSize(opening + part);
         if (used + size > tokens && chunk.text) {
           yield chunk;
