@@ -9,6 +9,11 @@ export function checkTokens(name: string, value: unknown): void {
     throw invalidOption(name, value, "a number of tokens, 1 or more");
 }
 
+export function checkCount(name: string, value: unknown, least: number): void {
+  if (!Number.isSafeInteger(value) || Number(value) < least)
+    throw invalidOption(name, value, `a whole number, ${least} or more`);
+}
+
 export function checkText(name: string, text: unknown): asserts text is string {
   if (typeof text !== "string" || !text.trim()) throw invalidOption(name, text, "a string that is not blank");
 }

@@ -1,11 +1,19 @@
+import { sql } from "kysely";
+import { describe, HoldallError, invalidOption } from "../base/errors.ts";
+import { dig } from "../base/json/object.ts";
+import { checkCount, checkName, checkOptionNames } from "../base/option-checks.ts";
 import type { Format } from "../core/formats/index.ts";
+import { sessionRow } from "./log/logs.ts";
 import type { SessionState } from "./log/records.ts";
 import { decode } from "./store/codec.ts";
 import type { Store } from "./store/store.ts";
-import { sessionsOf } from "./store/tables.ts";
+import { type Db, type SessionRow, sessionsOf } from "./store/tables.ts";
 
 export interface SessionInfo {
   id: string;
+  /** Both are absent until `session.update` sets them. */
+  title?: string;
+  metadata?: Record<string, unknown>;
   /** Absent until the session has entries. */
   format: Format | undefined;
   /** The length of its history. */
@@ -15,12 +23,25 @@ export interface SessionInfo {
   usedAt: Date;
 }
 
-export async function listSessions(store: Store, user: string): Promise<SessionInfo[]> {
-  const rows = await store.read((db) =>
-    sessionsOf(db, user).orderBy("used_at", "desc").orderBy("key", "desc").execute(),
-  );
-  return rows.map((row) => ({
+interface Page {
+  /** The most sessions to return. */
+  limit?: number | undefined;
+  /**
+   * Where the page starts: after the last session of the page before, which may have been through JSON.
+   * A session's id stands for its present place in the list, and a date for the sessions last used before it.
+   */
+  before?: { id: string; usedAt: Date | string } | string | Date | undefined;
+}
+
+export interface SessionsOptions extends Page {
+  user: string;
+}
+
+export function sessionInfo(row: SessionRow): SessionInfo {
+  return {
     id: row.id,
+    ...(row.title !== null && { title: decode<string>(row.title) }),
+    ...(row.metadata !== null && { metadata: decode<Record<string, unknown>>(row.metadata) }),
     format: (row.format ?? undefined) as Format | undefined,
     entries: row.length,
     checkpoints: decode<SessionState>(row.state).checkpoints.map(({ id, name, at }) => ({
@@ -30,5 +51,37 @@ export async function listSessions(store: Store, user: string): Promise<SessionI
     })),
     createdAt: new Date(row.created_at),
     usedAt: new Date(row.used_at),
-  }));
+  };
+}
+
+/** A place in the order of the list. The key orders sessions that were used in the same millisecond. */
+type Place = Pick<SessionRow, "used_at" | "key">;
+
+async function placeOf(db: Db, user: string, before: NonNullable<Page["before"]>): Promise<Place> {
+  if (typeof before === "string") {
+    const row = await sessionRow(db, { user, id: checkName("before", before) });
+    if (row) return row;
+    throw new HoldallError("NOT_FOUND", `before is ${describe(before)}, and the user has no session with that id.`);
+  }
+  const usedAt = new Date(before instanceof Date ? before : (dig(before, "usedAt") as string)).getTime();
+  if (Number.isNaN(usedAt)) throw invalidOption("before", before, "the last session of a page, its id, or a Date");
+  if (before instanceof Date) return { used_at: usedAt, key: 0 };
+  const row = await sessionRow(db, { user, id: checkName("before.id", before.id) });
+  // Once that session is deleted, its place within the millisecond is unknown. Better to repeat one than to skip one.
+  return row ? { used_at: usedAt, key: row.key } : { used_at: usedAt + 1, key: 0 };
+}
+
+export async function listSessions(store: Store, user: string, page: Page = {}): Promise<SessionInfo[]> {
+  checkOptionNames(page, ["user", "limit", "before"]);
+  const { limit, before } = page;
+  if (limit !== undefined) checkCount("limit", limit, 1);
+  const rows = await store.read(async (db) => {
+    let query = sessionsOf(db, user).orderBy("used_at", "desc").orderBy("key", "desc");
+    if (before !== undefined) {
+      const place = await placeOf(db, user, before);
+      query = query.where(sql<boolean>`(used_at, key) < (${place.used_at}, ${place.key})`);
+    }
+    return (limit === undefined ? query : query.limit(limit)).execute();
+  });
+  return rows.map(sessionInfo);
 }

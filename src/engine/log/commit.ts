@@ -9,6 +9,7 @@ import type { Link, Log, SessionName } from "./log.ts";
 import { Moved, updateSessionIf } from "./logs.ts";
 import { quoteRows } from "./quotes.ts";
 import type { CallRecord, SessionState } from "./records.ts";
+import { switchBranch } from "./switch-branch.ts";
 
 /** A branch from one of this many latest calls, or from a checkpoint, keeps its exact prefix. */
 const CALLS_KEPT = 16;
@@ -54,6 +55,8 @@ export function emptySession({ user, id }: SessionName, now: number): Omit<Sessi
     summary_error: null,
     created_at: now,
     used_at: now,
+    title: null,
+    metadata: null,
   };
 }
 
@@ -81,8 +84,16 @@ function staleEpochs({ calls, state }: Log): number[] {
   return [...new Set(all.map(({ epoch }) => epoch))].filter((epoch) => !kept.has(epoch));
 }
 
-/** The one write to a log. It fails with `Moved`, and writes nothing, if the session changed since it was read. */
-export async function commit(guard: Guard, log: Log, { branch, call, sizes, state }: Change): Promise<void> {
+/** The number that a branch's last entry has, or will have once it is committed. */
+export function endOf({ logged, entries }: Branch, log: Log): number {
+  return entries.length > 0 ? (log.row?.last_entry ?? 0) + entries.length : logged.seq;
+}
+
+/**
+ * The one write to a log. It returns the session's key.
+ * It fails with `Moved`, and writes nothing, if the session changed since it was read.
+ */
+export async function commit(guard: Guard, log: Log, { branch, call, sizes, state }: Change): Promise<number> {
   const now = Date.now();
   const before = log.row ?? emptySession(log.name, now);
   const entries = (branch?.entries ?? []).map(({ hash, body }, i) => {
@@ -103,7 +114,7 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
     version: before.version + 1,
     generation: before.generation + Number(stale.length > 0),
     format: branch?.format ?? before.format,
-    head: entries.at(-1)?.seq ?? branch?.logged.seq ?? before.head,
+    head: branch ? endOf(branch, log) : before.head,
     length: branch ? branch.logged.length + entries.length : before.length,
     last_entry: before.last_entry + entries.length,
     last_call: before.last_call + Number(call !== undefined),
@@ -114,22 +125,24 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
   for (let link = branch?.logged; link && seqs.length < (sizes?.entries.length ?? 0); link = link.parent)
     seqs.push(link.seq);
 
-  await guard.write(async (db) => {
+  return guard.write(async (db) => {
     if (log.row && !(await updateSessionIf(db, { key: log.row.key, version: before.version }, after)))
       throw new Moved(log.name);
     const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
     if (session === undefined) throw new Moved(log.name);
+    if (branch) await switchBranch(db, session, log.head, branch.logged);
     const entryRows = entries.map((entry) => ({ session, ...entry }));
     await insertRows(db, "entries", entryRows);
     for (const epochs of batches(stale))
       await db.deleteFrom("calls").where("session", "=", session).where("epoch", "in", epochs).execute();
-    if (!call) return;
+    if (!call) return session;
     const seq = after.last_call;
     const record = escapeGuards(JSON.stringify(call.record));
     await insertRows(db, "calls", [{ session, seq, epoch: call.epoch ?? seq, entry: after.head, record }]);
     await insertRows(db, "quotes", quoteRows(session, seq, call.record.retrieved));
-    if (!sizes?.entries.length) return;
+    if (!sizes?.entries.length) return session;
     const rows = JSON.stringify(sizes.entries.toReversed().map((pieces, i) => [seqs[i], ...pieces]));
     await insertRows(db, "sizes", [{ session, call: seq, rules: sizes.rules, sizes: rows }]);
+    return session;
   });
 }

@@ -33,6 +33,8 @@ export async function fork(guard: Guard, log: Log, id: string, from: string | un
     const key = await insertSession(db, {
       ...emptySession({ user: row.owner, id }, Date.now()),
       format: row.format,
+      title: row.title,
+      metadata: row.metadata,
       head,
       length: seqs.length,
       last_entry: row.last_entry,

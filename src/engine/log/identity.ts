@@ -25,11 +25,25 @@ function canonical(value: unknown): unknown {
   return Object.fromEntries(keys.map((key) => [key, canonical((value as JsonObject)[key])]));
 }
 
+const hashOf = (entry: JsonObject): string => fingerprint(JSON.stringify(canonical(guardedForm(entry))));
+
 const fromStore = new WeakMap<JsonObject, { hash: string; tape: Tape }>();
 
 /** Spares hashing an entry that was read from the store, for as long as nobody changes it. */
 export function rememberHash(entry: JsonObject, hash: string): void {
   fromStore.set(entry, { hash, tape: takeSnapshot(entry, false).tape });
+}
+
+/**
+ * The other hash that an entry of one text may have been logged under. The AI SDK gives the part a field that is
+ * undefined, or does not, by how the message was written, and `identify` takes such a part for more than its text.
+ */
+export function twinHash(entry: JsonObject, hash: string): string | undefined {
+  const bare = withoutCacheMarkers(entry);
+  const [part, ...others] = Array.isArray(bare.content) ? (bare.content as unknown[]) : [];
+  if (others.length > 0 || !isObject(part) || part.type !== "text") return undefined;
+  if (Object.values(part).filter((value) => value !== undefined).length > 2) return undefined;
+  return [bare, { ...bare, content: part.text }].map(hashOf).find((each) => each !== hash);
 }
 
 export function identify(entry: JsonObject): Identity {
@@ -40,5 +54,5 @@ export function identify(entry: JsonObject): Identity {
   // Callers turn a string into a text part to give it a marker, and back again afterwards.
   const isSoleText = others.length === 0 && isObject(part) && part.type === "text" && Object.keys(part).length === 2;
   const plain = isSoleText ? { ...bare, content: part.text } : bare;
-  return { hash: fingerprint(JSON.stringify(canonical(guardedForm(plain)))), marked: bare !== entry };
+  return { hash: hashOf(plain), marked: bare !== entry };
 }

@@ -80,8 +80,7 @@ export class Log {
   follow(hashes: readonly string[], from = this.root): Link[] {
     const links: Link[] = [];
     for (const hash of hashes) {
-      let next = (links.at(-1) ?? from).child;
-      while (next && next.hash !== hash) next = next.sibling;
+      const next = childOf(links.at(-1) ?? from, hash);
       if (!next) break;
       links.push(next);
     }
@@ -160,9 +159,15 @@ export class Log {
   }
 }
 
-/** The branch that ends at `last`, oldest first. */
-export function branchTo(last: Link): Link[] {
+export function childOf(parent: Link, hash: string | undefined): Link | undefined {
+  let child = parent.child;
+  while (child && child.hash !== hash) child = child.sibling;
+  return child;
+}
+
+/** The branch that ends at `last`, oldest first, without its first `skipped` entries. */
+export function branchTo(last: Link, skipped = 0): Link[] {
   const links: Link[] = [];
-  for (let link = last; link.parent; link = link.parent) links.push(link);
+  for (let link = last; link.parent && link.length > skipped; link = link.parent) links.push(link);
   return links.reverse();
 }

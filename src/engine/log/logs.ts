@@ -68,11 +68,17 @@ export class Logs {
 
   /** As `use`, for work that reads its inputs and then writes. It also runs again if a removal made them stale. */
   change<T>(name: SessionName, work: (log: Log, guard: Guard) => Promise<T>, begun = this.guard(name)): Promise<T> {
-    return this.#queues.run(keyOf(name), async (deadline) => {
-      const guard = await begun;
-      guard.deadline = deadline;
-      return guard.redoing(() => this.#onCurrent(name, (log) => work(log, guard), deadline));
-    });
+    return this.#guarded(name, begun, (guard) => this.#onCurrent(name, (log) => work(log, guard), guard.deadline));
+  }
+
+  /** Reads one moment of the store after this process's earlier work on the session, without reading its log. */
+  read<T>(name: SessionName, work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#queues.run(keyOf(name), (deadline) => this.store.snapshot(work, { deadline }));
+  }
+
+  /** As `read`, for a write that does not depend on the log. */
+  write<T>(name: SessionName, work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#guarded(name, this.guard(name), (guard) => guard.write(work));
   }
 
   /** Gives a session's deletion its turn. It reads no log, so a damaged session can be deleted too. */
@@ -88,6 +94,14 @@ export class Logs {
   /** Resolves when no work is queued. */
   idle(): Promise<void> {
     return this.#queues.idle();
+  }
+
+  #guarded<T>(name: SessionName, begun: Promise<Guard>, work: (guard: Guard) => Promise<T>): Promise<T> {
+    return this.#queues.run(keyOf(name), async (deadline) => {
+      const guard = await begun;
+      guard.deadline = deadline;
+      return guard.redoing(() => work(guard));
+    });
   }
 
   #onCurrent<T>(name: SessionName, work: (log: Log) => Promise<T>, deadline: number | undefined): Promise<T> {

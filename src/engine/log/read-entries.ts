@@ -1,10 +1,8 @@
 import type { JsonObject } from "../../base/json/object.ts";
-import { withoutCacheMarkers } from "../../core/formats/index.ts";
 import { storedEntry } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { batches, sessionRows } from "../store/tables.ts";
-import { rememberHash } from "./identity.ts";
-import { branchTo, type Link, type Log } from "./log.ts";
+import type { Link, Log } from "./log.ts";
 import { Moved } from "./logs.ts";
 
 export interface LoggedEntry {
@@ -28,21 +26,4 @@ export async function* readEntries(store: Store, log: Log, links: readonly Link[
     if (rows.length < page.length) throw new Moved(log.name);
     yield rows.map((row) => ({ link: log.link(row.seq), entry: storedEntry(row), at: row.at }));
   }
-}
-
-/** The branch in use. A cache marker that the caller has since moved on is left out, or they would pile up past the limit. */
-export async function readHistory(store: Store, log: Log): Promise<JsonObject[]> {
-  const branch = branchTo(log.head);
-  const lastCalled = branch.findLast((link) => log.callAt(link));
-  const marked = new Set(lastCalled && log.callAt(lastCalled)?.marked);
-  const entries: JsonObject[] = [];
-  for await (const page of readEntries(store, log, branch)) {
-    for (const { link, entry } of page) {
-      const movedOn = link.length <= (lastCalled?.length ?? 0) && !marked.has(link.length - 1);
-      const current = movedOn ? withoutCacheMarkers(entry) : entry;
-      rememberHash(current, link.hash);
-      entries.push(current);
-    }
-  }
-  return entries;
 }

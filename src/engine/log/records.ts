@@ -36,6 +36,8 @@ export interface SessionState {
   usage?: { model: string; counted: number; reported: number } | undefined;
   /** `compact` asked for a cut. */
   cutDue?: boolean | undefined;
+  /** The answer that an adapter stored last: the entry before it, and its own last entry. */
+  answer?: { after: number; last: number } | undefined;
 }
 
 /** One thing that a note says. It is said again only when its version changes, or after a cut. */
@@ -89,6 +91,11 @@ export interface CallRecord extends StoredArrival {
   cut: boolean;
   /** Records of format 1 may lack it. */
   cutReason?: string | undefined;
+  /**
+   * The least budget for which its plan has lost something, on this call or an earlier one. `refusedBy` names
+   * the model if the budget was lowered for a second try at the same request.
+   */
+  squeezed?: { budget: number; refusedBy?: string | undefined } | undefined;
   /** How many of its last entries closed interrupted calls. A result that is appended next takes their place. */
   closing?: number | undefined;
   /** The positions of the entries that carried cache markers. */

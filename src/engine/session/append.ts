@@ -3,10 +3,13 @@ import { measure } from "../../base/json/measure.ts";
 import { isObject } from "../../base/json/object.ts";
 import { LIMITS, limitExceeded } from "../../base/limits.ts";
 import { type Format, promptTokens, readPieces, requireObject, wireOf } from "../../core/formats/index.ts";
-import { type Branch, checkFormat, commit, type NewEntry } from "../log/commit.ts";
+import { type Branch, checkFormat, commit, endOf, type NewEntry } from "../log/commit.ts";
 import { identify } from "../log/identity.ts";
-import type { Log, SessionName } from "../log/log.ts";
+import type { Link, Log, SessionName } from "../log/log.ts";
+import type { SessionState } from "../log/records.ts";
 import { decodeEntry, encodeEntry, timeOf } from "../store/codec.ts";
+import type { CallMark } from "./call-mark.ts";
+import { placeOfAnswer, repeatOfRun } from "./last-answer.ts";
 import type { Services } from "./services.ts";
 
 export interface AppendOptions {
@@ -29,14 +32,19 @@ export function newEntries(entries: unknown): NewEntry[] {
   });
 }
 
-/** The session's branch with these entries added. Leading system entries are outside the log. */
-export function extendedBranch(log: Log, given: readonly NewEntry[], format: Format | undefined = log.format): Branch {
+/** The branch that ends at `last`, with these entries added. Leading system entries are outside the log. */
+export function extendedBranch(
+  log: Log,
+  given: readonly NewEntry[],
+  format: Format | undefined = log.format,
+  last: Link = log.head,
+): Branch {
   const wire = wireOf(format);
   checkFormat(log, format as Format);
   const roles = given.map(({ body }, i) => readPieces(wire, decodeEntry(body), `entries[${i}]`).role);
-  const lead = log.head.length > 0 ? 0 : [...roles, "end"].findIndex((role) => role !== "system");
-  if (log.head.length + given.length > LIMITS.entries) throw limitExceeded("entries", "The session");
-  let from = log.head;
+  const lead = last.length > 0 ? 0 : [...roles, "end"].findIndex((role) => role !== "system");
+  if (last.length + given.length > LIMITS.entries) throw limitExceeded("entries", "The session");
+  let from = last;
   for (let closing = roles[0] === "tool" ? (log.callAt(from)?.closing ?? 0) : 0; closing > 0; closing--)
     from = from.parent ?? from;
   const logged = log.follow(
@@ -56,8 +64,12 @@ function reportedTokens(usage: unknown): number | undefined {
   return promptTokens(usage);
 }
 
+function usageAfter({ lastCall, state }: Log, reported: number | undefined): SessionState["usage"] {
+  return reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : state.usage;
+}
+
 export async function append(
-  { logs }: Services,
+  { logs, store }: Services,
   name: SessionName,
   entries: unknown,
   options: AppendOptions,
@@ -66,10 +78,33 @@ export async function append(
   await logs.change(name, async (log, guard) => {
     // The usage of a call that outlasted its session must not start that session again.
     if (!log.row && given.length === 0 && reported) return;
-    const { lastCall } = log;
-    const usage =
-      reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : log.state.usage;
-    const branch = given.length > 0 ? { ...extendedBranch(log, given, options.format), at } : undefined;
-    await commit(guard, log, { branch, state: { ...log.state, usage } });
+    if (given.length > 0 && options.format) checkFormat(log, options.format);
+    const { skipped, from, isAllAnswer } = await repeatOfRun(store, log, given);
+    const added = given.slice(skipped);
+    const branch = added.length > 0 ? { ...extendedBranch(log, added, options.format, from), at } : undefined;
+    const answer = branch && from && isAllAnswer ? { after: from.seq, last: endOf(branch, log) } : log.state.answer;
+    await commit(guard, log, { branch, state: { ...log.state, usage: usageAfter(log, reported), answer } });
+  });
+}
+
+/** Stores what an adapter saw of the reply to the call that `mark` names. */
+export async function appendAnswer(
+  { logs, store }: Services,
+  name: SessionName,
+  entries: unknown,
+  usage: unknown,
+  mark: CallMark,
+): Promise<void> {
+  const given = newEntries(entries);
+  const reported = reportedTokens(usage);
+  await logs.change(name, async (log, guard) => {
+    // A reply that outlasted its session must neither start it again, nor reach a new one of the same id.
+    if (log.row?.key !== mark.session) return;
+    const from = given.length > 0 ? await placeOfAnswer(store, log, mark) : undefined;
+    const branch = from && extendedBranch(log, given, log.format, from);
+    const answer = from && branch ? { after: from.seq, last: endOf(branch, log) } : log.state.answer;
+    const isLastCall = log.lastCall?.entry.seq === mark.entry;
+    const state = { ...log.state, answer, usage: usageAfter(log, isLastCall ? reported : undefined) };
+    if (branch || state.usage !== log.state.usage) await commit(guard, log, { branch, state });
   });
 }

@@ -5,14 +5,17 @@ import { wireOf } from "../../core/formats/index.ts";
 import { checkQuestion } from "../../core/recall/recall.ts";
 import { checkedCounter, familyCounter, type Tokenizer } from "../../core/tokens/counter.ts";
 import { familyOf } from "../../core/tokens/families.ts";
+import { sessionInfo } from "../list-sessions.ts";
 import { commit } from "../log/commit.ts";
 import { fork, presentOf } from "../log/fork.ts";
 import { fingerprint } from "../log/identity.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
-import { readHistory } from "../log/read-entries.ts";
+import { sessionRow } from "../log/logs.ts";
+import { checkHistoryOptions, type HistoryOptions, readHistory } from "../log/read-history.ts";
 import type { SessionState } from "../log/records.ts";
 import { deleteSession } from "../memory/delete-sessions.ts";
-import { append } from "./append.ts";
+import { append, appendAnswer } from "./append.ts";
+import { markOn } from "./call-mark.ts";
 import { checkPrepareOptions, type PrepareOptions, withDefaults, withSessionDefaults } from "./prepare/options.ts";
 import { prepare } from "./prepare/prepare.ts";
 import { type Prepared, summaryFailure } from "./prepare/report.ts";
@@ -20,6 +23,7 @@ import { recallFrom } from "./recall.ts";
 import { respond } from "./respond.ts";
 import type { Services } from "./services.ts";
 import type { Session } from "./session.ts";
+import { updateSession } from "./update.ts";
 
 /** All of a session's pins are read on every call. */
 const MOST_PINNED_CHARACTERS = 1_000_000;
@@ -33,8 +37,9 @@ function counterOf(log: Log, { tokenizer, model }: PrepareOptions): Tokenizer {
 export function createSession(services: Services, name: SessionName, defaults: PrepareOptions): Session {
   const { logs, store, summaries } = services;
   const use = <T>(work: (log: Log) => Promise<T>): Promise<T> => logs.use(name, work);
-  const changeState = (change: (log: Log) => Partial<SessionState>): Promise<void> =>
-    logs.change(name, (log, guard) => commit(guard, log, { state: { ...log.state, ...change(log) } }));
+  const changeState = async (change: (log: Log) => Partial<SessionState>): Promise<void> => {
+    await logs.change(name, (log, guard) => commit(guard, log, { state: { ...log.state, ...change(log) } }));
+  };
 
   return {
     ...name,
@@ -51,10 +56,22 @@ export function createSession(services: Services, name: SessionName, defaults: P
 
     async append(entries, options = {}) {
       checkOptionNames(options, ["format", "at", "usage"]);
+      const mark = markOn(options);
+      if (mark) return appendAnswer(services, name, entries, options.usage, mark);
       return append(services, name, entries, withDefaults({ format: defaults.format }, options));
     },
 
-    history: <Entry>() => use((log) => readHistory(store, log)) as Promise<Entry[]>,
+    async history<Entry>(options: HistoryOptions = {}) {
+      checkHistoryOptions(options);
+      return (await logs.read(name, (db) => readHistory(db, name, options))) as Entry[];
+    },
+
+    async info() {
+      const row = await logs.read(name, (db) => sessionRow(db, name));
+      return row && sessionInfo(row);
+    },
+
+    update: (update) => updateSession(logs, name, update),
 
     async recall(question) {
       checkOptionNames(question, ["ref", "offset", "query", "budget"]);

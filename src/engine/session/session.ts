@@ -2,11 +2,14 @@ import type { Warning } from "../../base/warnings.ts";
 import type { AnyRequest, EntryOf } from "../../core/pack/pack.ts";
 import type { RecallQuestion } from "../../core/recall/recall.ts";
 import type { Passage } from "../../core/search/passage.ts";
+import type { SessionInfo } from "../list-sessions.ts";
+import type { HistoryOptions } from "../log/read-history.ts";
 import type { Pin } from "../log/records.ts";
 import type { AppendOptions } from "./append.ts";
 import type { PrepareOptions } from "./prepare/options.ts";
 import type { Prepared } from "./prepare/report.ts";
 import type { Responded, RespondOptions } from "./respond.ts";
+import type { SessionUpdate } from "./update.ts";
 
 export interface Compacted {
   /** The rolling summary as it now stands, if there is one. */
@@ -24,10 +27,17 @@ export interface Session {
    * nothing, and an edited history is a branch. A request with no entries but system ones gets the stored history.
    */
   prepare<R extends AnyRequest>(request: R, options?: PrepareOptions<EntryOf<R>>): Promise<Prepared<R>>;
-  /** Adds entries to the branch that was last prepared. They are durable when this resolves. */
+  /**
+   * Adds entries to the branch that was last prepared. They are durable when this resolves.
+   * An answer that an adapter has just stored is not stored twice.
+   */
   append(entries: readonly object[], options?: AppendOptions): Promise<void>;
-  /** The entries of that branch, without leading system ones. */
-  history<Entry = Record<string, unknown>>(): Promise<Entry[]>;
+  /** The entries of that branch, or a page of them, without leading system ones. */
+  history<Entry = Record<string, unknown>>(options?: HistoryOptions): Promise<Entry[]>;
+  /** The session as `engine.sessions` lists it, or undefined before its first write. */
+  info(): Promise<SessionInfo | undefined>;
+  /** Sets the title or metadata that `engine.sessions` gives. */
+  update(update: SessionUpdate): Promise<void>;
   /** As `recall`, over everything that was ever logged. */
   recall(question: RecallQuestion): Promise<Passage[]>;
   /** Puts text in every later request, word for word. Pinning the same text again changes nothing. */

@@ -76,6 +76,7 @@ const CALLS = {
   firstPrepare: (engine) => sessionOf(engine, "new").prepare(ASK, { memory: true }),
   cut: (engine) => sessionOf(engine, "main").prepare(LONG_HISTORY, { memory: true }),
   append: (engine) => sessionOf(engine, "main").append([said("user", "And another thing.")]),
+  update: (engine) => sessionOf(engine, "main").update({ title: "Lockers" }),
   fork: (engine) => sessionOf(engine, "main").fork({ id: "fork" }),
   respond: (engine) => sessionOf(engine, "main").respond("What was it?"),
   compact: (engine) => sessionOf(engine, "main").compact(),

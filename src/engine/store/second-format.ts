@@ -6,6 +6,7 @@ import { addDocumentRelations } from "./document-relations.ts";
 import { maskOf } from "./removals.ts";
 import { scan } from "./scan.ts";
 import { type Db, insertRows, type QuotesTable } from "./tables.ts";
+import { addThreadColumns } from "./thread-columns.ts";
 
 async function createTables(db: Db): Promise<void> {
   for (const statement of [
@@ -91,4 +92,5 @@ export async function secondFormat(db: Db): Promise<void> {
   await fillSources(db);
   await fillRemovals(db);
   await addDocumentRelations(db);
+  await addThreadColumns(db);
 }

@@ -59,8 +59,8 @@ export class Store {
     return this.#run(() => this.driver.transaction(work), patience);
   }
 
-  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#run(() => this.driver.snapshot(work));
+  snapshot<T>(work: (db: Db) => Promise<T>, patience?: Patience): Promise<T> {
+    return this.#run(() => this.driver.snapshot(work), patience);
   }
 
   /** As `write`, for work that deletes what someone asked to be rid of. A user's data goes through `removeFrom` instead. */

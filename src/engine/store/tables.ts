@@ -28,6 +28,9 @@ export interface SessionsTable {
   summary_error: string | null;
   created_at: number;
   used_at: number;
+  /** Both are JSON. No other field depends on them, so changing them does not raise `version`. */
+  title: string | null;
+  metadata: string | null;
 }
 
 export interface EntriesTable {
@@ -41,6 +44,8 @@ export interface EntriesTable {
   body: string;
   /** Of `body`. A database does not notice when a disk changes the text inside a row. */
   checksum: number;
+  /** 0 on the branch in use, and 1 on any other. */
+  abandoned: Generated<number>;
 }
 
 export interface CallsTable {

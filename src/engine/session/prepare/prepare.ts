@@ -19,6 +19,7 @@ import { checkFormat, commit } from "../../log/commit.ts";
 import type { Log, SessionName } from "../../log/log.ts";
 import { readForgotten } from "../../memory/forgotten.ts";
 import type { Guard } from "../../store/guard.ts";
+import { withMark } from "../call-mark.ts";
 import type { Services } from "../services.ts";
 import { summaryIsDue } from "../summary/due.ts";
 import type { SummaryJob } from "../summary/summaries.ts";
@@ -29,6 +30,7 @@ import type { PrepareOptions } from "./options.ts";
 import { readRequest } from "./read-request.ts";
 import { recordCall } from "./record-call.ts";
 import { type Prepared, sessionReport } from "./report.ts";
+import { fallsBack } from "./small-budgets.ts";
 import { gatherWanted } from "./wanted.ts";
 
 interface Outcome {
@@ -83,11 +85,11 @@ async function prepareOn(
   const { conversation, branch } = read;
   const bare = { ...createJob(conversation, { ...options, pins: [] }), unquoted: read.unquoted };
   const { budget } = bare.settings;
-  const { last, base } = earlierCalls(log, read, bare);
+  const earlier = earlierCalls(log, read, bare);
+  const { last, base, prefixChanged } = earlier;
   // An abort gives up the session's turn at once, even if indexing or embedding goes on for other callers.
   const wanted = await abortable(gatherWanted(services, log, read, bare, given, last), signal);
 
-  const prefixChanged = base ? base.call.policy !== read.policy : Boolean(log.row?.last_call);
   const situation = { base, prefixChanged, cutDue: log.state.cutDue === true };
   const { decision, calibration } = decideToFit(
     bare,
@@ -97,7 +99,9 @@ async function prepareOn(
   );
   const { job, plan } = decision;
   const isDue = summaries && summaryIsDue(plan, job, log.summaryOf(read.logged)?.entry.length ?? 0);
-  const summary = isDue ? { room: roomOf(plan, job), count: conversation.meter.text } : undefined;
+  const room = isDue ? roomOf(plan, job) : 0;
+  const isWanted = isDue && !fallsBack(last?.call, room, conversation.model);
+  const summary = isWanted ? { room, count: conversation.meter.text } : undefined;
   if (mayWait && summary && (base ? cutBetween(base.plan, plan) : plan.cut)) {
     await commit(guard, log, { branch });
     return { summary };
@@ -105,13 +109,13 @@ async function prepareOn(
 
   const rendered = render(plan, job);
   const sent = requestWith(read.request, job, rendered);
-  const cutReason = await recordCall(
+  const { cutReason, mark } = await recordCall(
     guard,
-    { log, read, last, base, decision, rendered, retrieved: wanted.retrieved },
+    { ...earlier, log, read, decision, rendered, retrieved: wanted.retrieved, budget },
     options,
   );
   const report = sessionReport({ log, read, decision, rendered, wanted, calibration, cutReason, failure, budget });
-  return { prepared: { request: sent, report }, summary: summaries?.blocking ? undefined : summary };
+  return { prepared: withMark({ request: sent, report }, mark), summary: summaries?.blocking ? undefined : summary };
 }
 
 async function prepareInTurn(

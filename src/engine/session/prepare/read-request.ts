@@ -13,9 +13,10 @@ import {
 import type { Outline } from "../../../core/outline/outline.ts";
 import type { Family } from "../../../core/tokens/families.ts";
 import type { Branch, Change } from "../../log/commit.ts";
-import { fingerprint, type Identity, identify } from "../../log/identity.ts";
-import type { Link, Log } from "../../log/log.ts";
-import { readHistory } from "../../log/read-entries.ts";
+import { fingerprint, type Identity, identify, twinHash } from "../../log/identity.ts";
+import { childOf, type Link, type Log } from "../../log/log.ts";
+import { Moved } from "../../log/logs.ts";
+import { readHistory } from "../../log/read-history.ts";
 import { type Forgotten, isForgotten } from "../../memory/forgotten.ts";
 import { encodeEntry } from "../../store/codec.ts";
 import { guardedForm } from "../../store/guarded-form.ts";
@@ -60,6 +61,26 @@ interface Match {
   logged: Link[];
 }
 
+const twins = new WeakMap<Outline, string | undefined>();
+
+/** The longest logged branch that the conversation starts with. */
+function loggedLinks(log: Log, conversation: Conversation, hashes: readonly string[]): Link[] {
+  const links: Link[] = [];
+  for (let index = conversation.lead, last = log.root; index < hashes.length && last.child; index++) {
+    const hash = hashes[index] as string;
+    let link = childOf(last, hash);
+    if (!link) {
+      const outline = outlineAt(conversation, index);
+      if (!twins.has(outline)) twins.set(outline, twinHash(entryAt(conversation, index), hash));
+      link = childOf(last, twins.get(outline));
+    }
+    if (!link) break;
+    links.push(link);
+    last = link;
+  }
+  return links;
+}
+
 function match(log: Log, request: object, options: CountOptions): Match {
   const hashed: Identity[] = [];
   let sizes: Map<string, number[]> | undefined;
@@ -81,7 +102,8 @@ function match(log: Log, request: object, options: CountOptions): Match {
     if (identity.marked && index >= lead) marked.push(index - lead);
     return identity.hash;
   });
-  const logged = log.follow(hashes.slice(lead));
+  const logged = loggedLinks(log, conversation, hashes);
+  for (const [position, link] of logged.entries()) hashes[lead + position] = link.hash;
   // The caller may add to its list while this call waits.
   return { request, conversation: { ...conversation, entries: [...entries] }, hashes, marked, logged };
 }
@@ -97,8 +119,11 @@ export async function readRequest(
   const { bare, wire, body, lead, envelope } = read.conversation;
   const withEntries = (entries: JsonObject[]): Match =>
     match(log, bare ? entries : wire.withEntries(body, entries), options);
-  if (lead === envelope.entries.length && !envelope.serverState && log.head.length > 0)
-    read = withEntries([...read.conversation.entries, ...(await readHistory(store, log))]);
+  if (lead === envelope.entries.length && !envelope.serverState && log.head.length > 0) {
+    const history = await store.snapshot((db) => readHistory(db, log.name));
+    if (history.length !== log.head.length) throw new Moved(log.name);
+    read = withEntries([...read.conversation.entries, ...history]);
+  }
   requireEntries(read.conversation);
 
   // What an earlier call sent has been checked already.

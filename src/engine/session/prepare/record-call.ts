@@ -10,13 +10,15 @@ import {
   storedArrival,
   storedPlan,
 } from "../../../core/planner/index.ts";
-import { commit } from "../../log/commit.ts";
+import { commit, endOf } from "../../log/commit.ts";
 import type { Log } from "../../log/log.ts";
 import type { CallRecord, Retrieved } from "../../log/records.ts";
 import type { Guard } from "../../store/guard.ts";
+import type { CallMark } from "../call-mark.ts";
 import { type Decision, jobWith } from "./decide-call.ts";
 import { type Earlier, shapeOf } from "./earlier-calls.ts";
 import { type ReadRequest, sizesAfter } from "./read-request.ts";
+import { squeezeOf } from "./small-budgets.ts";
 
 export interface MadeCall extends Earlier {
   log: Log;
@@ -24,10 +26,20 @@ export interface MadeCall extends Earlier {
   decision: Decision;
   rendered: Rendered;
   retrieved: Retrieved | undefined;
+  /** As the caller set it, before calibration. */
+  budget: number;
 }
 
 /** Why this request does not extend the one before it, or nothing if it does. docs/reference.md lists the reasons. */
-function cutReasonOf({ log, read, last, base, decision, rendered: { entries } }: MadeCall): string | undefined {
+function cutReasonOf({
+  log,
+  read,
+  last,
+  base,
+  hasMoreRoom,
+  decision,
+  rendered: { entries },
+}: MadeCall): string | undefined {
   const { job, plan, unseen } = decision;
   if (last?.call !== log.lastCall || (!last && log.row?.last_call)) return "history";
   if (!last) {
@@ -39,12 +51,13 @@ function cutReasonOf({ log, read, last, base, decision, rendered: { entries } }:
   if (samePins && extendsEntries(entries, render(last.plan, jobWith(job, last.pins, last.notes)).entries))
     return undefined;
   if (last.call.shape !== shapeOf(job)) return "options";
+  if (hasMoreRoom) return "room";
   if (base !== last) return last.plan.start === plan.start ? "history" : "compaction";
   return cutBetween(last.plan, plan) ?? (!samePins ? "pins" : last.notes.length > 0 ? "notes" : "thinking");
 }
 
 function recordOf(call: MadeCall): CallRecord {
-  const { read, base, decision, rendered, retrieved } = call;
+  const { read, base, decision, rendered, retrieved, budget } = call;
   const { plan, job, opensEpoch, pins, note } = decision;
   const { model = "" } = job.conversation;
   const cutReason = cutReasonOf(call);
@@ -60,26 +73,35 @@ function recordOf(call: MadeCall): CallRecord {
     room: Math.floor(roomOf(plan, job)),
     cut: cutReason !== undefined,
     cutReason,
+    squeezed: squeezeOf(plan, base, budget, model),
     closing: read.closing || undefined,
     marked: read.marked.length > 0 ? read.marked : undefined,
   };
 }
 
-/** Returns why the call is a cut, if it is one. A retry adds no record, and is a cut if the call that it repeats was. */
-export async function recordCall(guard: Guard, call: MadeCall, options: CountOptions): Promise<string | undefined> {
+export interface Recorded {
+  /** Why the call is a cut, if it is one. */
+  cutReason: string | undefined;
+  mark: CallMark;
+}
+
+/** A retry adds no record, and is a cut if the call that it repeats was. */
+export async function recordCall(guard: Guard, call: MadeCall, options: CountOptions): Promise<Recorded> {
   const { log, read, last, base, decision } = call;
   const { branch, conversation } = read;
   const record = recordOf(call);
   const isSamePlan = base?.plan.length === decision.plan.length && base.plan.tokens === decision.plan.tokens;
-  if (isSamePlan && base.call === log.lastCall && !record.opens && !record.note && !record.retrieved) {
+  const entry = endOf(branch, log);
+  if (log.row && isSamePlan && base.call === log.lastCall && !record.opens && !record.note && !record.retrieved) {
     await (branch.logged === log.head ? guard.check() : commit(guard, log, { branch }));
-    return base.call.cut ? (base.call.cutReason ?? "unknown") : undefined;
+    const cutReason = base.call.cut ? (base.call.cutReason ?? "unknown") : undefined;
+    return { cutReason, mark: { session: log.row.key, entry } };
   }
-  await commit(guard, log, {
+  const session = await commit(guard, log, {
     branch,
     call: { record, epoch: record.opens ? undefined : base?.call.epoch },
     sizes: sizesAfter(last?.call.model === record.model ? last.call.entry.length : 0, conversation, options),
     state: { ...log.state, cutDue: undefined },
   });
-  return record.cutReason;
+  return { cutReason: record.cutReason, mark: { session, entry } };
 }

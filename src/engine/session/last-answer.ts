@@ -1,0 +1,118 @@
+// An adapter stores each answer when it ends. This decides where that answer goes, and keeps a caller's own append
+// of the same answer from doubling it.
+import type { JsonObject } from "../../base/json/object.ts";
+import { type Piece, type Reading, readPieces, wireOf } from "../../core/formats/index.ts";
+import type { NewEntry } from "../log/commit.ts";
+import { branchTo, type Link, type Log } from "../log/log.ts";
+import { readEntries } from "../log/read-entries.ts";
+import { decodeEntry } from "../store/codec.ts";
+import type { Store } from "../store/store.ts";
+import type { CallMark } from "./call-mark.ts";
+
+/** How many entries are read at a time in the search for the start of a turn. */
+const STRIDE = 32;
+
+const readingOf = (log: Log, entry: JsonObject): Reading => readPieces(wireOf(log.format), entry);
+
+async function readingsOf(store: Store, log: Log, links: readonly Link[]): Promise<Reading[]> {
+  const readings: Reading[] = [];
+  for await (const page of readEntries(store, log, links))
+    for (const { entry } of page) readings.push(readingOf(log, entry));
+  return readings;
+}
+
+/** The entry before the stored answer, while that answer still ends the history. */
+function beforeAnswer(log: Log): Link | undefined {
+  const { answer } = log.state;
+  return answer?.last === log.head.seq ? log.link(answer.after) : undefined;
+}
+
+/** The entry that a call's answer is to follow, or nothing if the conversation has gone on without that answer. */
+export async function placeOfAnswer(store: Store, log: Log, mark: CallMark): Promise<Link | undefined> {
+  const asked = log.link(mark.entry);
+  // Of two answers to the same history, the later is kept.
+  if (log.head === asked || beforeAnswer(log) === asked) return asked;
+  const since = branchTo(log.head, asked.length);
+  if (since[0]?.parent !== asked || since.some((link) => log.callAt(link))) return undefined;
+  // The application may have appended a message of the user's while the model was writing.
+  const readings = await readingsOf(store, log, since);
+  return readings.some(({ role }) => role === "model") ? undefined : log.head;
+}
+
+/** The entries from the user's newest message up to `last`. */
+async function turnUpTo(store: Store, log: Log, last: Link): Promise<Reading[]> {
+  const turn: Reading[] = [];
+  for (let end: Link | undefined = last; end?.parent; ) {
+    const links = branchTo(end, end.length - STRIDE);
+    const readings = await readingsOf(store, log, links);
+    const start = readings.findLastIndex(({ role }) => role === "user");
+    turn.unshift(...readings.slice(Math.max(0, start)));
+    end = start < 0 ? links[0]?.parent : undefined;
+  }
+  return turn;
+}
+
+// Clients respell what they are given: they drop fields and reasoning, trim and join text, and format arguments anew.
+const squeezed = (text: string): string => text.replace(/\s+/g, "");
+const piecesOf = ({ pieces }: Reading, kind: Piece["kind"]): Piece[] => pieces.filter((piece) => piece.kind === kind);
+/** Where a call has no id of its own, its name stands in, and only its arguments tell it from the next. */
+const callsOf = (reading: Reading): string[] =>
+  piecesOf(reading, "call").map(({ id, name, text }) => `${id} ${id === name ? squeezed(text) : name}`);
+const wordsOf = ({ pieces }: Reading): string =>
+  pieces.map(({ kind, text }) => (kind === "text" ? squeezed(text) : kind === "media" ? "\0" : "")).join("");
+const resultsOf = (reading: Reading): unknown[] => piecesOf(reading, "result").map(({ id }) => id);
+const gistOf = (reading: Reading): string =>
+  JSON.stringify([reading.role, wordsOf(reading), callsOf(reading), resultsOf(reading)]);
+
+/** Whether the model's entries at the start of `given` share a call with the answer, or say what it says. */
+function opensWithAnswer(given: readonly Reading[], answer: readonly Reading[]): boolean {
+  const calls = new Set(answer.flatMap(callsOf));
+  const openings = new Set<string>();
+  let words = "";
+  for (const reading of answer) {
+    words += wordsOf(reading);
+    openings.add(words);
+  }
+  let said = "";
+  for (const reading of given) {
+    if (reading.role !== "model" || said.length > words.length) return false;
+    const itsCalls = callsOf(reading);
+    if (itsCalls.some((call) => calls.has(call))) return true;
+    said += wordsOf(reading);
+    if (itsCalls.length === 0 && openings.has(said)) return true;
+  }
+  return false;
+}
+
+export interface Repeat {
+  /** How many of the given entries are in the history already, and are left out. */
+  skipped: number;
+  /** If the rest open with the stored answer: the entry before it. The caller's spelling takes the answer's place. */
+  from?: Link;
+  /** Nothing follows the answer among them. */
+  isAllAnswer?: boolean;
+}
+
+/** What a caller's append repeats of the run that an adapter has just stored. */
+export async function repeatOfRun(store: Store, log: Log, entries: readonly NewEntry[]): Promise<Repeat> {
+  const from = beforeAnswer(log);
+  if (!from) return { skipped: 0 };
+  const given = entries.map(({ body }, i) => readPieces(wireOf(log.format), decodeEntry(body), `entries[${i}]`));
+  // A user may well say the same thing twice.
+  if (given.every(({ role }) => role === "user")) return { skipped: 0 };
+
+  const answer = await readingsOf(store, log, branchTo(log.head, from.length));
+  const earlier = new Set((await turnUpTo(store, log, from)).map(gistOf));
+  const firstNew = given.findIndex((reading) => !earlier.has(gistOf(reading)));
+  for (let skipped = firstNew < 0 ? given.length - 1 : firstNew; skipped >= 0; skipped--) {
+    const opensOutput = given[skipped - 1]?.role !== "model";
+    const rest = opensOutput ? given.slice(skipped) : [];
+    if (opensWithAnswer(rest, answer))
+      return { skipped, from, isAllAnswer: rest.every(({ role }) => role === "model") };
+  }
+
+  // A caller may append the run's earlier entries one by one.
+  const open = new Set<unknown>(answer.flatMap((reading) => piecesOf(reading, "call").map(({ id }) => id)));
+  const answersCall = given.flatMap(resultsOf).some((id) => open.has(id));
+  return { skipped: firstNew < 0 && !answersCall ? given.length : 0 };
+}
