@@ -219,9 +219,93 @@ export const DIALECTS = {
       results: only(list(content), "tool-result").map((part) => ({ id: part.toolCallId, text: part.output.value })),
     }),
   },
+
+  "bedrock-converse": {
+    field: "messages",
+    request: (text, messages) => ({
+      modelId: "us.anthropic.claude-opus-5-5",
+      system: [{ text }],
+      toolConfig: { tools: [{ toolSpec: { ...TOOL, inputSchema: { json: SCHEMA } } }] },
+      messages,
+    }),
+    withTools: (request, change) => ({ ...request, toolConfig: { tools: change(request.toolConfig.tools) } }),
+    user: (text, image) => [{ role: "user", content: image ? [converseImage(), { text }] : [{ text }] }],
+    step: ({ text, thinking, signature, calls = [] }) => [
+      {
+        role: "assistant",
+        content: [
+          ...(thinking ? [{ reasoningContent: { reasoningText: { text: thinking, signature } } }] : []),
+          ...(text ? [{ text }] : []),
+          ...calls.map(({ id, name, args }) => ({ toolUse: { toolUseId: id, name, input: args } })),
+        ],
+      },
+      ...unlessEmpty(calls, {
+        role: "user",
+        content: calls.map(({ id, result, image }) => ({
+          toolResult: { toolUseId: id, content: image ? [{ text: result }, converseImage()] : [{ text: result }] },
+        })),
+      }),
+    ],
+    view({ role, content }) {
+      const results = content.flatMap(({ toolResult: answer }) =>
+        answer ? { id: answer.toolUseId, text: texts(answer.content).join("") } : [],
+      );
+      return {
+        role: role === "assistant" ? "model" : results.length > 0 ? "tool" : role,
+        texts: texts(content),
+        calls: content.flatMap(({ toolUse: call }) => (call ? { id: call.toolUseId, args: call.input } : [])),
+        results,
+      };
+    },
+  },
+
+  ollama: {
+    field: "messages",
+    request: (system, entries) => ({
+      model: "qwen3:8b",
+      tools: [{ type: "function", function: { ...TOOL, parameters: SCHEMA } }],
+      messages: [{ role: "system", content: system }, ...entries],
+    }),
+    system: (content) => [{ role: "system", content }],
+    user: (content, image) => [{ role: "user", content, ...(image && { images: [IMAGE] }) }],
+    step: ({ text = "", thinking, calls = [] }) => [
+      {
+        role: "assistant",
+        content: text,
+        ...(thinking && { thinking }),
+        ...(calls.length > 0 && {
+          tool_calls: calls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })),
+        }),
+      },
+      ...calls.map(({ id, name, result, image }) => ({
+        role: "tool",
+        tool_call_id: id,
+        tool_name: name,
+        content: result,
+        ...(image && { images: [IMAGE] }),
+      })),
+    ],
+    view: ({ role, content, tool_calls = [], tool_call_id, tool_name }) => ({
+      role: role === "assistant" ? "model" : role,
+      texts: role === "tool" || !content ? [] : [content],
+      calls: tool_calls.map(({ id, function: call }) => ({ id: id ?? call.name, args: call.arguments })),
+      results: role === "tool" ? [{ id: tool_call_id ?? tool_name, text: content }] : [],
+    }),
+  },
 };
 
 export const FORMATS = Object.keys(DIALECTS);
+
+/** The formats in which only Claude's rules are tested: results share an entry with what the user says next, and thinking is bound. */
+export const isClaudes = (format) => format === "anthropic" || format === "bedrock-converse";
+
+/** The request with its list of tools changed. */
+export const withTools = (format, request, change) =>
+  DIALECTS[format].withTools?.(request, change) ?? { ...request, tools: change(request.tools ?? []) };
+
+function converseImage() {
+  return { image: { format: "png", source: { bytes: IMAGE } } };
+}
 
 function anthropicImage() {
   return { type: "image", source: { type: "base64", media_type: "image/png", data: IMAGE } };

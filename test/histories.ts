@@ -1,6 +1,6 @@
 // Generated conversations, played out call by call as an application would.
 import fc from "fast-check";
-import { DIALECTS } from "./dialects.ts";
+import { DIALECTS, isClaudes } from "./dialects.ts";
 import { prefixSignature } from "./provider-rules.ts";
 
 export const SYSTEM = "You are a careful assistant.";
@@ -51,8 +51,8 @@ function entriesOf(format, move, n, signature) {
   const entries = dialect.step({ text, calls, signature, thinking: move.thinks ? prose(n + 900, 30) : undefined });
   if (calls.length === 0 || move.interjects) {
     const [message] = dialect.user(prose(n, move.user), move.image);
-    const sharesEntry = format === "anthropic" && calls.length > 0;
-    if (sharesEntry) entries.at(-1).content.push({ type: "text", text: prose(n, move.user) });
+    const sharesEntry = isClaudes(format) && calls.length > 0;
+    if (sharesEntry) entries.at(-1).content.push(dialect.user(prose(n, move.user), true)[0].content.at(-1));
     else entries.push(message);
   }
   if (move.important) entries.at(-1).important = true;
@@ -65,7 +65,7 @@ export async function play(format, script, send) {
   let entries = dialect.user("Please fix the build of project Halyard.");
   for (const [n, move] of script.entries()) {
     const sent = await send(dialect.request(SYSTEM, entries), n);
-    const signature = format === "anthropic" ? prefixSignature(sent) : `sig${n}`;
+    const signature = isClaudes(format) ? prefixSignature(sent) : `sig${n}`;
     entries = [...entries, ...entriesOf(format, move, n + 1, signature)];
   }
 }

@@ -2,6 +2,7 @@
 
 const openAiError = (message, code = null) => ({ error: { message, type: "invalid_request_error", code } });
 const anthropicError = (message) => ({ type: "error", error: { type: "invalid_request_error", message } });
+const converseError = (message) => ({ __type: "ValidationException", message });
 const geminiError = (message) => ({ error: { code: 400, message, status: "INVALID_ARGUMENT" } });
 
 function* anthropicBlock(block, index) {
@@ -18,6 +19,19 @@ function* anthropicBlock(block, index) {
   yield { type: "content_block_start", index, content_block: { ...block, ...empty } };
   for (const delta of deltas) yield { type: "content_block_delta", index, delta };
   yield { type: "content_block_stop", index };
+}
+
+function* converseBlock({ text, reasoningContent, toolUse }, contentBlockIndex) {
+  if (text) yield { contentBlockIndex, delta: { text } };
+  for (const [key, value] of Object.entries(reasoningContent?.reasoningText ?? {}))
+    yield { contentBlockIndex, delta: { reasoningContent: { [key]: value } } };
+  if (toolUse) {
+    const { input, ...start } = toolUse;
+    yield { contentBlockIndex, start: { toolUse: start } };
+    for (const piece of JSON.stringify(input).match(/.{1,9}/g))
+      yield { contentBlockIndex, delta: { toolUse: { input: piece } } };
+  }
+  yield { contentBlockIndex };
 }
 
 /** `paths` are served in the format. `staleThinking` is a refusal, and entries that draw it by the signature STALE. */
@@ -126,7 +140,13 @@ export const REPLIES = {
   },
 
   anthropic: {
-    paths: ["/v1/messages"],
+    paths: [
+      "/v1/messages",
+      "/v1/projects/p/locations/global/publishers/anthropic/models/claude-opus-5:rawPredict",
+      "/v1/projects/p/locations/global/publishers/anthropic/models/claude-opus-5:streamRawPredict",
+      "/model/claude-opus-5/invoke",
+      "/model/claude-opus-5/invoke-with-response-stream",
+    ],
     staleThinking: {
       error: "Invalid `signature` in `thinking` block",
       entries: [
@@ -187,5 +207,64 @@ export const REPLIES = {
       usageMetadata: { promptTokenCount: tokens, candidatesTokenCount: 9 },
     }),
     events: (reply) => [reply],
+  },
+
+  "bedrock-converse": {
+    paths: ["/model/claude-opus-5/converse", "/model/claude-opus-5/converse-stream"],
+    framing: "aws",
+    staleThinking: {
+      error: "The model returned the following errors: Invalid `signature` in `thinking` block",
+      entries: [
+        {
+          role: "assistant",
+          content: [{ reasoningContent: { reasoningText: { text: "", signature: "STALE" } } }, { text: "Kept." }],
+        },
+      ],
+    },
+    invalid: converseError,
+    overflow: () => converseError("Input is too long for requested model."),
+    reply: ({ id, tokens, signature, text, name, args }) => ({
+      output: {
+        message: {
+          role: "assistant",
+          content: [
+            { reasoningContent: { reasoningText: { text: "Hm.", signature } } },
+            name ? { toolUse: { toolUseId: id, name, input: args } } : { text },
+          ],
+        },
+      },
+      stopReason: name ? "tool_use" : "end_turn",
+      usage: { inputTokens: 1, cacheReadInputTokens: tokens - 1, outputTokens: 9, totalTokens: tokens + 9 },
+      metrics: { latencyMs: 1 },
+    }),
+    events: ({ output, stopReason, usage, metrics }) => [
+      { role: "assistant" },
+      ...output.message.content.flatMap((block, index) => [...converseBlock(block, index)]),
+      { stopReason },
+      { usage, metrics },
+    ],
+  },
+
+  ollama: {
+    paths: ["/api/chat"],
+    framing: "lines",
+    invalid: (error) => ({ error }),
+    overflow: () => ({ error: "the input length exceeds the context length" }),
+    reply: ({ id, tokens, model, text = "", name, args }) => ({
+      model,
+      message: {
+        role: "assistant",
+        content: text,
+        ...(name && { tool_calls: [{ id, function: { index: 0, name, arguments: args } }] }),
+      },
+      done: true,
+      done_reason: "stop",
+      prompt_eval_count: tokens,
+      eval_count: 9,
+    }),
+    events: ({ message, ...end }) => [
+      { model: end.model, message, done: false },
+      { ...end, message: { role: "assistant", content: "" } },
+    ],
   },
 };

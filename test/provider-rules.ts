@@ -1,15 +1,18 @@
 // What providers refuse, written from their documented rules and independently of the product.
 import { createHash } from "node:crypto";
-import { DIALECTS } from "./dialects.ts";
+import { DIALECTS, isClaudes } from "./dialects.ts";
 
 const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
 
 /** Recent Claude models sign thinking against the system prompt, the tools and every earlier message. */
-export function prefixSignature({ system, tools, messages }, length = messages.length) {
-  const earlier = messages
-    .slice(0, length)
-    .map((message) => [message.role, blocksOf(message).filter(({ type }) => type !== "thinking")]);
-  const json = JSON.stringify([system, tools, earlier], (key, value) => (key === "cache_control" ? undefined : value));
+export function prefixSignature(
+  { system = [], toolConfig, tools = toolConfig?.tools, messages },
+  length = messages.length,
+) {
+  const isSigned = ({ type, reasoningContent, cachePoint }) => type !== "thinking" && !reasoningContent && !cachePoint;
+  const earlier = messages.slice(0, length).map((message) => [message.role, blocksOf(message).filter(isSigned)]);
+  const head = [blocksOf({ content: system }), tools ?? []].map((blocks) => blocks.filter(isSigned));
+  const json = JSON.stringify([head, earlier], (key, value) => (key === "cache_control" ? undefined : value));
   return createHash("sha256").update(json).digest("base64url").slice(0, 16);
 }
 
@@ -23,7 +26,7 @@ function* pairing(views, format) {
       if (open.includes(id)) open.splice(open.indexOf(id), 1);
       else yield `entry ${i} answers ${id}, which is not an open call`;
     }
-    const oneResultEntry = format === "anthropic" || format === "gemini";
+    const oneResultEntry = isClaudes(format) || format === "gemini";
     if (role === "tool" && oneResultEntry && open.length > 0) yield `entry ${i} leaves ${open[0]} unanswered`;
     open.push(...calls.map(({ id }) => id));
   }
@@ -62,6 +65,31 @@ function* anthropic(request, views) {
   }
 }
 
+function* converse(request) {
+  const { messages } = request;
+  for (const [i, { role, content }] of messages.entries()) {
+    if (role === messages[i - 1]?.role) yield "A conversation must alternate between user and assistant roles.";
+    const inResults = content.flatMap(({ toolResult }) => toolResult?.content ?? []);
+    if ([...content, ...inResults].some((block) => Object.keys(block).length !== 1))
+      yield `entry ${i} has a block that does not set exactly one member`;
+    const kinds = content.map((block) => Object.keys(block)[0]);
+    if (kinds.every((kind) => kind === "reasoningContent" || kind === "cachePoint")) yield `entry ${i} says nothing`;
+    if (kinds.includes("document") && !kinds.includes("text"))
+      yield "A text block must be included when using documents.";
+    if (/(text|image),.*toolResult/.test(kinds.join())) yield `entry ${i} has a result after other content`;
+    for (const { reasoningContent } of content)
+      if (reasoningContent?.reasoningText && reasoningContent.reasoningText.signature !== prefixSignature(request, i))
+        yield `The model returned the following errors: messages.${i}.content.0: Invalid \`signature\` in \`thinking\` block.`;
+  }
+}
+
+function* ollama({ messages }) {
+  for (const [i, { content = "", images = [] }] of messages.entries()) {
+    if (typeof content !== "string") yield `the content of entry ${i} is no string`;
+    if (images.some((image) => !/^[\w+/]+=*$/.test(image))) yield `an image of entry ${i} is not base64`;
+  }
+}
+
 function* responses({ input }, views) {
   let reasoning;
   for (const [i, item] of input.entries()) {
@@ -86,6 +114,6 @@ function* gemini({ contents }, views) {
 export function violations(format, request) {
   const { field, view } = DIALECTS[format];
   const views = request[field].map(view);
-  const own = { anthropic, gemini, "openai-responses": responses }[format];
+  const own = { anthropic, gemini, ollama, "openai-responses": responses, "bedrock-converse": converse }[format];
   return [...common(request[field], views), ...pairing(views, format), ...(own?.(request, views) ?? [])];
 }

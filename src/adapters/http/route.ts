@@ -7,11 +7,15 @@ export interface Route {
   model?: string | undefined;
 }
 
+/** Bedrock's names hold colons and slashes, which clients escape. */
+const decoded = (name: string | undefined): string | undefined =>
+  name?.replace(/%([2-7][0-9a-f])/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+
 export function routeOf(method: string, path: string): Route | undefined {
   if (method.toUpperCase() !== "POST") return undefined;
   for (const format of FORMATS) {
     const match = wireOf(format).endpoint?.path.exec(path);
-    if (match) return { format, model: match[1] };
+    if (match) return { format, model: decoded(match.slice(1).find(Boolean)) };
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
-import { createParser } from "eventsource-parser";
 import { dig, parseJson } from "../../base/json/object.ts";
 import { FORMATS, promptTokens, wireOf } from "../../core/formats/index.ts";
+import { createEventSplitter, type EventSplitter } from "./stream-events.ts";
 
 /** A longer reply or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;
@@ -15,24 +15,21 @@ function usageIn(json: string): unknown {
   // Most events of a stream hold no usage, and are not worth parsing.
   const paths = USAGE_PATHS.filter((path) => path.every((key) => json.includes(`"${key}"`)));
   const data = paths.length > 0 ? parseJson(json) : undefined;
-  const usage = paths.map((path) => dig(data, ...path)).find((found) => found != null);
+  const path = paths.find((keys) => dig(data, ...keys) != null);
+  const found = path && dig(data, ...path);
+  // Ollama has no object for usage: its count stands beside the answer.
+  const usage = typeof found === "number" ? { [String(path?.at(-1))]: found } : found;
   return promptTokens(usage) ? usage : undefined;
 }
 
-async function* fromEvents(chunks: Chunks, record: RecordUsage): AsyncGenerator<Uint8Array> {
-  const decoder = new TextDecoder();
+async function* fromEvents(chunks: Chunks, split: EventSplitter, record: RecordUsage): AsyncGenerator<Uint8Array> {
   let usage: unknown;
   let unread = 0;
-  const parser = createParser({
-    onEvent({ data }) {
-      usage ??= usageIn(data);
-      unread = 0;
-    },
-  });
   for await (const chunk of chunks) {
     if (!usage && unread < MOST_BYTES) {
-      unread += chunk.length;
-      parser.feed(decoder.decode(chunk, { stream: true }));
+      const events = split(chunk);
+      unread = events.length > 0 ? 0 : unread + chunk.length;
+      usage = events.map(usageIn).find(Boolean);
       if (usage) await record(usage);
     }
     yield chunk;
@@ -60,5 +57,6 @@ async function* fromDocument(chunks: Chunks, record: RecordUsage): AsyncGenerato
 export function watchUsage(chunks: Chunks, contentType: string, record: RecordUsage): AsyncGenerator<Uint8Array> {
   // Usage only refines later counts, so a failure to record it must not break the reply.
   const tryToRecord: RecordUsage = (usage) => record(usage).catch(() => {});
-  return (contentType.includes("event-stream") ? fromEvents : fromDocument)(chunks, tryToRecord);
+  const split = createEventSplitter(contentType);
+  return split ? fromEvents(chunks, split, tryToRecord) : fromDocument(chunks, tryToRecord);
 }

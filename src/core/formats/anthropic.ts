@@ -23,6 +23,12 @@ import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", assistant: "model", system: "system" };
+/** At Anthropic, on Vertex and on Bedrock. */
+const PATHS = [
+  /\/v1\/messages\/?$/,
+  /\/publishers\/anthropic\/models\/(?!count-tokens)([^/:]+)(?::|%3A)(?:streamR|r)awPredict$/,
+  /\/model\/([^/]+)\/invoke(?:-with-response-stream)?$/,
+];
 const OWN_BLOCKS = /tool_use$|tool_result$|thinking$|^document$|^search_result$/;
 
 const textsOf = (content: unknown): string[] =>
@@ -106,7 +112,9 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
     toolPartTypes: ["tool_use", "tool_result"],
   },
   endpoint: {
-    path: /\/v1\/messages\/?$/,
+    path: new RegExp(PATHS.map(({ source }) => source).join("|")),
+    // Bedrock's path takes every vendor's own body, and need not name the vendor.
+    isOwnBody: (request, pathModel) => pathModel === undefined || "anthropic_version" in request,
     usagePaths: [["usage"], ["message", "usage"]],
     errorBody: (status, message) => ({ type: "error", error: { type: errorType(status), message } }),
     overflowOpening: "prompt is too long",

@@ -5,6 +5,9 @@ const MARKERS = ["cache_control", "prompt_cache_breakpoint"];
 /** In the AI SDK they sit under a provider's name in `providerOptions`. */
 const PROVIDER_MARKERS = ["cacheControl", "cache_control", "cachePoint", "promptCacheBreakpoint"];
 
+/** In Converse a marker is a block of its own. */
+export const isCachePoint = (block: unknown): boolean => isObject(block) && isObject(block.cachePoint) && !block.type;
+
 const without = (object: JsonObject, keys: string[]): JsonObject =>
   keys.reduce((rest, key) => (key in rest ? withoutField(rest, key) : rest), object);
 
@@ -26,8 +29,10 @@ export function withoutCacheMarkers(entry: JsonObject): JsonObject {
   for (const field of ["content", "output"]) {
     const parts = bare[field];
     if (!Array.isArray(parts)) continue;
-    const bareParts = parts.map((part: unknown) => (isObject(part) ? withoutCacheMarkers(part) : part));
-    bare = withField(bare, field, bareParts.every((part, i) => part === parts[i]) ? parts : bareParts);
+    const bareParts = parts
+      .filter((part) => !isCachePoint(part))
+      .map((part: unknown) => (isObject(part) ? withoutCacheMarkers(part) : part));
+    bare = withField(bare, field, parts.every((part, i) => part === bareParts[i]) ? parts : bareParts);
   }
   return bare;
 }

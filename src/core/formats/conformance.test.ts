@@ -1,10 +1,11 @@
 // What every registered format must do. The expectations come from test/, which shares no code with the formats.
 import { describe, expect, test, vi } from "vitest";
-import { DIALECTS } from "../../../test/dialects.ts";
+import { DIALECTS, isClaudes, withTools } from "../../../test/dialects.ts";
 import { testEngine } from "../../../test/engines.ts";
 import { chat, deepFreeze, prose, SYSTEM, toolLoop } from "../../../test/histories.ts";
 import { REPLIES } from "../../../test/provider-replies.ts";
 import { prefixSignature, violations } from "../../../test/provider-rules.ts";
+import { streamOf } from "../../../test/provider-streams.ts";
 import { holdall } from "../../adapters/fetch.ts";
 import { overflowIn } from "../../adapters/http/refusals.ts";
 import { routeOf } from "../../adapters/http/route.ts";
@@ -35,7 +36,7 @@ describe.each(FORMATS.filter((format) => DIALECTS[format]))("%s", (format) => {
   const edited = (entry, visit) => wire.walk(entry, "entry", visit);
 
   const opening = deepFreeze(user("Read both.", true));
-  const signature = format === "anthropic" ? prefixSignature(requestOf(opening)) : "signed";
+  const signature = isClaudes(format) ? prefixSignature(requestOf(opening)) : "signed";
   const plain = requestOf([...opening, ...step({ text: "Reading.", calls: CALLS })]);
   const signed = requestOf([...opening, ...step({ text: "Reading.", thinking: "Hm.", signature, calls: CALLS })]);
   const entries = [...plain[field], ...signed[field]];
@@ -76,7 +77,11 @@ describe.each(FORMATS.filter((format) => DIALECTS[format]))("%s", (format) => {
 
   test("an attachment can be replaced by text", () => {
     const entry = edited(opening[0], ({ kind }) => (kind === "media" ? "An image." : undefined));
-    expect(view(entry).texts.toSorted()).toEqual(["An image.", "Read both."]);
+    expect(
+      view(entry)
+        .texts.flatMap((text) => text.split("\n\n"))
+        .toSorted(),
+    ).toEqual(["An image.", "Read both."]);
   });
 
   test("reasoning is locked, or can be removed", () => {
@@ -125,7 +130,7 @@ describe.each(FORMATS.filter((format) => DIALECTS[format]))("%s", (format) => {
   });
 
   test("open reads the recall tool back", () => {
-    const { tools } = wire.open(deepFreeze({ ...plain, tools: [recallTool(format)] })).preamble;
+    const { tools } = wire.open(deepFreeze(withTools(format, plain, () => [recallTool(format)]))).preamble;
     expect(tools).toMatchObject([
       {
         name: "holdall_recall",
@@ -140,7 +145,9 @@ describe.each(FORMATS.filter((format) => DIALECTS[format]))("%s", (format) => {
     const input = chat(format, 1);
     const thought = (thinking) => step({ thinking, signature: thinking, calls: CALLS });
     expect(count(DIALECTS[format].request(prose(1, 500), user("Hi.")))).toBeGreaterThan(count(input) + 400);
-    expect(count({ ...input, tools: [...(input.tools ?? []), recallTool(format)] })).toBeGreaterThan(count(input) + 60);
+    expect(count(withTools(format, input, (tools) => [...tools, recallTool(format)]))).toBeGreaterThan(
+      count(input) + 60,
+    );
     expect(count(thought(prose(1, 2000)))).toBeGreaterThan(count(thought(undefined)) + 1500);
   });
 
@@ -158,11 +165,19 @@ describe.each(FORMATS.filter((format) => DIALECTS[format]))("%s", (format) => {
     expect(read(`\n${lines(list, "\r\n \r\n")}`)).toMatchObject([{ format, request: list }]);
   });
 
-  describe.each(FORMATS.filter((other) => other !== format))("beside %s", (other) => {
+  const { variantOf } = wire.signs;
+  if (variantOf)
+    test("the format that it is a variant of pairs its calls and results alike", () => {
+      const idsIn = (reader) =>
+        plain[field].flatMap((entry) => readPieces(reader, entry).pieces.flatMap(({ id }) => id ?? []));
+      expect(idsIn(wireOf(variantOf))).toEqual(idsIn(wire));
+    });
+
+  describe.each(FORMATS.filter((other) => other !== format && other !== variantOf))("beside %s", (other) => {
     test("it shows none of that format's signs", () => {
       const { signs } = wireOf(other);
       const parts = entries.flatMap(({ content }) => (Array.isArray(content) ? content : []));
-      expect(signs.request(plain)).toBeFalsy();
+      expect(signs.request(plain) || signs.settings?.(plain)).toBeFalsy();
       expect(entries.filter((entry) => signs.entry(entry))).toEqual([]);
       expect(parts.filter((part) => signs.part(part, part.type))).toEqual([]);
       expect(signs.tool(recallTool(format))).toBeFalsy();
@@ -195,13 +210,14 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
 
   test.each(paths)("it alone serves a POST to %s", (path) => {
     expect(SERVED.filter((each) => wireOf(each).endpoint.path.test(path))).toEqual([format]);
-    expect(routeOf("POST", path)).toEqual({ format, model: /models\/([\w-]+)/.exec(path)?.[1] });
+    expect(routeOf("POST", path)).toEqual({ format, model: /models?\/([\w-]+)/.exec(path)?.[1] });
     expect([routeOf("GET", path), routeOf("POST", `${path}/count_tokens`)]).toEqual([undefined, undefined]);
   });
 
   test("its errors have the provider's shape", () => {
     expect(endpoint.errorBody(400, "No.")).toMatchObject(invalid("No."));
-    expect(endpoint.errorBody(401, "No.")).not.toEqual(endpoint.errorBody(400, "No."));
+    // Ollama's errors are only a message.
+    if (format !== "ollama") expect(endpoint.errorBody(401, "No.")).not.toEqual(endpoint.errorBody(400, "No."));
   });
 
   test("a request that cannot fit is answered with an error that reads as an overflow", async () => {
@@ -213,25 +229,24 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
   });
 
   const answered = reply({ id: "a", tokens: 1234, model: "m", text: "Done." });
-  const stream = events(answered).map(
-    (event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
-  );
+  const stream = streamOf(events(answered), REPLIES[format].framing);
   test.each([
     ["application/json", JSON.stringify(answered)],
-    ["text/event-stream", stream.join("")],
+    [stream.type, Buffer.concat(stream.chunks)],
   ])("usage is found once in %s, and the reply is passed on whole", async (contentType, text) => {
     const record = vi.fn(async () => {});
-    const chunks = text.match(/.{1,50}/gs).map((chunk) => Buffer.from(chunk));
+    const bytes = Buffer.from(text);
+    const chunks = Array.from({ length: Math.ceil(bytes.length / 7) }, (_, i) => bytes.subarray(i * 7, i * 7 + 7));
     const passed = [];
     for await (const chunk of watchUsage(chunks, contentType, record)) passed.push(chunk);
-    expect(String(Buffer.concat(passed))).toBe(text);
+    expect(Buffer.concat(passed)).toEqual(bytes);
     expect(record.mock.calls.map(([usage]) => promptTokens(usage))).toEqual([1234]);
   });
 
   test.each(SERVED)("a session hears of its usage when a gateway answers in the shape of %s", async (other) => {
     const theirs = REPLIES[other].reply({ id: "a", tokens: 1234, model: "m", text: "Done." });
-    const theirEvents = REPLIES[other].events(theirs).map((event) => `data: ${JSON.stringify(event)}\n\n`);
-    const streamed = new Response(theirEvents.join(""), { headers: { "content-type": "text/event-stream" } });
+    const { type, chunks } = streamOf(REPLIES[other].events(theirs), REPLIES[other].framing);
+    const streamed = new Response(Buffer.concat(chunks), { headers: { "content-type": type } });
     for (const answer of [Response.json(theirs), streamed]) {
       const session = (await testEngine()).session({ user: "u", id: "s", budget: 9000 });
       const append = vi.spyOn(session, "append");
@@ -240,26 +255,28 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
     }
   });
 
-  test("only refused thinking is removed", () => {
-    const entries = deepFreeze(staleThinking.entries);
-    const spared = endpoint.withoutThinking(entries, () => false);
-    expect(spared.map((entry) => entries.indexOf(entry))).toEqual([...entries.keys()]);
-    expect(JSON.stringify(endpoint.withoutThinking(entries, (signature) => signature === "STALE"))).not.toContain(
-      "STALE",
-    );
-  });
+  if (staleThinking)
+    test("only refused thinking is removed", () => {
+      const entries = deepFreeze(staleThinking.entries);
+      const spared = endpoint.withoutThinking(entries, () => false);
+      expect(spared.map((entry) => entries.indexOf(entry))).toEqual([...entries.keys()]);
+      expect(JSON.stringify(endpoint.withoutThinking(entries, (signature) => signature === "STALE"))).not.toContain(
+        "STALE",
+      );
+    });
 
-  test("refused thinking is removed once and stays out", async () => {
-    const upstream = vi.fn(async (_, { body }) =>
-      body.includes("STALE") ? new Response(staleThinking.error, { status: 400 }) : new Response(body),
-    );
-    const fetch = holdall({ budget: 9000, fetch: upstream });
-    const { field, user } = DIALECTS[format];
-    for (const retries of ["1", "0"]) {
-      const { status, headers } = await post(fetch, { [field]: [...user("Hi."), ...staleThinking.entries] });
-      expect([status, headers.get("holdall-retries")]).toEqual([200, retries]);
-      expect(headers.get("holdall-warnings")).toContain("THINKING_REMOVED");
-    }
-    expect(upstream.mock.lastCall[1].body).toContain("Kept.");
-  });
+  if (staleThinking)
+    test("refused thinking is removed once and stays out", async () => {
+      const upstream = vi.fn(async (_, { body }) =>
+        body.includes("STALE") ? new Response(staleThinking.error, { status: 400 }) : new Response(body),
+      );
+      const fetch = holdall({ budget: 9000, fetch: upstream });
+      const { field, user } = DIALECTS[format];
+      for (const retries of ["1", "0"]) {
+        const { status, headers } = await post(fetch, { [field]: [...user("Hi."), ...staleThinking.entries] });
+        expect([status, headers.get("holdall-retries")]).toEqual([200, retries]);
+        expect(headers.get("holdall-warnings")).toContain("THINKING_REMOVED");
+      }
+      expect(upstream.mock.lastCall[1].body).toContain("Kept.");
+    });
 });

@@ -78,14 +78,17 @@ export function walkArguments(holder: JsonObject, key: string, call: Partial<Pie
   return edit == null ? holder : { ...holder, [key]: parseExact(edit) };
 }
 
+/** The `type` of a format's text parts, or null where parts have none. */
+type TextType = string | null;
+
 /** A text part in place of another part. It takes over that part's cache marker. */
-export function textPart(type: string, text: string, replaced: JsonObject = {}): JsonObject {
+export function textPart(type: TextType, text: string, replaced: JsonObject = {}): JsonObject {
   const markers = ["cache_control", "prompt_cache_breakpoint"].filter((key) => replaced[key] != null);
-  return { type, text, ...Object.fromEntries(markers.map((key) => [key, replaced[key]])) };
+  return { ...(type && { type }), text, ...Object.fromEntries(markers.map((key) => [key, replaced[key]])) };
 }
 
 /** Visits a piece that an edit turns into a text part. */
-export function walkReplaceable(part: JsonObject, piece: Piece, visit: Visit, textType: string): JsonObject | null {
+export function walkReplaceable(part: JsonObject, piece: Piece, visit: Visit, textType: TextType): JsonObject | null {
   const edit = visit(piece);
   return edit === undefined ? part : edit === null ? null : textPart(textType, edit, part);
 }
@@ -105,7 +108,7 @@ export function walkResultContent(
   result: Omit<Piece, "kind" | "text">,
   visit: Visit,
   read: ResultReader,
-  textType = "text",
+  textType: TextType = "text",
 ): unknown {
   if (content == null || typeof content === "string") {
     const edit = visit({ kind: "result", text: content ?? "", ...result });

@@ -5,8 +5,10 @@ export type IsInvalid = (signature: unknown) => boolean;
 
 /** How a format is served over HTTP, which the fetch wrapper and the proxy need to know. */
 export interface Endpoint {
-  /** Matches the paths that generate from a history. Its first group, if it has one, is the model's name. */
+  /** Matches the paths that generate from a history. A group that matches is the model's name. */
   path: RegExp;
+  /** Where a path also takes other bodies: whether this one is in the format. `pathModel` is the model that the path names. */
+  isOwnBody?(request: JsonObject, pathModel: string | undefined): boolean;
   /** The keys that lead to the usage in a reply or a stream's event. The first path that leads to a value counts. */
   usagePaths: string[][];
   /** An error as the provider would write it. */

@@ -12,6 +12,8 @@ export interface Piece {
   text: string;
   /** Links a result to its call. Logs reuse ids, so only the nearest open call matches. */
   id?: string;
+  /** A result that may say nothing of its call. It then answers the first that is open. */
+  pairsByOrder?: boolean;
   /** The tool's name. */
   name?: string;
   /** `text` is serialised JSON. An edit of a call's arguments must be JSON too. */

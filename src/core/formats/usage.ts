@@ -1,5 +1,13 @@
 import { dig, isObject, objectsIn } from "../../base/json/object.ts";
 
+/** Only Anthropic and Bedrock leave cached tokens out of the input's, and only they have these fields. */
+const CACHED_APART = [
+  "cache_creation_input_tokens",
+  "cache_read_input_tokens",
+  "cacheWriteInputTokens",
+  "cacheReadInputTokens",
+];
+
 const numberIn = (value: unknown): number | undefined =>
   typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
 
@@ -13,11 +21,10 @@ export function promptTokens(reported: unknown): number | undefined {
       usage.promptTokens ??
       usage.promptTokenCount ??
       usage.prompt_token_count ??
-      dig(usage, "inputTokens", "total") ??
-      usage.inputTokens,
+      usage.prompt_eval_count ??
+      dig(usage, "inputTokens", "total"),
   );
-  const input = numberIn(usage.input_tokens);
+  const input = numberIn(usage.inputTokens ?? usage.input_tokens);
   if (total !== undefined || input === undefined) return total;
-  // Only Anthropic leaves cached tokens out of `input_tokens`, and only it has these fields.
-  return input + (numberIn(usage.cache_creation_input_tokens) ?? 0) + (numberIn(usage.cache_read_input_tokens) ?? 0);
+  return CACHED_APART.reduce((sum, field) => sum + (numberIn(usage[field]) ?? 0), input);
 }

@@ -5,7 +5,8 @@ import type { Endpoint } from "./endpoint.ts";
 import type { Piece, Role, Visit } from "./piece.ts";
 
 /** The request formats that Holdall reads. The union is open: later releases may add formats. */
-export type Format = "openai-chat" | "openai-responses" | "anthropic" | "gemini" | "ai-sdk";
+export type Format =
+  "openai-chat" | "openai-responses" | "anthropic" | "gemini" | "ai-sdk" | "bedrock-converse" | "ollama";
 
 // A type alias, unlike an interface, fits the SDKs' `Record<string, unknown>`.
 export type RecallSchema = {
@@ -26,6 +27,9 @@ export interface RecallTools {
   gemini: { functionDeclarations: (Named & { parametersJsonSchema: RecallSchema })[] };
   /** As providers take it. An application wraps `inputSchema` in the SDK's `jsonSchema`. */
   "ai-sdk": Named & { type: "function"; inputSchema: RecallSchema };
+  /** An element of `toolConfig.tools`. */
+  "bedrock-converse": { toolSpec: Named & { inputSchema: { json: RecallSchema } } };
+  ollama: { type: "function"; function: Named & { parameters: RecallSchema } };
 }
 
 /** What a request holds besides its entries, as plain data. */
@@ -54,18 +58,24 @@ export interface Envelope {
   mustMentionJson?: boolean;
   /** A request-wide setting for the detail of media. */
   mediaDetail?: string | undefined;
+  /** Where the request sets the window and the model does not: the field that sets it, and its value if it has one. */
+  ownWindow?: { field: string; tokens: number | undefined };
 }
 
 /** What tells a format from the others. Each test is truthy only for what no other format writes. */
 export interface Signs {
   /** Asked only of a request that has no `messages`. */
   request(request: JsonObject): unknown;
+  /** Asked of the fields beside `messages`. */
+  settings?(request: JsonObject): unknown;
   entry(entry: JsonObject): unknown;
   /** Asked of each part in an entry's `content`. */
   part(part: JsonObject, type: string): unknown;
   tool(tool: JsonObject): unknown;
   /** The types of its call and result parts. Other formats refuse them, since they could not pair them. */
   toolPartTypes: string[];
+  /** Its requests also show the signs of that format, which its own then outrank. */
+  variantOf?: Format;
 }
 
 /** All that Holdall knows of one format. No method changes its arguments. */

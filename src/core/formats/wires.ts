@@ -1,8 +1,10 @@
 import { invalidOption, invalidRequest } from "../../base/errors.ts";
 import { aiSdk } from "./ai-sdk.ts";
 import { anthropic } from "./anthropic.ts";
+import { bedrockConverse } from "./bedrock-converse.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { gemini } from "./gemini.ts";
+import { ollama } from "./ollama.ts";
 import { chatEndpoint, openAiChat } from "./openai-chat.ts";
 import { openAiResponses } from "./openai-responses.ts";
 import type { Piece } from "./piece.ts";
@@ -15,6 +17,8 @@ const WIRES: { [F in Format]: Wire<RecallTools[F]> } = {
   anthropic,
   gemini,
   "ai-sdk": aiSdk,
+  "bedrock-converse": bedrockConverse,
+  ollama,
 };
 
 export const FORMATS = Object.keys(WIRES) as readonly Format[];

@@ -50,8 +50,8 @@ export function identityOf(object: object | undefined): number {
 function modelOf(body: JsonObject, option: unknown): string | undefined {
   if (option !== undefined && (typeof option !== "string" || option === ""))
     throw invalidOption("model", option, "a model's name");
-  // The AI SDK passes a model as an object.
-  const model = option ?? dig(body.model, "modelId") ?? body.model;
+  // The AI SDK passes a model as an object, and the AWS SDK has its own name for the field.
+  const model = option ?? dig(body.model, "modelId") ?? body.model ?? body.modelId;
   return typeof model === "string" ? model.slice(0, 256) : undefined;
 }
 

@@ -34,13 +34,18 @@ export function isCallPoint(entries: readonly Read[], length: number): boolean {
 
 const isNamedOnly = (piece: Piece): boolean => piece.id === piece.name;
 
-/** The first match in the latest step, or else the latest match. Gemini's ids are optional, on either side. */
+/** A result that names no tool, and has no id that the call's could differ from. */
+const followsInOrder = (result: Piece, call: Piece): boolean =>
+  result.pairsByOrder === true && result.name === undefined && (result.id === undefined || isNamedOnly(call));
+
+/** The first match in the latest step, or else the latest match. Ids are optional in Gemini and Ollama, on either side. */
 function answeredBy(result: Piece, open: readonly ToolCall[]): ToolCall | undefined {
   const latestStep = open.at(-1)?.step;
   for (const call of open) if (call.piece.id === result.id && call.step === latestStep) return call;
   return (
     open.findLast(({ piece }) => piece.id === result.id) ??
-    open.find(({ piece }) => piece.name === result.name && (isNamedOnly(piece) || isNamedOnly(result)))
+    open.find(({ piece }) => piece.name === result.name && (isNamedOnly(piece) || isNamedOnly(result))) ??
+    open.find(({ piece, step }) => step === latestStep && followsInOrder(result, piece))
   );
 }
 

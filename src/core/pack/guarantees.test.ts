@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { DIALECTS, FORMATS } from "../../../test/dialects.ts";
+import { DIALECTS, FORMATS, isClaudes } from "../../../test/dialects.ts";
 import { checkGuarantees } from "../../../test/guarantees.ts";
 import { byCharacters, deepFreeze, play, runs, scripts, someOptions } from "../../../test/histories.ts";
 import { withoutField } from "../../base/json/object.ts";
@@ -76,7 +76,7 @@ describe.each(FORMATS)("%s", (format) => {
         return play(
           format,
           // Signatures bind to a request that was sent, and a refused one never is.
-          script.map((move) => ({ ...move, thinks: move.thinks && format !== "anthropic" })),
+          script.map((move) => ({ ...move, thinks: move.thinks && !isClaudes(format) })),
           async (input) => {
             const packed = packedUnlessTooSmall(input, options);
             if (packed) {

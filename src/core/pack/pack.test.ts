@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DIALECTS, FORMATS } from "../../../test/dialects.ts";
+import { DIALECTS, FORMATS, withTools } from "../../../test/dialects.ts";
 import { chat, prose, SYSTEM, toolLoop } from "../../../test/histories.ts";
 import { png } from "../../../test/media.ts";
 import { violations } from "../../../test/provider-rules.ts";
@@ -123,7 +123,7 @@ describe.each(FORMATS)("%s", (format) => {
     const input = toolLoop(format, 1, 5000);
     const stubsOf = (request) => viewsOf(pack(request, { format, budget: 2000 })).at(-1).results[0].text;
     expect(stubsOf(input)).not.toContain("holdall_recall");
-    expect(stubsOf({ ...input, tools: [recallTool(format)] })).toContain("for holdall_recall");
+    expect(stubsOf(withTools(format, input, () => [recallTool(format)]))).toContain("for holdall_recall");
   });
 
   test("packing a packed request warns", () => {

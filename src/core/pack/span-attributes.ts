@@ -5,7 +5,12 @@ import type { Report } from "../planner/index.ts";
 
 /** The model that a request is for. Gemini's requests do not name theirs, so the option stands in. */
 export function modelNameOf(request: unknown, options: unknown): string | undefined {
-  const names = [dig(request, "model", "modelId"), dig(request, "model"), dig(options, "model")];
+  const names = [
+    dig(request, "model", "modelId"),
+    dig(request, "model"),
+    dig(request, "modelId"),
+    dig(options, "model"),
+  ];
   return names.find((name) => typeof name === "string")?.slice(0, 256);
 }
 

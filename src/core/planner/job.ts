@@ -60,7 +60,7 @@ const isImportant = (entry: JsonObject): boolean => entry.important === true;
 
 export function createJob(conversation: Conversation, options: Omit<PackOptions, "format">): Job {
   const { envelope, wire } = conversation;
-  const budget = budgetOf(options, conversation.model);
+  const budget = budgetOf(options, conversation.model, envelope.ownWindow);
   const head = placePins(conversation, options.pins ?? []);
   const keep = options.keep ?? isImportant;
   const toolRules = rulesOf(options.toolRules);

@@ -1,6 +1,7 @@
 import { HoldallError, invalidOption } from "../../base/errors.ts";
 import { isObject } from "../../base/json/object.ts";
 import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
+import type { Envelope } from "../formats/index.ts";
 import type { CountOptions } from "../outline/conversation.ts";
 import { modelWindow } from "../tokens/model-window.ts";
 import { checkToolRules, type ToolRule } from "./tool-rules.ts";
@@ -94,8 +95,16 @@ export function checkPackOptions({
 export function budgetOf(
   { budget, headroom = DEFAULT_HEADROOM }: Partial<PackOptions<never>>,
   model: string | undefined,
+  ownWindow?: Envelope["ownWindow"],
 ): number {
+  // A server that is told its window silently drops what is past it, so a budget that fills that window gives way.
+  if (ownWindow?.tokens && (budget === undefined || budget >= ownWindow.tokens))
+    return Math.floor(ownWindow.tokens * (1 - headroom) + 1e-6);
   if (budget !== undefined) return Math.floor(budget);
+  if (ownWindow) {
+    const advice = `Set ${ownWindow.field} in the request, or set budget to the most input tokens to send.`;
+    throw new HoldallError("UNKNOWN_MODEL", `The window depends on the server, not on the model. ${advice}`);
+  }
   const limits = model === undefined ? undefined : modelWindow(model);
   if (limits) return Math.min(limits.inputCap, Math.floor(limits.window * (1 - headroom) + 1e-6));
   const problem =

@@ -7,8 +7,8 @@ const formatWith = (hasSign: (signs: Signs) => unknown): Format | undefined =>
   FORMATS.find((format) => hasSign(wireOf(format).signs));
 
 function formatsOfEntry(entry: JsonObject): (Format | undefined)[] {
-  const format = formatWith((signs) => signs.entry(entry));
-  if (format) return [format];
+  const formats = FORMATS.filter((format) => wireOf(format).signs.entry(entry));
+  if (formats.length > 0) return formats;
   return objectsIn(entry.content).map((part) => formatWith((signs) => signs.part(part, stringOr(part.type))));
 }
 
@@ -26,7 +26,11 @@ export function inferFormat(request: object, model: string | undefined): Format 
   if (byFields) return byFields;
   const entries = objectsIn(body.messages);
   const byTools = objectsIn(body.tools).map((tool) => formatWith((signs) => signs.tool(tool)));
-  const found = [...new Set([...entries.flatMap(formatsOfEntry), ...byTools])].filter((format) => format !== undefined);
+  const bySettings = formatWith((signs) => signs.settings?.(body));
+  const shown = [...new Set([...entries.flatMap(formatsOfEntry), ...byTools, bySettings])].filter(
+    (format) => format !== undefined,
+  );
+  const found = shown.filter((format) => !shown.some((other) => wireOf(other).signs.variantOf === format));
   const format = found.length > 1 ? undefined : (found[0] ?? formatOfPlainChat(body, entries, model));
   if (format) return format;
   const problem =

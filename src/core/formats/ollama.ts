@@ -1,0 +1,153 @@
+// Ollama's own /api/chat. It is much like Chat Completions, but content is always a string, arguments are an object,
+// and calls and results need no ids.
+import { invalidRequest } from "../../base/errors.ts";
+import {
+  dig,
+  isObject,
+  type JsonObject,
+  objectsIn,
+  stringOr,
+  withField,
+  withoutField,
+} from "../../base/json/object.ts";
+import { ollamaAnswers } from "./answers/ollama.ts";
+import {
+  optionalObjects,
+  refuseForeignField,
+  requireList,
+  requireObject,
+  requireRole,
+  requireString,
+  walkArguments,
+  walkParts,
+} from "./content.ts";
+import { mediaPiece } from "./media-piece.ts";
+import { openAiTool } from "./openai-shared.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
+import type { RecallTools, Wire } from "./wire.ts";
+
+const ROLES: Record<string, Role> = {
+  system: "system",
+  developer: "system",
+  user: "user",
+  assistant: "model",
+  tool: "tool",
+};
+
+const paragraphs = (...texts: unknown[]): string => texts.filter(Boolean).join("\n\n");
+const imagesOf = ({ images }: JsonObject): unknown[] => (Array.isArray(images) ? images : []);
+const positive = (value: unknown): number | undefined => (typeof value === "number" && value >= 1 ? value : undefined);
+
+function resultPiece(message: JsonObject, text: string): Piece {
+  const name = stringOr(message.tool_name) || stringOr(message.name);
+  const id = stringOr(message.tool_call_id) || name;
+  return { kind: "result", text, pairsByOrder: true, ...(id && { id }), ...(name && { name }) };
+}
+
+/** What replaces an image joins the message's text, since `images` can hold nothing else. */
+function walkImages(message: JsonObject, place: string, visit: Visit): JsonObject {
+  const images = requireList(message.images ?? [], `${place}.images`);
+  const inResult = message.role === "tool";
+  const edits = images.map((image) => visit({ ...mediaPiece("image", image), inResult }));
+  const left = images.filter((_, i) => edits[i] === undefined);
+  if (left.length === images.length) return message;
+  const walked = { ...message, content: paragraphs(message.content, ...edits) };
+  return left.length > 0 ? { ...walked, images: left } : withoutField(walked, "images");
+}
+
+function walkCall(call: JsonObject, place: string, visit: Visit): JsonObject {
+  const called = requireObject(call.function, `${place}.function`);
+  const name = requireString(called.name, `${place}.function.name`);
+  if (called.arguments != null && !isObject(called.arguments)) {
+    const expected = "an object in the ollama format. Did you mean the openai-chat format?";
+    throw invalidRequest(`${place}.function.arguments`, called.arguments, expected);
+  }
+  const id = stringOr(call.id) || name;
+  return withField(call, "function", walkArguments(called, "arguments", { id, name }, visit));
+}
+
+function walkMessage(message: JsonObject, place: string, visit: Visit): JsonObject | null {
+  refuseForeignField(message.parts, `${place}.parts`, "ollama", "gemini");
+  const text = message.content ?? "";
+  if (typeof text !== "string") throw invalidRequest(`${place}.content`, text, "a string in the ollama format");
+  let walked = message;
+  const thinking = stringOr(message.thinking);
+  if (thinking && visit({ kind: "reasoning", text: thinking }) === null) walked = withoutField(walked, "thinking");
+
+  const isResult = message.role === "tool";
+  const edit = isResult ? visit(resultPiece(message, text)) : text ? visit({ kind: "text", text }) : undefined;
+  if (typeof edit === "string") walked = withField(walked, "content", edit);
+  walked = walkImages(walked, place, visit);
+  if (isResult) return edit === null ? null : walked;
+
+  if (message.tool_calls != null) {
+    const calls = walkParts(message.tool_calls, `${place}.tool_calls`, (call, at) => walkCall(call, at, visit));
+    walked = withField(walked, "tool_calls", calls);
+  }
+  const isEmpty = !walked.content && imagesOf(walked).length === 0 && objectsIn(walked.tool_calls).length === 0;
+  return walked !== message && isEmpty ? null : walked;
+}
+
+/** Hugging Face's templates keep arguments as an object too, but give a call a type. */
+const isOwnCall = (call: JsonObject): boolean =>
+  isObject(dig(call, "function", "arguments")) && (call.id === undefined || call.type === undefined);
+
+export const ollama: Wire<RecallTools["ollama"]> = {
+  signs: {
+    request: () => false,
+    settings: ({ options, keep_alive, think }) => dig(options, "num_ctx") ?? keep_alive ?? think,
+    entry: (message) => typeof imagesOf(message)[0] === "string" || objectsIn(message.tool_calls).some(isOwnCall),
+    part: () => false,
+    tool: () => false,
+    toolPartTypes: [],
+    variantOf: "openai-chat",
+  },
+  endpoint: {
+    path: /\/api\/chat\/?$/,
+    // Many web applications have a route of this name too.
+    isOwnBody: ({ model }) => typeof model === "string",
+    usagePaths: [["prompt_eval_count"]],
+    errorBody: (_status, message) => ({ error: message }),
+    overflowOpening: "prompt too long",
+    // Ollama signs no thinking, so it refuses none.
+    withoutThinking: (messages) => messages,
+  },
+  answers: ollamaAnswers,
+  recallTool: (named, schema) => ({ type: "function", function: { ...named, parameters: schema } }),
+
+  listField: "messages",
+  typicalModel: "",
+  acceptsSystemEntry: true,
+  joinsResults: false,
+  systemPrecedesModel: false,
+
+  open: (request) => ({
+    entries: requireList(request.messages, "messages", "a list in the ollama format"),
+    place: "messages",
+    preamble: {
+      system: [],
+      tools: optionalObjects(request.tools, "tools").map(openAiTool),
+      forcesTool: false,
+    },
+    ownWindow: { field: "options.num_ctx", tokens: positive(dig(request, "options", "num_ctx")) },
+  }),
+  withEntries: (request, messages) => ({ ...request, messages }),
+  withSystemText: () => undefined,
+
+  roleOf: (message, place) => requireRole(message, place, ROLES, "ollama"),
+  walk: walkMessage,
+  say: (role, content) => ({ role: role === "model" ? "assistant" : role, content }),
+  fail: ({ id, name }, _caller, content) => ({
+    role: "tool",
+    tool_name: name,
+    ...(id !== name && { tool_call_id: id }),
+    content,
+  }),
+  splitsCalls: false,
+  batchesResults: false,
+  join(first, second) {
+    const images = [...imagesOf(first), ...imagesOf(second)];
+    const content = paragraphs(first.content, second.content);
+    return { ...first, ...second, content, ...(images.length > 0 && { images }) };
+  },
+};
