@@ -142,7 +142,7 @@ test("onReport hears that a model's window is not known", async () => {
   const [provider, onReport] = [await strictProvider(), vi.fn()];
   const body = JSON.stringify({ ...chat("openai-chat", 2), model: "home-made" });
   await holdall({ onReport })(`${provider.origin}/v1/chat/completions`, { method: "POST", body });
-  expect(onReport.mock.calls).toMatchObject([[{ warnings: [{ code: "UNKNOWN_MODEL" }] }]]);
+  expect(onReport.mock.calls).toMatchObject([[{ warnings: [{ code: "UNKNOWN_MODEL" }] }, { model: "home-made" }]]);
 });
 
 test("bad options are refused when the wrapper is made", () => {

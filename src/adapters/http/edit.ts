@@ -8,6 +8,7 @@ import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { endpointOf, wireOf } from "../../core/formats/index.ts";
 import { type AdapterOptions, packFor, sourceOf } from "../packer.ts";
+import { type Reuse, reuseOf } from "./reuse.ts";
 import type { Route } from "./route.ts";
 
 /** What a provider's errors have shown. */
@@ -30,6 +31,8 @@ export interface EditJob extends Attempt {
   body: Uint8Array;
   /** Called once the body's bytes and their text are no longer needed. */
   onParsed?: () => void;
+  /** Sees a request that will be packed, and returns the options to pack it with. */
+  optionsFor?: (request: JsonObject, usual: AdapterOptions) => AdapterOptions;
 }
 
 export interface Edited<Body> {
@@ -38,9 +41,12 @@ export interface Edited<Body> {
   body: Body | undefined;
   /** What a learned budget applies to. */
   target: string;
+  model: string | undefined;
   before: number;
   after: number;
+  reuse: Reuse;
   cut: boolean;
+  cutReason: string | undefined;
   warnings: string[];
   droppedThinking: number[];
 }
@@ -74,7 +80,7 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
   return { sent: isWhole ? request : wire.withEntries(request, left), droppedThinking };
 }
 
-async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): Promise<BodyEdit> {
+async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Promise<BodyEdit> {
   const { route, lessons, dropThinking } = job;
   const original = parsed(job.body);
   job.onParsed?.();
@@ -86,9 +92,10 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
   const output = original.max_tokens ?? original.max_completion_tokens ?? original.max_output_tokens;
   const target = `${route.model ?? stringOr(original.model).slice(0, 256)} ${Number(output)}`;
   const learned = lessons.budgets.get(target);
+  const named = { ...usual, model: usual.model ?? route.model };
+  const options = job.optionsFor?.(original, named) ?? named;
   const given = {
     ...options,
-    model: options.model ?? route.model,
     budget: learned ? Math.min(learned, options.budget ?? learned) : options.budget,
   };
   const warnings: Warning[] = [];
@@ -99,16 +106,20 @@ async function packed(job: EditJob, { onReport, ...options }: AdapterOptions): P
     return packFor(original, format, { ...given, budget: Number.MAX_SAFE_INTEGER });
   });
   warnings.push(...report.warnings);
-  notify("onReport", onReport, { ...report, warnings }, sourceOf(original, given));
+  const source = sourceOf(original, given);
+  notify("onReport", onReport, { ...report, warnings }, source);
 
   const { sent, droppedThinking } = withoutInvalidThinking(request, job);
   return {
     status: sent === original ? "unchanged" : "packed",
     body: sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent)),
     target,
+    model: source.model,
     before: report.tokens.before,
     after: report.tokens.after,
+    reuse: reuseOf(original, format, report),
     cut: report.cut || dropThinking,
+    cutReason: report.cutReason,
     warnings: [...new Set([...warnings.map(({ code }) => code), ...(sent === request ? [] : ["THINKING_REMOVED"])])],
     droppedThinking,
   };

@@ -14,6 +14,9 @@ export interface ProxyFlags extends EmbedderFlags, KeepingFlags {
   port: number;
   maxBody: number;
   budget?: number;
+  room?: number;
+  dryRun?: boolean;
+  record?: string;
   headroom?: number;
   pin?: string[];
   maxResultTokens?: number;
@@ -72,15 +75,20 @@ function engineSettings(flags: ProxyFlags): EditorSettings["engine"] {
 }
 
 /** All that the flags decide. Where requests go, and what is logged, is left to the command. */
-export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "log"> {
+export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "onCall"> {
   const { host, port, budget, headroom, pin: pins, maxResultTokens } = flags;
+  const engine = engineSettings(flags);
   return {
     host,
     port,
     token: process.env.HOLDALL_TOKEN || undefined,
     maxBodyBytes: flags.maxBody * 2 ** 20,
     pack: { budget, headroom, pins, maxResultTokens, ...keepingOptions(flags) },
-    engine: engineSettings(flags),
+    room: flags.room,
+    record: flags.record,
+    isDryRun: flags.dryRun === true,
+    // A store would log requests as sent that never were, and pay for summaries that nobody reads.
+    engine: flags.dryRun ? undefined : engine,
   };
 }
 
@@ -89,6 +97,9 @@ export function withProxyFlags(command: Command, defaultPort: number): Command {
     .option("--port <n>", "the port to listen on; 0 takes a free one", port, defaultPort)
     .option("--host <address>", "the address to listen on; any but loopback needs HOLDALL_TOKEN", "127.0.0.1")
     .addOption(budgetFlag())
+    .option("--room <tokens>", "the most tokens of history, on top of the system prompt and tools", wholeNumber)
+    .option("--dry-run", "forward every request untouched, and report what packing would have done")
+    .option("--record <folder>", "save the requests there, without keys or headers, for holdall replay")
     .option("--headroom <share>", "the share of the window left for the answer (default: 0.2)", share)
     .option("--pin <text>", "text to keep in every request; may be repeated", repeatable)
     .option("--max-result-tokens <n>", "cap every tool result", wholeNumber)

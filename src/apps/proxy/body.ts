@@ -5,17 +5,21 @@ import { MOST_LARGE_WAITING, ORDINARY_BYTES, ORDINARY_ROOM_BYTES, PATIENCE_MS } 
 import { tooLarge } from "./refusal.ts";
 import { Room, type Share } from "./room.ts";
 
-/** The body keeps its room until it is released. */
-export type ReadBody = (request: IncomingMessage, signal: AbortSignal) => Promise<Bytes>;
+export interface BodyReader {
+  /** The body keeps its room until it is released. */
+  read(request: IncomingMessage, signal: AbortSignal): Promise<Bytes>;
+  /** How many requests wait for room. */
+  waiting(): number;
+}
 
 /** Leaving the loop early leaves the rest in the stream. */
 export const chunksOf = (stream: IncomingMessage): AsyncIterable<Buffer> => stream.iterator({ destroyOnReturn: false });
 
-export function createBodyReader(limit: number): ReadBody {
+export function createBodyReader(limit: number): BodyReader {
   const ordinary = new Room(ORDINARY_ROOM_BYTES);
   const large = new Room(limit, MOST_LARGE_WAITING);
 
-  return async (request, signal) => {
+  async function read(request: IncomingMessage, signal: AbortSignal): Promise<Bytes> {
     const isChunked = request.headers["transfer-encoding"] !== undefined;
     const most = isChunked ? limit : Number(request.headers["content-length"] ?? 0);
     if (most > limit) throw tooLarge(limit);
@@ -50,5 +54,7 @@ export function createBodyReader(limit: number): ReadBody {
     } finally {
       request.socket?.setTimeout(0);
     }
-  };
+  }
+
+  return { read, waiting: () => ordinary.waiting + large.waiting };
 }

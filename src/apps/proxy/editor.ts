@@ -3,13 +3,20 @@ import { type BodyEdit, type EditJob, edit, failedEdit } from "../../adapters/ht
 import { chosenEmbedder, type EmbedderChoice } from "../../adapters/models/chosen-embedder.ts";
 import type { OpenAiLlmOptions } from "../../adapters/models/openai.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
+import type { JsonObject } from "../../base/json/object.ts";
 import type { Engine } from "../../engine/index.ts";
 import type { SessionName } from "../../engine/log/log.ts";
 import { checkPrepareOptions } from "../../engine/session/prepare/options.ts";
+import { forCompaction, isCompaction, withRoom } from "./agent-options.ts";
+import { openRecorder } from "./recorder.ts";
 
 /** Plain data, so that each editor can be given it. */
 export interface EditorSettings {
   pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules">;
+  /** The tokens for the history alone. */
+  room?: number | undefined;
+  /** The folder that requests are saved in. */
+  record?: string | undefined;
   engine?: EngineSettings | undefined;
 }
 
@@ -39,12 +46,24 @@ async function engineOf({ store, llm, embedder, retentionDays: days }: EngineSet
 
 export async function openEditor(settings: EditorSettings): Promise<Editor> {
   checkPrepareOptions({ ...settings.pack, ...settings.engine?.prepare });
+  const record = settings.record === undefined ? undefined : openRecorder(settings.record);
   const engine = settings.engine && (await engineOf(settings.engine));
   return {
     async edit(job, name) {
+      const { route } = job;
+      let compacts = false;
+      function optionsFor(request: JsonObject, usual: AdapterOptions): AdapterOptions {
+        record?.(request, route);
+        compacts = isCompaction(request, route.format);
+        if (compacts) return forCompaction(usual);
+        return settings.room ? withRoom(request, route.format, usual, settings.room) : usual;
+      }
       try {
         const stored = name && engine && { session: engine.session(name), ...settings.engine?.prepare };
-        return await edit(job, { ...settings.pack, ...stored });
+        const edited = await edit({ ...job, optionsFor }, { ...settings.pack, ...stored });
+        if (!compacts || "reason" in edited) return edited;
+        // If earlier calls were cut, the provider has never seen this much of the history, and has none of it cached.
+        return { ...edited, reuse: { ...edited.reuse, after: 0 }, warnings: [...edited.warnings, "CLIENT_COMPACTION"] };
       } catch (error) {
         return failedEdit(error);
       }

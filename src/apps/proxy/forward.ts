@@ -1,29 +1,42 @@
 // One request, from its body to the last byte of its reply.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import type { Attempt, BodyEdit } from "../../adapters/http/edit.ts";
-import { headersOf, type Relay } from "../../adapters/http/relay.ts";
+import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
+import { headersOf, type Relay, type Relayed } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
 import { type RecordUsage, watchUsage } from "../../adapters/http/watch-usage.ts";
-import { chunksOf, type ReadBody } from "./body.ts";
+import { type BodyReader, chunksOf } from "./body.ts";
 import type { Bytes } from "./bytes.ts";
+import { watchCachedTokens } from "./cached-tokens.ts";
+import type { Call } from "./call.ts";
 import { callerOf, sessionOf } from "./guards.ts";
 import type { Lanes } from "./lanes.ts";
-import { endToEnd, type Upstream } from "./upstream.ts";
+import { type Destination, endToEnd, type Upstream } from "./upstream.ts";
 
 export interface Forwarder {
   upstream: Upstream;
   lanes: Lanes;
   relay: Relay;
   hasStore: boolean;
-  readBody: ReadBody;
+  bodyReader: BodyReader;
+  /** Sees each request that the provider accepted, as the client sent it, and its reply before the client does. */
+  onAccepted?: ((accepted: Accepted) => void) | undefined;
+}
+
+export interface Accepted {
+  route: Route;
+  /** Valid only during the call. */
+  body: Uint8Array;
+  encoding: string | undefined;
+  reply: IncomingMessage;
 }
 
 export interface Incoming {
   request: IncomingMessage;
   response: ServerResponse;
-  url: URL;
+  destination: Destination;
   route: Route | undefined;
+  call: Call;
 }
 
 /** A reply, with the start of its body if that has been read. */
@@ -64,18 +77,20 @@ async function passOn(
 
 /** Resolves when the final reply has begun. The request's bodies are released by then. */
 async function exchange(
-  { upstream, lanes, relay, hasStore, readBody }: Forwarder,
-  { request, response, url, route }: Incoming,
+  { upstream, lanes, relay, hasStore, bodyReader, onAccepted }: Forwarder,
+  { request, response, destination, route, call }: Incoming,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const caller = callerOf(request.headers, url);
+  const caller = callerOf(request.headers, destination.url);
   const session = route && hasStore ? sessionOf(request.headers, caller) : undefined;
-  const original = await readBody(request, signal);
+  const original = await bodyReader.read(request, signal);
   const bodies = [original];
+  const encoding = request.headers["content-encoding"];
 
   async function edit(attempt: Attempt): Promise<BodyEdit<Bytes>> {
-    const encoding = request.headers["content-encoding"];
+    const started = performance.now();
     const edited = await lanes.edit(attempt, { body: original, encoding, session, signal });
+    call.packMs += performance.now() - started;
     if ("body" in edited && edited.body) bodies.push(edited.body);
     return edited;
   }
@@ -83,21 +98,46 @@ async function exchange(
   async function send(edited: Bytes | undefined): Promise<Reply> {
     const headers = endToEnd(request.headers);
     // Errors and usage must be readable.
-    if (route) headers["accept-encoding"] = "identity";
+    if (route && !call.isDryRun) headers["accept-encoding"] = "identity";
     if (edited) delete headers["content-encoding"];
-    const sending = upstream.send(request.method ?? "GET", url, headers, edited ?? original, signal);
+    const sending = upstream.send(request.method ?? "GET", destination, headers, edited ?? original, signal);
     // Only the original can be needed again, so the others are freed as soon as they are written.
     (route ? edited : original)?.release();
     const message = await sending;
     return { status: message.statusCode ?? 502, message, start: [] };
   }
 
+  /** Sends the original once, whatever the edit or the provider says. */
+  async function rehearse(packed: Route): Promise<Relayed<Reply>> {
+    const lessons = { budgets: new Map(), invalidThinking: new Set<number>() };
+    const wouldBe = await edit({ route: packed, lessons, dropThinking: false }).catch(failedEdit);
+    if ("body" in wouldBe) wouldBe.body?.release();
+    const reply = await send(undefined);
+    response.setHeader("holdall-dry-run", "true");
+    return { result: { reply, isAccepted: reply.status < 300 }, edit: wouldBe, retries: 0 };
+  }
+
   try {
     if (!route) return { reply: await send(undefined) };
     const discard = ({ message }: Reply): void => void message.destroy();
-    const relayed = await relay.run<Reply, Bytes>({ route, caller, edit, send, startOf, discard });
+    const relayed = call.isDryRun
+      ? await rehearse(route)
+      : await relay.run<Reply, Bytes>({ route, caller, edit, send, startOf, discard });
+    call.edit = relayed.edit;
+    call.retries = relayed.retries;
     for (const [name, value] of Object.entries(headersOf(relayed))) response.setHeader(name, value);
     const { result } = relayed;
+    if ("reply" in result && result.isAccepted) {
+      // A listener alone would start the reply flowing before it is piped to the client.
+      const reply = result.reply.message.pause();
+      reply.on(
+        "data",
+        watchCachedTokens((tokens) => {
+          call.cachedTokens = tokens;
+        }),
+      );
+      onAccepted?.({ route, body: original.view, encoding, reply });
+    }
     const isStored = session && "after" in relayed.edit;
     if (isStored) response.setHeader("holdall-user", session.user);
     if ("error" in result || !isStored || !result.isAccepted) return result;

@@ -24,6 +24,8 @@ export interface Lanes {
   /** The caller releases the edited body. */
   edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>>;
   recordUsage(session: SessionName, usage: unknown): Promise<void>;
+  /** How many requests wait for an editor. */
+  waiting(): number;
   close(): Promise<void>;
 }
 
@@ -56,7 +58,7 @@ function createLane(settings: EditorSettings, allowance: Allowance, limit: numbe
     }
   }
 
-  return { editor, run, close: () => current?.close() };
+  return { editor, run, waiting: () => room.waiting + turns.waiting, close: () => current?.close() };
 }
 
 export async function openLanes(settings: EditorSettings, maxBodyBytes: number): Promise<Lanes> {
@@ -94,6 +96,7 @@ export async function openLanes(settings: EditorSettings, maxBodyBytes: number):
   return {
     edit,
     recordUsage: async (session, usage) => void (await ordinary.editor().run({ kind: "usage", session, usage })),
+    waiting: () => ordinary.waiting() + large.waiting(),
     close: async () => void (await Promise.all([ordinary.close(), large.close()])),
   };
 }

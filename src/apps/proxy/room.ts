@@ -25,6 +25,10 @@ export class Room {
     this.#mostWaiting = mostWaiting;
   }
 
+  get waiting(): number {
+    return this.#waiters.length;
+  }
+
   /** Rejects with a 503 if the queue is full or the wait too long. Those who come within `yieldMs` may go first. */
   async take(amount: number, signal: AbortSignal, yieldMs = 0): Promise<Share> {
     signal.throwIfAborted();

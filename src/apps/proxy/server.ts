@@ -1,27 +1,45 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { Relay } from "../../adapters/http/relay.ts";
 import { routeOf } from "../../adapters/http/route.ts";
 import { HoldallError, messageOf } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json/object.ts";
 import { endpointOf } from "../../core/formats/index.ts";
 import { createBodyReader } from "./body.ts";
+import type { Call } from "./call.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Forwarder, forward, sendJson } from "./forward.ts";
 import { isLoopback, refuseWebPages, requireToken } from "./guards.ts";
-import { openLanes } from "./lanes.ts";
+import { type Lanes, openLanes } from "./lanes.ts";
 import { MOST_CONNECTIONS, MOST_REQUESTS, RETRY_AFTER_SECONDS } from "./limits.ts";
+import { createMetrics, type Metrics } from "./metrics.ts";
 import { busy, Refusal } from "./refusal.ts";
-import { createUpstream } from "./upstream.ts";
+import { createUpstream, type Destination } from "./upstream.ts";
 
-export interface ProxyOptions extends EditorSettings {
-  upstream: URL;
+/** Picks the upstream by the start of the path. That start holds a secret, so it also stands in for the token. */
+export type FindUpstream = (url: URL, headers: IncomingHttpHeaders) => Destination | undefined;
+
+/** A route that the proxy answers itself. It decides who may call it. */
+export type OwnRoute = (request: IncomingMessage, response: ServerResponse, lanes: Lanes) => Promise<void>;
+
+export interface ProxyOptions extends EditorSettings, Pick<Forwarder, "onAccepted"> {
+  upstream: URL | FindUpstream;
+  /** By path. */
+  ownRoutes?: ReadonlyMap<string, OwnRoute> | undefined;
+  /** Every request is sent as it came. */
+  isDryRun: boolean;
   host: string;
   port: number;
   token: string | undefined;
   maxBodyBytes: number;
-  log(line: JsonObject): void;
+  /** Called when a request has ended, however it did. */
+  onCall(call: Call): void;
+}
+
+interface Serving {
+  forwarder: Forwarder;
+  metrics: Metrics;
+  options: ProxyOptions;
 }
 
 export interface RunningProxy {
@@ -31,59 +49,65 @@ export interface RunningProxy {
 }
 
 const HEALTH_PATH = "/holdall/health";
+const METRICS_PATH = "/holdall/metrics";
 const GRACE_MS = 30_000;
 /** Longer than clients and load balancers keep an idle connection. */
 const KEEP_ALIVE_MS = 75_000;
 
-/** It holds no query, header or text of the caller's, any of which may be a key. */
-function logLine(request: IncomingMessage, response: ServerResponse, path: string, started: number): JsonObject {
-  const header = (name: string): string | undefined => response.getHeader(`holdall-${name}`)?.toString();
-  const figure = (name: string): number | undefined => (header(name) === undefined ? undefined : Number(header(name)));
-  return {
-    time: new Date().toISOString(),
-    method: request.method,
-    path: path.slice(0, 200),
-    status: response.headersSent ? response.statusCode : undefined,
-    completed: response.writableFinished,
-    ms: Math.round(performance.now() - started),
-    holdall: header("status"),
-    reason: header("reason"),
-    before: figure("tokens-before"),
-    after: figure("tokens-after"),
-    cut: header("cut") && header("cut") === "true",
-    retries: figure("retries"),
-    warnings: header("warnings"),
-  };
-}
-
 async function handle(
-  forwarder: Forwarder,
-  { token, log }: ProxyOptions,
+  { forwarder, metrics, options }: Serving,
   request: IncomingMessage,
   response: ServerResponse,
   isOverloaded: boolean,
 ): Promise<void> {
+  const { token, upstream } = options;
   const started = performance.now();
   const isPath = request.url?.startsWith("/") === true;
   // Parsing resolves any "..", so no path climbs out of the upstream's.
   const url = new URL(`http://proxy${isPath ? request.url : "/"}`);
-  const route = routeOf(request.method ?? "", url.pathname);
-  response.once("close", () => log(logLine(request, response, url.pathname, started)));
+  const destination = upstream instanceof URL ? { base: upstream, url } : upstream(url, request.headers);
+  const path = (destination?.url ?? url).pathname;
+  const route = routeOf(request.method ?? "", path);
+  const ownRoute = options.ownRoutes?.get(url.pathname);
+  const isOwn = ownRoute !== undefined || url.pathname === HEALTH_PATH || url.pathname === METRICS_PATH;
+  const isDryRun = options.isDryRun && route !== undefined;
+  const call: Call = {
+    method: request.method,
+    path,
+    format: route?.format,
+    isDryRun,
+    packMs: 0,
+    isComplete: false,
+    ms: 0,
+  };
+  response.once("close", () => {
+    call.httpStatus = response.headersSent ? response.statusCode : undefined;
+    call.isComplete = response.writableFinished;
+    call.ms = performance.now() - started;
+    if (!isOwn) metrics.count(call);
+    options.onCall(call);
+  });
   try {
     if (!isPath) throw new Refusal(400, "this is no forward proxy. Use its address as the client's base URL.");
     // A load balancer's check has no token, and learns nothing.
     if (url.pathname === HEALTH_PATH) return sendJson(response, 200, { status: "ok" });
     refuseWebPages(request.headers, token !== undefined);
-    requireToken(request.headers, token);
+    if (ownRoute) return await ownRoute(request, response, forwarder.lanes);
+    const hasSecretPath = destination && !(upstream instanceof URL);
+    if (!hasSecretPath) requireToken(request.headers, token);
+    if (url.pathname === METRICS_PATH)
+      return void response.setHeader("content-type", metrics.contentType).end(await metrics.text());
+    if (!destination) throw new Refusal(404, "this path is under none of the base URLs that the command was given.");
     if (/websocket/i.test(request.headers.upgrade ?? ""))
       throw new Refusal(426, "WebSockets are not relayed. Use HTTP.");
     if (isOverloaded) throw busy();
-    await forward(forwarder, { request, response, url, route });
+    await forward(forwarder, { request, response, destination, route, call });
   } catch (error) {
     // A reply that broke off must not look complete.
     if (response.headersSent || response.destroyed) return void response.destroy();
     const { status, message } =
       error instanceof Refusal ? error : new Refusal(502, "the exchange with the upstream broke off.");
+    call.refusal = message;
     response.setHeader("holdall-status", "refused");
     if (status === 503) response.setHeader("retry-after", RETRY_AFTER_SECONDS);
     sendJson(response, status, endpointOf(route?.format).errorBody(status, message));
@@ -93,17 +117,29 @@ async function handle(
 }
 
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
-  const { host, port, token, pack, engine, maxBodyBytes } = options;
+  const { host, port, token, pack, room, record, engine, maxBodyBytes, onAccepted } = options;
   if (!isLoopback(host) && !token)
     throw new HoldallError(
       "INVALID_OPTIONS",
       `Listening on ${host} needs a token. Set HOLDALL_TOKEN, and have clients send it as holdall-token.`,
     );
-  const lanes = await openLanes({ pack, engine }, maxBodyBytes);
-  const upstream = createUpstream(options.upstream);
-  const readBody = createBodyReader(maxBodyBytes);
-  const forwarder: Forwarder = { upstream, lanes, readBody, relay: new Relay(), hasStore: engine !== undefined };
+  const lanes = await openLanes({ pack, room, record, engine }, maxBodyBytes);
+  const upstream = createUpstream();
+  const bodyReader = createBodyReader(maxBodyBytes);
+  const forwarder: Forwarder = {
+    upstream,
+    lanes,
+    bodyReader,
+    relay: new Relay(),
+    hasStore: engine !== undefined,
+    onAccepted,
+  };
   const underWay = new Set<ServerResponse>();
+  const metrics = createMetrics({
+    // The request for the metrics is not counted.
+    underWay: () => underWay.size - 1,
+    waiting: () => ({ room: bodyReader.waiting(), editor: lanes.waiting() }),
+  });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     const { socket } = request;
     // Node does not tell a response that its client has left while it is queued behind another on the connection.
@@ -114,7 +150,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       underWay.delete(response);
       socket.off("close", onLeft);
     });
-    void handle(forwarder, options, request, response, underWay.size > MOST_REQUESTS);
+    void handle({ forwarder, metrics, options }, request, response, underWay.size > MOST_REQUESTS);
   });
   server.maxConnections = MOST_CONNECTIONS;
   // Node does not count a connection that has sent nothing yet as idle.

@@ -28,19 +28,28 @@ export function endToEnd(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
 
 export type Upstream = ReturnType<typeof createUpstream>;
 
-export function createUpstream(base: URL) {
-  const client = base.protocol === "https:" ? https : http;
-  // Idle connections are dropped before servers usually do, so that a request seldom meets one that is closing.
-  const agent = new client.Agent({ keepAlive: true, timeout: 4000, noDelay: true });
+/** Where a request goes. */
+export interface Destination {
+  base: URL;
+  /** Only its path and query are used. */
+  url: URL;
+}
 
-  /** Only the path and query of `url` are used. A `/v1` that both have is written once. */
+export function createUpstream() {
+  // Idle connections are dropped before servers usually do, so that a request seldom meets one that is closing.
+  const keeping = { keepAlive: true, timeout: 4000, noDelay: true };
+  const plain = { client: http, agent: new http.Agent(keeping) };
+  const secure = { client: https, agent: new https.Agent(keeping) };
+
+  /** A `/v1` that both the base and the path have is written once. */
   function send(
     method: string,
-    url: URL,
+    { base, url }: Destination,
     headers: OutgoingHttpHeaders,
     body: Bytes,
     signal: AbortSignal,
   ): Promise<IncomingMessage> {
+    const { client, agent } = base.protocol === "https:" ? secure : plain;
     const prefix = base.pathname.replace(/\/+$/, "");
     const version = /\/v\d\w*$/.exec(prefix)?.[0];
     const path =
@@ -57,5 +66,10 @@ export function createUpstream(base: URL) {
     });
   }
 
-  return { send, close: () => agent.destroy() };
+  function close(): void {
+    plain.agent.destroy();
+    secure.agent.destroy();
+  }
+
+  return { send, close };
 }

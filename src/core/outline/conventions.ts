@@ -21,6 +21,10 @@ export const INSTRUCTION_FILE = /(^|[/\\])(AGENTS|CLAUDE|GEMINI|SKILL)\.md$/;
 export const CLIENT_SUMMARY =
   /^\W{0,8}(This session is being continued|(Here is a )?summary of (the|our) (earlier |previous )?conversation|conversation summary|Another language model started|state_snapshot>|Context Checkpoint|The conversation history before this point)/i;
 
+/** How a client asks the model for that summary. */
+export const COMPACTION_REQUEST =
+  /^Your task is to create a detailed summary of th|^You are performing a CONTEXT CHECKPOINT|(generate the updated|evaluate the) <state_snapshot>/m;
+
 /** An agent with no tools acts through a shell block, and is sent the output as a user message that opens like this. */
 export const SHELL_BLOCK = /```(?:bash|sh|shell|zsh|console|mswea_bash_command)\r?\n/;
 export const COMMAND_OUTPUT =

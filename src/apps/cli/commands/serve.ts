@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Command } from "commander";
+import { logLineOf } from "../../proxy/call.ts";
 import { openLog } from "../open-log.ts";
 import { type ProxyFlags, proxyOptionsOf, upstreamOf, withProxyFlags } from "../proxy-flags.ts";
 import { remark } from "../terminal.ts";
@@ -7,10 +8,11 @@ import { remark } from "../terminal.ts";
 async function serve(flags: ProxyFlags & { upstream: string }): Promise<void> {
   const { startProxy } = await import("../../proxy/server.ts");
   const upstream = upstreamOf(flags.upstream);
-  const proxy = await startProxy({ ...proxyOptionsOf(flags), upstream, log: openLog() });
+  const log = openLog();
+  const proxy = await startProxy({ ...proxyOptionsOf(flags), upstream, onCall: (call) => log(logLineOf(call)) });
   const stopping = new AbortController();
   const signalled = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, stopping)));
-  remark(`Listening on ${proxy.origin}, in front of ${upstream.origin}.`);
+  remark(`Listening on ${proxy.origin}, in front of ${upstream.origin}${flags.dryRun ? ", as a dry run" : ""}.`);
   await signalled;
   // With no listener left, a second signal ends the process at once.
   stopping.abort();

@@ -1,0 +1,45 @@
+// Two budgets that depend on the request: room for the history alone, and the whole window for a client's own compaction.
+import type { AdapterOptions } from "../../adapters/packer.ts";
+import { HoldallError } from "../../base/errors.ts";
+import { type JsonObject, objectsIn } from "../../base/json/object.ts";
+import { type Format, readPieces, wireOf } from "../../core/formats/index.ts";
+import { COMPACTION_REQUEST } from "../../core/outline/conventions.ts";
+import { readConversation } from "../../core/outline/conversation.ts";
+import { createJob, placePins } from "../../core/planner/index.ts";
+
+/** The instruction stands near the start of its text. Further on it is a quote, as in a pasted log. */
+const INSTRUCTION_LENGTH = 2000;
+/** Only a margin for the count's error is kept, since the default budget already leaves room for the output limit. */
+const COMPACTION_HEADROOM = 0.05;
+
+/** Whether the client asks for the summary that will replace its history. A tool's result cannot ask for it. */
+export function isCompaction(request: JsonObject, format: Format): boolean {
+  const wire = wireOf(format);
+  for (const entry of objectsIn(wire.open(request).entries).toReversed()) {
+    const { role, pieces } = readPieces(wire, entry);
+    if (role === "model") return false;
+    const texts = pieces.filter(({ kind }) => kind === "text");
+    if (texts.some(({ text }) => COMPACTION_REQUEST.test(text.slice(0, INSTRUCTION_LENGTH)))) return true;
+  }
+  return false;
+}
+
+/** The summary outlasts the history, so nothing is shortened that the model's window can take. */
+export const forCompaction = (options: AdapterOptions): AdapterOptions => ({
+  ...options,
+  budget: undefined,
+  headroom: COMPACTION_HEADROOM,
+  maxResultTokens: undefined,
+});
+
+/** A budget of `room` tokens on top of the system prompt, tools and pins, unless the usual one is smaller. */
+export function withRoom(request: JsonObject, format: Format, options: AdapterOptions, room: number): AdapterOptions {
+  const conversation = readConversation(request, { format, model: options.model });
+  const budget = placePins(conversation, options.pins ?? []).tokens + room;
+  try {
+    return { ...options, budget: Math.min(budget, createJob(conversation, options).settings.budget) };
+  } catch (error) {
+    if (error instanceof HoldallError && error.code === "UNKNOWN_MODEL") return { ...options, budget };
+    throw error;
+  }
+}
