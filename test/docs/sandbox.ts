@@ -20,7 +20,7 @@ function scratchClone() {
   for (const name of ["dist", "node_modules"]) symlinkSync(resolve(name), join(cwd, name));
   for (const name of ["bin", "home", "docs"]) mkdirSync(join(cwd, name));
   // Examples index this folder, and embedding whole pages would take most of the suite's time.
-  for (const page of PAGES.filter((page) => page.startsWith("docs/")))
+  for (const page of PAGES.filter((page) => dirname(page) === "docs"))
     writeFileSync(join(cwd, page), readFileSync(page, "utf8").slice(0, 300));
   const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
   writeFileSync(join(cwd, "bin/holdall"), `#!/bin/sh\nexec node "${resolve(bin.holdall)}" "$@"\n`, { mode: 0o755 });
