@@ -90,8 +90,8 @@ test("reported usage reaches the session, streaming or not", async () => {
     const append = vi.spyOn(session, "append");
     const provider = await strictProvider();
     await LOOPS.anthropic({ ...provider, stream, fetch: holdall({ session }) });
-    expect(append.mock.calls).toEqual([
-      [[], { usage: expect.objectContaining({ cache_read_input_tokens: provider.requests[0].tokens - 1 }) }],
+    expect(append.mock.calls.flatMap(([, { usage }]) => usage ?? [])).toMatchObject([
+      { cache_read_input_tokens: provider.requests[0].tokens - 1 },
     ]);
   }
 });

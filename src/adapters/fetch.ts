@@ -1,10 +1,11 @@
 import { printFault } from "../base/observers.ts";
 import { checkCallback } from "../base/option-checks.ts";
-import type { Session } from "../engine/session/session.ts";
+import type { Format } from "../core/formats/index.ts";
 import { edit } from "./http/edit.ts";
 import { headersOf, Relay } from "./http/relay.ts";
 import { routeOf } from "./http/route.ts";
-import { watchUsage } from "./http/watch-usage.ts";
+import { watchReply } from "./http/watch-reply.ts";
+import { type KeepReply, replyKeeper } from "./keep-reply.ts";
 import { type AdapterOptions, checkAdapterOptions } from "./packer.ts";
 
 export interface FetchOptions extends AdapterOptions {
@@ -12,14 +13,13 @@ export interface FetchOptions extends AdapterOptions {
   fetch?: typeof fetch | undefined;
 }
 
-function watched({ body, headers }: Response, session: Session): ReadableStream<Uint8Array> | null {
+function watched({ body, headers }: Response, format: Format, keep: KeepReply): ReadableStream<Uint8Array> | null {
   if (!body) return null;
   const reader = body.getReader();
   const source = {
     [Symbol.asyncIterator]: () => ({ next: () => reader.read() as Promise<IteratorResult<Uint8Array>> }),
   };
-  const record = (usage: unknown): Promise<void> => session.append([], { usage });
-  const chunks = watchUsage(source, headers.get("content-type") ?? "", record);
+  const chunks = watchReply(source, headers.get("content-type") ?? "", format, keep);
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await chunks.next();
@@ -68,7 +68,9 @@ export function holdall(given: FetchOptions = {}): typeof fetch {
     const { reply, isAccepted } = result;
     const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
     const body =
-      options.session && isAccepted && "after" in relayed.edit ? watched(reply, options.session) : reply.body;
+      options.session && isAccepted && "after" in relayed.edit
+        ? watched(reply, route.format, replyKeeper(options.session, relayed.edit.mark))
+        : reply.body;
     return Object.defineProperty(
       new Response(body, { status: reply.status, statusText: reply.statusText, headers }),
       "url",

@@ -9,6 +9,7 @@ import type { Format } from "../core/formats/index.ts";
 import { pack } from "../core/pack/pack.ts";
 import { modelNameOf } from "../core/pack/span-attributes.ts";
 import { PACK_OPTION_NAMES } from "../core/planner/index.ts";
+import { type CallMark, markOn } from "../engine/session/call-mark.ts";
 import { checkPrepareOptions, PREPARE_OPTION_NAMES, type PrepareOptions } from "../engine/session/prepare/options.ts";
 import type { Prepared, SessionReport } from "../engine/session/prepare/report.ts";
 import type { Session } from "../engine/session/session.ts";
@@ -60,22 +61,11 @@ export async function packFor<R extends object>(
   format: Format,
   given: AdapterOptions,
   agent?: string,
-): Promise<Prepared<R>> {
+): Promise<Prepared<R> & { mark: CallMark | undefined }> {
   const { session, onReport, ...rest } = given;
   const options = { ...rest, format } as PrepareOptions<unknown> & { format: Format };
   const packed = await asAgent(agent, () => (session ? session.prepare(request, options) : pack(request, options)));
   const report = { notes: [], ...packed.report };
   notify("onReport", onReport, report, sourceOf(request, given, agent));
-  return { request: packed.request, report };
-}
-
-/** Gives the session the provider's count for the call that it last prepared. */
-export async function passUsage(session: Session | undefined, usage: unknown): Promise<void> {
-  if (!session || usage == null) return;
-  try {
-    await session.append([], { usage });
-  } catch (error) {
-    // The answer is paid for and matters more than the count. A lasting fault fails the next `prepare`.
-    if (!(error instanceof HoldallError)) throw error;
-  }
+  return { request: packed.request, report, mark: markOn(packed) };
 }

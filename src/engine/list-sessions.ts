@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { describe, HoldallError, invalidOption } from "../base/errors.ts";
 import { dig } from "../base/json/object.ts";
-import { checkCount, checkName, checkOptionNames } from "../base/option-checks.ts";
+import { checkCount, checkName } from "../base/option-checks.ts";
 import type { Format } from "../core/formats/index.ts";
 import { sessionRow } from "./log/logs.ts";
 import type { SessionState } from "./log/records.ts";
@@ -72,7 +72,6 @@ async function placeOf(db: Db, user: string, before: NonNullable<Page["before"]>
 }
 
 export async function listSessions(store: Store, user: string, page: Page = {}): Promise<SessionInfo[]> {
-  checkOptionNames(page, ["user", "limit", "before"]);
   const { limit, before } = page;
   if (limit !== undefined) checkCount("limit", limit, 1);
   const rows = await store.read(async (db) => {

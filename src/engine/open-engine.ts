@@ -3,7 +3,7 @@ import { notify } from "../base/observers.ts";
 import { checkName, checkOptionNames } from "../base/option-checks.ts";
 import { createDocuments } from "./documents/create-documents.ts";
 import type { Documents } from "./documents/documents.ts";
-import { listSessions, type SessionInfo } from "./list-sessions.ts";
+import { listSessions, type SessionInfo, type SessionsOptions } from "./list-sessions.ts";
 import { guardedLlm } from "./llm/llm.ts";
 import { Logs } from "./log/logs.ts";
 import { createMemory } from "./memory/create-memory.ts";
@@ -29,8 +29,8 @@ export interface SessionOptions extends PrepareOptions {
 
 export interface Engine {
   session(options: SessionOptions): Session;
-  /** A user's sessions, the latest used first. */
-  sessions(options: { user: string }): Promise<SessionInfo[]>;
+  /** A user's sessions, or a page of them, the latest used first. */
+  sessions(options: SessionsOptions): Promise<SessionInfo[]>;
   memory(options: { user: string }): Memory;
   documents(options: { collection: string }): Documents;
   /** Abandons model calls, waits for writes under way, and closes the store. */
@@ -79,7 +79,10 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
       checkPrepareOptions(defaults);
       return createSession(services, { user: checkName("user", user), id: checkName("id", id) }, defaults);
     },
-    sessions: async (given) => listSessions(store, soleName(given, "user")),
+    async sessions(given) {
+      checkOptionNames(given, ["user", "limit", "before"]);
+      return listSessions(store, checkName("user", given.user), given);
+    },
     memory: (given) => createMemory(services, soleName(given, "user")),
     documents: (given) => createDocuments(index, soleName(given, "collection")),
     async close() {

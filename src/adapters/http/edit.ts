@@ -7,6 +7,7 @@ import { notify } from "../../base/observers.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
 import { endpointOf, wireOf } from "../../core/formats/index.ts";
+import type { CallMark } from "../../engine/session/call-mark.ts";
 import { type AdapterOptions, packFor, sourceOf } from "../packer.ts";
 import { type Reuse, reuseOf } from "./reuse.ts";
 import type { Route } from "./route.ts";
@@ -49,6 +50,8 @@ export interface Edited<Body> {
   cutReason: string | undefined;
   warnings: string[];
   droppedThinking: number[];
+  /** Names the call in its session, if it has one. */
+  mark: CallMark | undefined;
 }
 
 /** `reason` is a code or an error's name. It never holds text from the request. */
@@ -99,7 +102,7 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
     budget: learned ? Math.min(learned, options.budget ?? learned) : options.budget,
   };
   const warnings: Warning[] = [];
-  const { request, report } = await packFor(original, format, given).catch((error: unknown) => {
+  const { request, report, mark } = await packFor(original, format, given).catch((error: unknown) => {
     if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
     // The first overflow will show its limit.
     warnings.push({ code: error.code, message: "The model's window is not known, so no budget applies yet." });
@@ -114,6 +117,7 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
     status: sent === original ? "unchanged" : "packed",
     body: sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent)),
     target,
+    mark,
     model: source.model,
     before: report.tokens.before,
     after: report.tokens.after,

@@ -2,8 +2,10 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { ensureConfig } from "@langchain/core/runnables";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../base/json/object.ts";
-import { checkAdapterOptions, packFor, passUsage } from "../packer.ts";
+import { replyKeeper } from "../keep-reply.ts";
+import { checkAdapterOptions, packFor } from "../packer.ts";
 import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
+import { answerIn } from "./answer.ts";
 import { messageViews } from "./message-view.ts";
 import { preambleOf } from "./preamble.ts";
 import { restoreMessage, withSystemText } from "./restore.ts";
@@ -25,13 +27,14 @@ export function holdall(options: AdapterOptions = {}): AgentMiddleware<undefined
       if (options.session) removeNames(whole.messages);
       // The request does not name its agent, but the configuration of the run does.
       const agent = stringOr(ensureConfig().metadata?.lc_agent_name) || undefined;
-      const { request } = await packFor(whole, "ai-sdk", packing, agent);
+      const { request, mark } = await packFor(whole, "ai-sdk", packing, agent);
       const reply = await handler({
         ...call,
         systemMessage: withSystemText(call.systemMessage, stringOr(request.system)),
         messages: request.messages.map(restoreMessage),
       });
-      await passUsage(options.session, reply.usage_metadata);
+      if (options.session)
+        await replyKeeper(options.session, mark)({ answer: answerIn(reply), usage: reply.usage_metadata });
       return reply;
     },
   });

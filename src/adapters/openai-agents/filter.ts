@@ -2,9 +2,11 @@ import type { AgentInputItem, CallModelInputFilter } from "@openai/agents";
 import type { JsonObject } from "../../base/json/object.ts";
 import { optionalObjects } from "../../core/formats/index.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../core/outline/marks.ts";
+import { replyKeeper } from "../keep-reply.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
 import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
 import { fillRecallAnswers } from "./deferred-recall.ts";
+import { keepFinalOutput } from "./final-output.ts";
 import { itemViews } from "./item-view.ts";
 import { preambleOf } from "./preamble.ts";
 import { restoreItems } from "./restore.ts";
@@ -31,7 +33,8 @@ export function holdall<Context = unknown>(options: AdapterOptions = {}): CallMo
     requireHistory(views, "input");
     if (options.session) removeNames(views);
     const whole = { ...(await preambleOf(call)), instructions, input: views };
-    const { request } = await packFor(whole, "openai-responses", packing, call.agent.name);
+    const { request, mark } = await packFor(whole, "openai-responses", packing, call.agent.name);
+    if (options.session) keepFinalOutput(call.agent, replyKeeper(options.session, mark));
     return { instructions: request.instructions, input: restoreItems(request.input) as AgentInputItem[] };
   };
 }

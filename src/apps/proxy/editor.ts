@@ -1,11 +1,14 @@
 // Edits requests in an editor's process, with that process's own engine.
 import { type BodyEdit, type EditJob, edit, failedEdit } from "../../adapters/http/edit.ts";
+import type { ReplyFacts } from "../../adapters/keep-reply.ts";
 import { chosenEmbedder, type EmbedderChoice } from "../../adapters/models/chosen-embedder.ts";
 import type { OpenAiLlmOptions } from "../../adapters/models/openai.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
+import { parseExact } from "../../base/json/exact.ts";
 import type { JsonObject } from "../../base/json/object.ts";
 import type { Engine } from "../../engine/index.ts";
 import type { SessionName } from "../../engine/log/log.ts";
+import { type CallMark, withMark } from "../../engine/session/call-mark.ts";
 import { checkPrepareOptions } from "../../engine/session/prepare/options.ts";
 import { forCompaction, isCompaction, withRoom } from "./agent-options.ts";
 import { openRecorder } from "./recorder.ts";
@@ -30,7 +33,8 @@ interface EngineSettings {
 
 export interface Editor {
   edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit>;
-  recordUsage(session: SessionName, usage: unknown): Promise<void>;
+  /** Takes the facts of a reply, with its call's mark, as JSON. */
+  recordUsage(session: SessionName, json: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -68,7 +72,10 @@ export async function openEditor(settings: EditorSettings): Promise<Editor> {
         return failedEdit(error);
       }
     },
-    recordUsage: async (name, usage) => engine?.session(name).append([], { usage }),
+    async recordUsage(name, json) {
+      const { answer = [], usage, mark } = parseExact(json) as ReplyFacts & { mark?: CallMark };
+      await engine?.session(name).append(answer, withMark({ usage }, mark));
+    },
     close: async () => engine?.close(),
   };
 }

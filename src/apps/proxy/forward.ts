@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
 import { headersOf, type Relay, type Relayed } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
-import { type RecordUsage, watchUsage } from "../../adapters/http/watch-usage.ts";
+import { watchReply } from "../../adapters/http/watch-reply.ts";
 import { type BodyReader, chunksOf } from "./body.ts";
 import type { Bytes } from "./bytes.ts";
 import { watchCachedTokens } from "./cached-tokens.ts";
@@ -46,7 +46,10 @@ interface Reply {
   start: Buffer[];
 }
 
-type Answer = { reply: Reply; record?: RecordUsage } | { error: object };
+/** Gives a reply's body back, and its session what the body holds. */
+type Watch = (message: IncomingMessage) => AsyncIterable<Uint8Array>;
+
+type Answer = { reply: Reply; watch?: Watch } | { error: object };
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -62,17 +65,13 @@ async function startOf(reply: Reply, length: number): Promise<string> {
   return Buffer.concat(reply.start).toString();
 }
 
-async function passOn(
-  { status, message, start }: Reply,
-  response: ServerResponse,
-  record?: RecordUsage,
-): Promise<void> {
+async function passOn({ status, message, start }: Reply, response: ServerResponse, watch?: Watch): Promise<void> {
   response.writeHead(status, endToEnd(message.headers));
   // A stream's first event may be long in coming.
   if (message.headers["content-length"] === undefined) response.flushHeaders();
   for (const chunk of start) response.write(chunk);
   if (message.readableEnded) response.end();
-  else await pipeline(record ? watchUsage(message, message.headers["content-type"] ?? "", record) : message, response);
+  else await pipeline(watch?.(message) ?? message, response);
 }
 
 /** Resolves when the final reply has begun. The request's bodies are released by then. */
@@ -138,10 +137,15 @@ async function exchange(
       );
       onAccepted?.({ route, body: original.view, encoding, reply });
     }
-    const isStored = session && "after" in relayed.edit;
-    if (isStored) response.setHeader("holdall-user", session.user);
-    if ("error" in result || !isStored || !result.isAccepted) return result;
-    return { reply: result.reply, record: (usage) => lanes.recordUsage(session, usage) };
+    if (!session || !("after" in relayed.edit)) return result;
+    response.setHeader("holdall-user", session.user);
+    if ("error" in result || !result.isAccepted) return result;
+    const { mark } = relayed.edit;
+    const watch: Watch = (message) =>
+      watchReply(message, message.headers["content-type"] ?? "", route.format, (facts) =>
+        lanes.keepReply(session, mark, facts),
+      );
+    return { reply: result.reply, watch };
   } finally {
     for (const body of bodies) body.release();
   }
@@ -153,5 +157,5 @@ export async function forward(forwarder: Forwarder, incoming: Incoming): Promise
   const closed = new AbortController();
   response.once("close", () => closed.abort());
   const answer = await exchange(forwarder, incoming, closed.signal);
-  return "error" in answer ? sendJson(response, 400, answer.error) : passOn(answer.reply, response, answer.record);
+  return "error" in answer ? sendJson(response, 400, answer.error) : passOn(answer.reply, response, answer.watch);
 }

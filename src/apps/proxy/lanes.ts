@@ -1,6 +1,9 @@
 // Counting is synchronous, so requests queue for one of two editors, and a large one never holds up an ordinary one.
 import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
+import type { ReplyFacts } from "../../adapters/keep-reply.ts";
+import { stringifyExact } from "../../base/json/exact.ts";
 import type { SessionName } from "../../engine/log/log.ts";
+import type { CallMark } from "../../engine/session/call-mark.ts";
 import type { Bytes } from "./bytes.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Done, EditorLost, EditorProcess } from "./editor-process.ts";
@@ -23,7 +26,8 @@ export interface Arrival {
 export interface Lanes {
   /** The caller releases the edited body. */
   edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>>;
-  recordUsage(session: SessionName, usage: unknown): Promise<void>;
+  /** It never rejects. A reply that is not stored reaches its session with the client's next request. */
+  keepReply(session: SessionName, mark: CallMark | undefined, facts: ReplyFacts): Promise<void>;
   /** How many requests wait for an editor. */
   waiting(): number;
   close(): Promise<void>;
@@ -95,7 +99,13 @@ export async function openLanes(settings: EditorSettings, maxBodyBytes: number):
 
   return {
     edit,
-    recordUsage: async (session, usage) => void (await ordinary.editor().run({ kind: "usage", session, usage })),
+    async keepReply(session, mark, facts) {
+      const usage = stringifyExact({ ...facts, mark });
+      await ordinary
+        .editor()
+        .run({ kind: "usage", session, usage })
+        .catch(() => {});
+    },
     waiting: () => ordinary.waiting() + large.waiting(),
     close: async () => void (await Promise.all([ordinary.close(), large.close()])),
   };

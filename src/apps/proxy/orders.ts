@@ -9,7 +9,7 @@ export const CHANNEL_FD = 3;
 /** An edit's body is sent beside it as the client sent it, and may have `limit` bytes once decompressed. */
 export type Task =
   | { kind: "edit"; attempt: Attempt; session: SessionName | undefined; encoding: string | undefined; limit: number }
-  | { kind: "usage"; session: SessionName; usage: unknown };
+  | { kind: "usage"; session: SessionName; usage: string };
 
 export type Order =
   | { kind: "open"; settings: EditorSettings; residentBytes: number }

@@ -9,7 +9,7 @@ import { streamOf } from "../../../test/provider-streams.ts";
 import { holdall } from "../../adapters/fetch.ts";
 import { overflowIn } from "../../adapters/http/refusals.ts";
 import { routeOf } from "../../adapters/http/route.ts";
-import { watchUsage } from "../../adapters/http/watch-usage.ts";
+import { watchReply } from "../../adapters/http/watch-reply.ts";
 import { conversationsIn } from "../../apps/cli/input/conversations.ts";
 import { countTokens, recallTool } from "../index.ts";
 import { readPieces } from "./read-pieces.ts";
@@ -238,9 +238,9 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
     const bytes = Buffer.from(text);
     const chunks = Array.from({ length: Math.ceil(bytes.length / 7) }, (_, i) => bytes.subarray(i * 7, i * 7 + 7));
     const passed = [];
-    for await (const chunk of watchUsage(chunks, contentType, record)) passed.push(chunk);
+    for await (const chunk of watchReply(chunks, contentType, format, record)) passed.push(chunk);
     expect(Buffer.concat(passed)).toEqual(bytes);
-    expect(record.mock.calls.map(([usage]) => promptTokens(usage))).toEqual([1234]);
+    expect(record.mock.calls.flatMap(([{ usage }]) => promptTokens(usage) ?? [])).toEqual([1234]);
   });
 
   test.each(SERVED)("a session hears of its usage when a gateway answers in the shape of %s", async (other) => {
@@ -251,8 +251,42 @@ describe.each(SERVED.filter((format) => REPLIES[format]))("the endpoint of %s", 
       const session = (await testEngine()).session({ user: "u", id: "s", budget: 9000 });
       const append = vi.spyOn(session, "append");
       await (await post(holdall({ session, fetch: async () => answer }), chat(format, 1))).text();
-      expect(append.mock.calls.map(([, { usage }]) => promptTokens(usage))).toEqual([1234]);
+      expect(append.mock.calls.flatMap(([, { usage }]) => promptTokens(usage) ?? [])).toEqual([1234]);
     }
+  });
+
+  /** What a session holds after the question, once `chunks` have been read through fetch. */
+  async function answerAfter(chunks, type) {
+    const session = (await testEngine()).session({ user: "u", id: "s", budget: 9000 });
+    const request = chat(format, 1);
+    const upstream = async () => new Response(ReadableStream.from(chunks), { headers: { "content-type": type } });
+    await session.prepare(request, { format });
+    const asked = (await session.history()).length;
+    await (await post(holdall({ session, fetch: upstream }), request)).text();
+    return { session, answer: (await session.history()).slice(asked) };
+  }
+
+  test.each([
+    ["text", { text: "Done." }],
+    ["call", { name: "read", args: { path: "a.ts" } }],
+  ])("an answer's %s is stored once, whole or streamed, and not from a stream that stops short", async (kind, move) => {
+    const whole = reply({ id: "a", tokens: 1234, model: "m", signature: "s", ...move });
+    const { type, chunks } = streamOf(events(whole), REPLIES[format].framing);
+    const { session, answer } = await answerAfter([Buffer.from(JSON.stringify(whole))], "application/json");
+    const pieces = answer.flatMap((entry) => readPieces(wireOf(format), entry).pieces);
+    expect(pieces.filter((piece) => piece.kind === kind && piece.text)).toMatchObject([
+      { text: move.text ?? '{"path":"a.ts"}' },
+    ]);
+    expect((await answerAfter(chunks, type)).answer).toEqual(answer);
+
+    const history = await session.history();
+    await session.append(answer);
+    expect(await session.history()).toEqual(history);
+
+    const end = chunks.findIndex((chunk) =>
+      /finish_reason|response.completed|message_stop|finishReason|stopReason|"done":true/.test(chunk),
+    );
+    expect((await answerAfter(chunks.slice(0, end), type)).answer).toEqual([]);
   });
 
   if (staleThinking)

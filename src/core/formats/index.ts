@@ -1,8 +1,9 @@
 // All that code outside this folder may use.
 export { jsonSchemaOf } from "./ai-sdk-tools.ts";
-export type { FollowAnswer } from "./answers/answers.ts";
+export { DONE_EVENT, type FollowAnswer } from "./answers/answers.ts";
 export { withoutCacheMarkers } from "./cache-markers.ts";
 export { asParts, optionalObjects, requireObject } from "./content.ts";
+export type { Endpoint } from "./endpoint.ts";
 export type { Edit, Piece, Role } from "./piece.ts";
 export { type Reading, readPieces } from "./read-pieces.ts";
 export { speakerFields, withoutSpeaker } from "./speaker.ts";

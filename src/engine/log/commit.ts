@@ -73,7 +73,7 @@ export function checkFormat(log: Log, format: Format): void {
   if (log.format === undefined || log.format === format) return;
   throw new HoldallError(
     "INVALID_OPTIONS",
-    `format is ${format}, but the session ${JSON.stringify(log.name.id)} holds ${log.format} entries. Use a new session.`,
+    `format is ${format}, but the session ${JSON.stringify(log.name.id)} holds ${log.format} entries, and Holdall never converts them. Use a new session. To change providers within one session, start it in the ai-sdk format, through holdall/ai-sdk.`,
   );
 }
 

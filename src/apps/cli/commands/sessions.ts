@@ -18,8 +18,9 @@ export function withSession<T>(
 ): Promise<T> {
   const { user } = flags;
   return withEngine(existingStore(flags), async (engine) => {
-    const info = (await engine.sessions({ user })).find((session) => session.id === id);
-    if (info) return work(engine.session({ user, id }), info);
+    const session = engine.session({ user, id });
+    const info = await session.info();
+    if (info) return work(session, info);
     throw new HoldallError(
       "NOT_FOUND",
       `The user ${describe(user)} has no session ${describe(id)}. See: holdall sessions list`,
@@ -30,14 +31,16 @@ export function withSession<T>(
 async function list(flags: StoreFlags): Promise<void> {
   const location = existingStore(flags).store;
   const sessions = await withStore(location, "create", (store) => listSessions(store, checkName("user", flags.user)));
-  const rows = sessions.map(({ id, entries, format, usedAt }) => [
+  const rows = sessions.map(({ id, entries, format, usedAt, title }) => [
     id,
     grouped(entries),
     format ?? "",
     minuteOf(usedAt),
+    title ?? "",
   ]);
   const none = `The user ${describe(flags.user)} has no sessions.`;
-  printList(flags, sessions, [["id", "entries", "format", "last used"], ...rows], none);
+  const titles = sessions.some(({ title }) => title) ? "title" : "";
+  printList(flags, sessions, [["id", "entries", "format", "last used", titles], ...rows], none);
 }
 
 function show(id: string, flags: StoreFlags): Promise<void> {

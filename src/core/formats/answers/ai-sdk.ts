@@ -2,7 +2,7 @@
 import { dig, isObject, type JsonObject, objectsIn, parseJson, stringOr } from "../../../base/json/object.ts";
 import type { Answers } from "./answers.ts";
 
-const FAILED = new Set<unknown>(["error", "content-filter"]);
+const FAILED = new Set<unknown>(["error", "interrupted", "content-filter"]);
 const WHOLE_PARTS = new Set<unknown>(["tool-call", "tool-result", "file", "reasoning-file", "custom"]);
 
 function outputOf({ result, isError }: JsonObject): JsonObject {
@@ -31,7 +31,7 @@ function entriesOf(parts: JsonObject[], finishReason: unknown): JsonObject[] {
   return content.every(({ type }) => type === "reasoning") ? [] : [{ role: "assistant", content }];
 }
 
-/** Providers send `finish` even when the stream just stopped, with this reason and none from the server. */
+/** In version 6, providers send `finish` even when the stream just stopped, with this reason and none from the server. */
 const justStopped = (finishReason: unknown): boolean =>
   dig(finishReason, "unified") === "other" && dig(finishReason, "raw") == null;
 

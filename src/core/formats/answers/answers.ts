@@ -1,5 +1,8 @@
 import type { JsonObject } from "../../../base/json/object.ts";
 
+/** Stands for the event `[DONE]`, which is not JSON. */
+export const DONE_EVENT: JsonObject = Object.freeze({});
+
 /** Takes the events of one stream in order. It returns the entries once, with the event that ends the answer. */
 export type FollowAnswer = (event: JsonObject) => JsonObject[] | undefined;
 

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, objectsIn, stringOr, withoutField } from "../../../base/json/object.ts";
 import { asParts } from "../content.ts";
-import type { Answers } from "./answers.ts";
+import { type Answers, DONE_EVENT } from "./answers.ts";
 
 const FAILED = new Set<unknown>(["error", "abort", "content_filter"]);
 /** A stream sends these strings in pieces. Any other field is sent whole, by some servers in every event. */
@@ -72,14 +72,15 @@ export const chatAnswers: Answers = {
   inStream() {
     const message: JsonObject = {};
     let isOver = false;
-    return ({ choices, error }) => {
-      const [choice, ...others] = objectsIn(choices);
-      isOver ||= Boolean(error || choice?.index || others.length > 0);
-      if (isOver || !choice) return undefined;
-      if (isObject(choice.delta)) grow(message, choice.delta);
-      if (!choice.finish_reason) return undefined;
+    return (event) => {
+      const [choice, ...others] = objectsIn(event.choices);
+      isOver ||= Boolean(event.error || choice?.index || others.length > 0);
+      if (isOver) return undefined;
+      if (isObject(choice?.delta)) grow(message, choice.delta);
+      // Some servers give no reason, and only say that they are done.
+      if (!choice?.finish_reason && event !== DONE_EVENT) return undefined;
       isOver = true;
-      return entriesOf(message, choice.finish_reason);
+      return entriesOf(message, choice?.finish_reason);
     };
   },
 };
