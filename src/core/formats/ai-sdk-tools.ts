@@ -1,5 +1,5 @@
 import { dig, isObject, type JsonObject, stringOr } from "../../base/json/object.ts";
-import type { ToolDefinition } from "../tokens/tool-cost.ts";
+import type { Deferral, ToolDefinition } from "../tokens/tool-cost.ts";
 import { optionalObjects, requireObject } from "./content.ts";
 
 /** The JSON Schema behind what applications pass as a schema, or undefined where it cannot be had at once. */
@@ -18,10 +18,19 @@ export function jsonSchemaOf(schema: unknown): unknown {
   }
 }
 
+/** OpenAI lists a namespace in place of its tools. */
+function deferralOf(name: string, tool: JsonObject): Deferral | undefined {
+  const isDeferredBy = (provider: string): boolean => dig(tool, "providerOptions", provider, "deferLoading") === true;
+  const anthropic = isDeferredBy("anthropic");
+  if (!isDeferredBy("openai")) return anthropic ? { anthropic } : undefined;
+  const listed = dig(tool, "providerOptions", "openai", "namespace") ?? { name, description: tool.description };
+  return { anthropic, openai: `${stringOr(dig(listed, "name"))}\n${stringOr(dig(listed, "description"))}` };
+}
+
 function readTool(name: string, tool: JsonObject): ToolDefinition {
   const schema = jsonSchemaOf(tool.inputSchema);
   const hidden = schema === undefined || stringOr(tool.type).startsWith("provider");
-  return { name, description: stringOr(tool.description), schema, hidden };
+  return { name, description: stringOr(tool.description), schema, hidden, deferred: deferralOf(name, tool) };
 }
 
 /** Applications give tools by name; providers get a list. */

@@ -2,6 +2,7 @@ import { invalidRequest } from "../../base/errors.ts";
 import { stringifyExact } from "../../base/json/exact.ts";
 import { forEachLeaf } from "../../base/json/leaves.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import { compactionMarks, searchMarks, systemMarks } from "./ai-sdk-marks.ts";
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
 import { aiSdkAnswers } from "./answers/ai-sdk.ts";
 import {
@@ -12,6 +13,7 @@ import {
   requireString,
   systemTexts,
   textOr,
+  tokenLimit,
   unknownPart,
   walkArguments,
   walkContent,
@@ -20,7 +22,9 @@ import {
   walkText,
 } from "./content.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import { showsOldReasoning } from "./openai-shared.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import { speakerIn, withSpeaker } from "./speaker.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
@@ -65,12 +69,16 @@ function walkResult(part: JsonObject, place: string, visit: Visit, byProvider: b
     return part;
   }
   if (type.endsWith("json")) {
-    const edit = visit({ kind: "result", text: stringifyExact(output.value ?? null), json: true, ...result });
+    const text = stringifyExact(output.value ?? null);
+    const edit = visit({ kind: "result", text, json: true, ...result, ...searchMarks(result.name, output.value) });
     return edit == null ? part : { ...part, output: { ...output, type: failed ? "error-text" : "text", value: edit } };
   }
   const value = walkResultContent(output.value, `${place}.output.value`, result, visit, textOr(readAttachment));
   return withField(part, "output", withField(output, "value", value));
 }
+
+const marking = (visit: Visit, marks: Partial<Piece> | undefined): Visit =>
+  marks ? (piece) => visit({ ...piece, ...marks }) : visit;
 
 function walkPart(part: JsonObject, place: string, visit: Visit, fromModel: boolean): JsonObject | null {
   const { sealed, stored } = providerMarks(part);
@@ -96,6 +104,12 @@ function walkPart(part: JsonObject, place: string, visit: Visit, fromModel: bool
   const id = requireString(part.toolCallId, `${place}.toolCallId`);
   const name = requireString(part.toolName, `${place}.toolName`);
   return walkArguments(part, "input", { id, name, locked: locked || staysOpen, staysOpen }, visit);
+}
+
+/** Anthropic's provider adds the budget for thinking to the limit. */
+function outputLimitOf(request: JsonObject): number | undefined {
+  const limit = tokenLimit(request.maxOutputTokens);
+  return limit && limit + (tokenLimit(dig(request, "providerOptions", "anthropic", "thinking", "budgetTokens")) ?? 0);
 }
 
 function isOwnPart(part: JsonObject, type: string): boolean {
@@ -145,6 +159,8 @@ export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
         // The SDK hands over an application's output schema only through a promise.
         hiddenOutputSchema: isObject(request.output) && request.output.name !== "text",
       },
+      outputLimit: outputLimitOf(request),
+      showsOldReasoning: showsOldReasoning(dig(request, "providerOptions", "openai", "reasoningContext")),
       serverState: ["previousResponseId", "conversation"].find((key) => dig(request, "providerOptions", "openai", key)),
     };
   },
@@ -169,8 +185,11 @@ export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
     }
     if (message.role === "tool")
       requireList(message.content, `${place}.content`, "a list of parts in the ai-sdk format");
-    const spoken = withSpeaker(speakerIn(message) ?? message.name, visit);
-    return walkContent(message, place, spoken, (part, at) => walkPart(part, at, spoken, message.role === "assistant"));
+    const spoken = marking(withSpeaker(speakerIn(message) ?? message.name, visit), systemMarks(message));
+    const fromModel = message.role === "assistant";
+    return walkContent(message, place, spoken, (part, at) =>
+      walkPart(part, at, marking(spoken, fromModel ? compactionMarks(part) : undefined), fromModel),
+    );
   },
   // Parts suit applications and providers alike; system content is always a string.
   say: (role, text) => ({

@@ -11,6 +11,7 @@ import {
   systemTexts,
   textOr,
   textPart,
+  tokenLimit,
   unknownPart,
   walkArguments,
   walkContent,
@@ -19,7 +20,8 @@ import {
 } from "./content.ts";
 import { errorType, withoutThinkingBlocks } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", assistant: "model", system: "system" };
@@ -96,12 +98,28 @@ function walkBlock(block: JsonObject, place: string, visit: Visit): JsonObject |
   return walkReplaceable(block, readAttachment(block, place), visit, "text");
 }
 
+/** A system message may clear itself, or change the tools or the effort, and then need hold no text. */
+function walkSystem(message: JsonObject, place: string, visit: Visit): JsonObject | null {
+  const setsState = message.output_config != null || objectsIn(message.content).some(({ type }) => type !== "text");
+  if (setsState && message.content == null) return message;
+  const marks = setsState ? { setsState } : { clears: message.clear_at === "next_user_message" };
+  const marked: Visit = (piece) => visit({ ...piece, ...marks });
+  return walkContent(message, place, marked, (block, at) => walkBlock(block, at, marked));
+}
+
 function readTool(tool: JsonObject): ToolDefinition {
   const name = stringOr(tool.name, stringOr(tool.type));
   const hidden = tool.input_schema === undefined;
   const examples = tool.input_examples ? JSON.stringify(tool.input_examples) : "";
-  return { name, description: stringOr(tool.description) + examples, schema: tool.input_schema, hidden };
+  const deferred = tool.defer_loading === true ? { anthropic: true } : undefined;
+  return { name, description: stringOr(tool.description) + examples, schema: tool.input_schema, hidden, deferred };
 }
+
+/** With this edit, the request itself says how many turns keep their thinking. All of it is then counted. */
+const keepsThinking = (request: JsonObject): boolean =>
+  objectsIn(dig(request, "context_management", "edits")).some(({ type }) =>
+    stringOr(type).startsWith("clear_thinking"),
+  );
 
 export const anthropic: Wire<RecallTools["anthropic"]> = {
   signs: {
@@ -142,6 +160,8 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
       thinks: dig(request, "thinking", "type") === "enabled",
       outputSchema: dig(request, "output_config", "format", "schema") ?? dig(request, "output_format", "schema"),
     },
+    outputLimit: tokenLimit(request.max_tokens),
+    showsOldReasoning: keepsThinking(request) || undefined,
     serverState: dig(request, "thread", "type") === "continue" ? "thread" : undefined,
   }),
   withEntries: (request, messages) => ({ ...request, messages }),
@@ -157,6 +177,7 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
   },
   walk(message, place, visit) {
     refuseForeignField(message.tool_calls, `${place}.tool_calls`, "anthropic", "openai-chat");
+    if (message.role === "system") return walkSystem(message, place, visit);
     return walkContent(message, place, visit, (block, at) => walkBlock(block, at, visit));
   },
   say: (role, text) => ({ role: role === "model" ? "assistant" : role, content: [textPart("text", text)] }),

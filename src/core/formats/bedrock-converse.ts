@@ -12,6 +12,7 @@ import {
   requireObject,
   requireRole,
   requireString,
+  tokenLimit,
   walkArguments,
   walkParts,
   walkReplaceable,
@@ -20,7 +21,8 @@ import {
 } from "./content.ts";
 import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", assistant: "model", system: "system" };
@@ -172,6 +174,7 @@ export const bedrockConverse: Wire<RecallTools["bedrock-converse"]> = {
     return {
       entries: requireList(request.messages, "messages", "a list in the bedrock-converse format"),
       place: "messages",
+      outputLimit: tokenLimit(dig(request, "inferenceConfig", "maxTokens")),
       preamble: {
         system: optionalObjects(request.system, "system").flatMap(
           (block) => stringOr(block.text ?? dig(block, "guardContent", "text", "text")) || [],

@@ -3,7 +3,8 @@
 import { invalidRequest } from "../../base/errors.ts";
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { isObject, type JsonObject, withField } from "../../base/json/object.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import type { Format } from "./wire.ts";
 
 export type PartWalker = (part: JsonObject, place: string) => JsonObject | null;
@@ -22,6 +23,10 @@ export function requireList(value: unknown, place: string, expected = "a list"):
   if (!Array.isArray(value)) throw invalidRequest(place, value, expected);
   return value;
 }
+
+/** A limit in tokens. Some servers take 0 or -1 for none. */
+export const tokenLimit = (value: unknown): number | undefined =>
+  typeof value === "number" && value >= 1 ? Math.floor(value) : undefined;
 
 /** The objects of a list that may be absent. */
 export function optionalObjects(value: unknown, place: string): JsonObject[] {

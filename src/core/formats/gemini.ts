@@ -8,13 +8,15 @@ import {
   requireObject,
   requireRole,
   requireString,
+  tokenLimit,
   walkArguments,
   walkParts,
   walkText,
 } from "./content.ts";
 import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = { user: "user", model: "model", function: "user", tool: "user" };
@@ -172,6 +174,7 @@ export const gemini: Wire<RecallTools["gemini"]> = {
         outputSchema: field(generation, "responseJsonSchema") ?? field(generation, "responseSchema"),
       },
       serverState: field(settings, "cachedContent") ? "cachedContent" : undefined,
+      outputLimit: tokenLimit(field(generation, "maxOutputTokens")),
       mediaDetail: stringOr(field(generation, "mediaResolution")) || undefined,
     };
   },

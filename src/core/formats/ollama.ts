@@ -18,6 +18,7 @@ import {
   requireObject,
   requireRole,
   requireString,
+  tokenLimit,
   walkArguments,
   walkParts,
 } from "./content.ts";
@@ -124,6 +125,7 @@ export const ollama: Wire<RecallTools["ollama"]> = {
   open: (request) => ({
     entries: requireList(request.messages, "messages", "a list in the ollama format"),
     place: "messages",
+    outputLimit: tokenLimit(dig(request, "options", "num_predict")),
     preamble: {
       system: [],
       tools: optionalObjects(request.tools, "tools").map(openAiTool),

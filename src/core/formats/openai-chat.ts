@@ -10,6 +10,7 @@ import {
   requireRole,
   requireString,
   textOr,
+  tokenLimit,
   unknownPart,
   walkContent,
   walkParts,
@@ -19,8 +20,9 @@ import {
 } from "./content.ts";
 import { type Endpoint, withoutThinkingBlocks } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import { OPENAI_ERRORS, openAiTool, showsOldReasoning } from "./openai-shared.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
 const ROLES: Record<string, Role> = {
@@ -134,6 +136,8 @@ export const openAiChat: Wire<RecallTools["openai-chat"]> = {
         viaChat: true,
         outputSchema: dig(request, "response_format", "json_schema"),
       },
+      outputLimit: tokenLimit(request.max_completion_tokens ?? request.max_tokens),
+      showsOldReasoning: showsOldReasoning(dig(request, "reasoning", "context")),
       mustMentionJson: dig(request, "response_format", "type") === "json_object",
     };
   },

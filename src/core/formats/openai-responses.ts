@@ -16,6 +16,7 @@ import {
   requireRole,
   requireString,
   systemTexts,
+  tokenLimit,
   unknownPart,
   walkContent,
   walkParts,
@@ -25,8 +26,9 @@ import {
 } from "./content.ts";
 import type { IsInvalid } from "./endpoint.ts";
 import { mediaPiece, named } from "./media-piece.ts";
-import { OPENAI_ERRORS, openAiTool } from "./openai-shared.ts";
-import { opaquePiece, type Piece, type Role, type Visit } from "./piece.ts";
+import { opaquePiece } from "./opaque-content.ts";
+import { OPENAI_ERRORS, openAiTool, showsOldReasoning } from "./openai-shared.ts";
+import type { Piece, Role, Visit } from "./piece.ts";
 import { speakerIn, withSpeaker } from "./speaker.ts";
 import type { RecallTools, Wire } from "./wire.ts";
 
@@ -50,6 +52,18 @@ function typeOf(item: JsonObject, place: string): string {
 }
 
 const isResult = (type: string): boolean => type.endsWith("_output") || type === "mcp_approval_response";
+
+/** A tool search that the server runs has no call id, and its output comes right after it. */
+function callIdOf(item: JsonObject, type: string): string {
+  const otherId = type.startsWith("tool_search_") ? "tool_search" : (item.approval_request_id ?? item.id);
+  return stringOr(item.call_id ?? otherId);
+}
+
+function runnerOf(item: JsonObject, type: string): Piece["runBy"] {
+  const environment = stringOr(dig(item, "environment", "type") ?? dig(item, "providerData", "environment", "type"));
+  const isHostedSearch = type.startsWith("tool_search_") && (item.execution === "server" || item.call_id == null);
+  return isHostedSearch || environment.startsWith("container") || type === "program_output" ? "provider" : undefined;
+}
 
 function readPart(part: JsonObject, place: string): Piece {
   switch (part.type) {
@@ -88,14 +102,14 @@ function walkCall(item: JsonObject, type: string, place: string, visit: Visit): 
     return withField(item, field, visit({ ...call, id, text, json: field === "arguments" }) ?? text);
   }
   // Built-in tools have arguments of a fixed shape, and some are answered by the server in a later step.
-  const id = stringOr(item.call_id, stringOr(item.id));
+  const id = callIdOf(item, type);
   const staysOpen = call.staysOpen || type === "program";
-  visit({ ...opaquePiece(item.action ?? item.operation ?? item), ...call, id, staysOpen });
+  visit({ ...opaquePiece(item.action ?? item.operation ?? item), ...call, id, staysOpen, runBy: runnerOf(item, type) });
   return item;
 }
 
 function walkResult(item: JsonObject, type: string, place: string, visit: Visit): JsonObject {
-  const id = stringOr(item.call_id ?? item.approval_request_id ?? item.id);
+  const id = callIdOf(item, type);
   const { output } = item;
   if (type === "computer_call_output") {
     visit({ kind: "result", id, text: "", locked: true });
@@ -114,7 +128,7 @@ function walkResult(item: JsonObject, type: string, place: string, visit: Visit)
       walkResultContent(content, `${place}.output`, result, visit, readResult, "input_text"),
     );
   }
-  visit({ ...opaquePiece(item), kind: "result", id });
+  visit({ ...opaquePiece(item), kind: "result", id, runBy: runnerOf(item, type) });
   return item;
 }
 
@@ -125,7 +139,7 @@ function walkShellOutput(output: unknown, place: string, id: string, visit: Visi
     .flatMap(({ stdout, stderr }) => [stringOr(stdout), stringOr(stderr)])
     .filter(Boolean)
     .join("\n");
-  const edit = visit({ kind: "result", id, text });
+  const edit = visit({ kind: "result", id, text, runBy: "either" });
   visit(opaquePiece(commands.map((command) => command.outcome)));
   if (edit == null) return output;
   return walkParts(output, place, (command) => ({
@@ -150,9 +164,13 @@ function reasoningPiece(item: JsonObject): Piece {
 /** The items that followed a removed reasoning item lose their ids, or the provider would ask for that item. */
 function withoutThinking(items: JsonObject[], isInvalid: IsInvalid): JsonObject[] {
   let isOrphaned = false;
+  const hosted = new Set<string>();
   return items.flatMap((item) => {
-    if (item.type === "reasoning") isOrphaned = isInvalid(item.encrypted_content);
-    else if (item.role === "user" || stringOr(item.type).endsWith("_output")) isOrphaned = false;
+    const type = stringOr(item.type);
+    if (runnerOf(item, type)) hosted.add(callIdOf(item, type));
+    if (type === "reasoning") isOrphaned = isInvalid(item.encrypted_content);
+    else if (item.role === "user" || (type.endsWith("_output") && !hosted.has(callIdOf(item, type))))
+      isOrphaned = false;
     if (!isOrphaned) return [item];
     return item.type === "reasoning" ? [] : [withoutField(item, "id")];
   });
@@ -182,7 +200,10 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
   systemPrecedesModel: false,
 
   open(request) {
-    const serverState = ["previous_response_id", "conversation", "prompt"].find((field) => request[field] != null);
+    // A stored prompt is only a template, unless it stands in for the input too.
+    const hasInput = Array.isArray(request.input) ? request.input.length > 0 : request.input != null;
+    const fields = ["previous_response_id", "conversation", ...(hasInput ? [] : ["prompt"])];
+    const serverState = fields.find((field) => request[field] != null);
     const input = request.input ?? (serverState ? [] : undefined);
     const format = dig(request, "text", "format");
     return {
@@ -196,8 +217,12 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
         tools: optionalObjects(request.tools, "tools").map(openAiTool),
         forcesTool: request.tool_choice === "required",
         outputSchema: dig(format, "type") === "json_schema" ? format : undefined,
+        template:
+          request.prompt == null ? undefined : { ...opaquePiece(dig(request.prompt, "variables")), remote: true },
       },
       serverState,
+      outputLimit: tokenLimit(request.max_output_tokens),
+      showsOldReasoning: showsOldReasoning(dig(request, "reasoning", "context")),
       mustMentionJson: dig(format, "type") === "json_object",
     };
   },
@@ -221,6 +246,7 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
     if (type === "message") return walkMessage(item, place, withSpeaker(speakerIn(item), visit));
     if (isResult(type)) return walkResult(item, type, place, visit);
     if (type === "reasoning") visit(reasoningPiece(item));
+    else if (type === "compaction") visit({ ...opaquePiece(item), restarts: true });
     else if (type === "item_reference") visit({ kind: "opaque", text: "", locked: true, remote: true });
     else if (type === "image_generation_call") visit({ ...mediaPiece("image", item.result), locked: true });
     else if (HOSTED_CALLS.test(type)) visit({ ...opaquePiece(item), remote: type === "web_search_call" });

@@ -1,4 +1,4 @@
-import { stringifyExact } from "../../base/json/exact.ts";
+import type { Vendor } from "../tokens/families.ts";
 import type { Media } from "../tokens/media.ts";
 
 /** `tool` is an entry that holds results. In some formats it may hold the user's words as well. */
@@ -38,6 +38,20 @@ export interface Piece {
   cites?: boolean;
   /** The provider ignores everything before this piece. */
   restarts?: boolean;
+  /** System text that the provider stops showing once anything follows from the user's side. */
+  clears?: boolean;
+  /** `restarts` or `clears` is one vendor's setting, which other vendors' models ignore. */
+  onlyFor?: Vendor;
+  /** Part of a system entry that changes the tools or settings from there on. */
+  setsState?: boolean;
+  /** The names of the deferred tools that it puts in the prompt. */
+  loads?: string[];
+  /** The provider runs this tool itself, within one output. On a result, `either` means that its call says who did. */
+  runBy?: "provider" | "either" | undefined;
+  /** Files inside content that cannot be edited. `text` leaves them out. */
+  embedded?: Media[];
+  /** Stored refs were made from `text` with those files and all encrypted content in it. These are its ends and length. */
+  refSource?: { text: string; length: number };
   /** A part of a type that the format does not know. It is refused if another format claims that type. */
   unknownPart?: { type: string; place: string };
 }
@@ -47,17 +61,3 @@ export type Edit = string | null;
 
 /** Called for each piece in order, with a new object that it may keep. Returning nothing leaves the piece as it is. */
 export type Visit = (piece: Piece) => Edit | undefined;
-
-const SEALED_KEY = /^encrypted_|signature$/i;
-
-/** A piece for content that Holdall does not interpret, counted by its JSON. */
-export function opaquePiece(value: unknown): Piece {
-  let sealed = 0;
-  const text = stringifyExact(value, (key, item: unknown) => {
-    if (key === "cache_control") return undefined;
-    if (typeof item !== "string" || !SEALED_KEY.test(key)) return item;
-    sealed += item.length;
-    return undefined;
-  });
-  return { kind: "opaque", text: text ?? "", json: true, locked: true, sealed };
-}

@@ -45,6 +45,8 @@ export interface Preamble {
   outputSchema?: unknown;
   /** There is an output schema that cannot be read. */
   hiddenOutputSchema?: boolean;
+  /** The variables of a prompt that is stored on the server. Its own text cannot be read. */
+  template?: Piece | undefined;
 }
 
 export interface Envelope {
@@ -58,6 +60,10 @@ export interface Envelope {
   mustMentionJson?: boolean;
   /** A request-wide setting for the detail of media. */
   mediaDetail?: string | undefined;
+  /** The most tokens that the request allows for the answer. */
+  outputLimit?: number | undefined;
+  /** Whether the model is shown the reasoning of earlier turns, if the request says so. */
+  showsOldReasoning?: boolean | undefined;
   /** Where the request sets the window and the model does not: the field that sets it, and its value if it has one. */
   ownWindow?: { field: string; tokens: number | undefined };
 }

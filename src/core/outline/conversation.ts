@@ -5,6 +5,7 @@ import { hashText } from "../../base/text/hash.ts";
 import { type Envelope, FORMATS, type Format, type Preamble, type Wire, wireOf } from "../formats/index.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import { type Family, familyOf } from "../tokens/families.ts";
+import { dropsOldReasoning } from "../tokens/model-habits.ts";
 import { readCached, readOneCached } from "./content-cache.ts";
 import { refOf } from "./marks.ts";
 import type { Mentions } from "./mentions.ts";
@@ -69,10 +70,18 @@ export function readConversation(request: unknown, options: CountOptions, knownS
 
   const model = modelOf(body, options.model);
   const family = familyOf(model ?? wire.typicalModel);
-  const meter = createMeter(family, options.tokenizer, envelope.mediaDetail);
-  const scope = hashText(
-    `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail}`,
+  const { showsOldReasoning = !dropsOldReasoning(model) } = envelope;
+  const isDropping = !showsOldReasoning;
+  let meter = createMeter(family, options.tokenizer, envelope.mediaDetail, isDropping);
+  let scope = hashText(
+    `${options.format} ${identityOf(family)} ${identityOf(options.tokenizer)} ${envelope.mediaDetail} ${isDropping}`,
   );
+  const preamble = preambleCost(envelope.preamble, scope, meter);
+  // An entry that refers to a deferred tool costs what the request defines it as.
+  if (preamble.loadable) {
+    meter = { ...meter, loadable: preamble.loadable.tokens };
+    scope = hashText(`${scope} ${preamble.loadable.hash}`);
+  }
   const placeOf = (index: number): string => `${envelope.place}[${index}]`;
   const {
     values: outlines,
@@ -89,7 +98,7 @@ export function readConversation(request: unknown, options: CountOptions, knownS
     body,
     bare,
     envelope,
-    preamble: preambleCost(envelope.preamble, scope, meter),
+    preamble,
     // Reading the outlines showed each to be an object.
     entries: envelope.entries as readonly JsonObject[],
     ...survey(outlines, ids, history),
@@ -142,12 +151,6 @@ export function refAt(conversation: Conversation, index: number): string {
 /** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */
 export function startOf({ marked, entries, lead }: Conversation, length = entries.length): number {
   return Math.max(lead, marked.restarts.findLast((index) => index < length) ?? 0);
-}
-
-export function totalTokens(conversation: Conversation): number {
-  const { outlines, preamble, lead, entryTokens } = conversation;
-  const ignored = outlines.slice(lead, startOf(conversation));
-  return ignored.reduce((sum, outline) => sum - outline.tokens, preamble.tokens + entryTokens);
 }
 
 /** The model's own tokenizer is not public, or the request does not reveal some cost. */

@@ -1,6 +1,7 @@
 import { checkOptionNames } from "../../base/option-checks.ts";
 import { PACK_OPTION_NAMES } from "../planner/index.ts";
-import { type CountOptions, readConversation, totalTokens } from "./conversation.ts";
+import { type CountOptions, readConversation } from "./conversation.ts";
+import { totalTokens } from "./fading.ts";
 
 /** One options object may serve `countTokens` and also `pack`, `recall`, a session or an adapter. */
 const OTHERS_NAMES = [

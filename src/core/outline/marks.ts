@@ -1,5 +1,6 @@
 // The marks that Holdall leaves in a request, and how to recognise them.
 import { hashText } from "../../base/text/hash.ts";
+import type { Piece } from "../formats/index.ts";
 
 export const DIGEST_OPEN = "<holdall-digest>";
 export const DIGEST_CLOSE = "</holdall-digest>";
@@ -32,11 +33,11 @@ export function refOf(position: number, check: string): string {
 }
 
 /** The letters that end a ref. Cache markers, which move from call to call, play no part in them. */
-export function checkLetters(role: string, pieces: readonly { text: string }[]): string {
-  const hash = pieces.reduce(
-    (sum, { text }) => hashText(text.slice(0, 64), hashText(text.slice(-64), sum + text.length)),
-    hashText(role),
-  );
+export function checkLetters(role: string, pieces: readonly Pick<Piece, "text" | "refSource">[]): string {
+  const hash = pieces.reduce((sum, piece) => {
+    const text = piece.refSource?.text ?? piece.text;
+    return hashText(text.slice(0, 64), hashText(text.slice(-64), sum + (piece.refSource ?? text).length));
+  }, hashText(role));
   const letter = (place: number): number => 97 + (Math.floor(hash / 26 ** place) % 26);
   return String.fromCharCode(letter(0), letter(1), letter(2));
 }

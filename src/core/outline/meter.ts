@@ -1,8 +1,9 @@
+import { hashText } from "../../base/text/hash.ts";
 import type { Piece, Preamble } from "../formats/index.ts";
 import { checkedCounter, familyCounter, type Tokenizer } from "../tokens/counter.ts";
-import type { Family } from "../tokens/families.ts";
+import { type Family, mayBeBy } from "../tokens/families.ts";
 import { type Cost, mediaCost } from "../tokens/media-cost.ts";
-import { outputSchemaText, toolText } from "../tokens/tool-cost.ts";
+import { outputSchemaText, type ToolDefinition, toolText } from "../tokens/tool-cost.ts";
 
 /** The guess for a built-in tool's prompt, a stored item, or reasoning kept on the server. */
 const UNSEEN_TOKENS = 1000;
@@ -15,6 +16,10 @@ export interface Meter {
   exact: boolean;
   /** The framing of one entry. It also pays for the separator when two entries are joined. */
   entry: number;
+  /** The model is not shown reasoning from before the user's newest message. */
+  dropsOldReasoning: boolean;
+  /** By name, what each deferred tool costs once an entry refers to it. */
+  loadable?: ReadonlyMap<string, number>;
   piece(piece: Piece): Cost;
   preamble(preamble: Preamble): PreambleCost;
 }
@@ -22,6 +27,8 @@ export interface Meter {
 export interface PreambleCost extends Cost {
   /** The part of `tokens` that tool definitions and the output schema take. */
   tools: number;
+  /** The request's `Meter.loadable`, with a hash of it. */
+  loadable?: { tokens: ReadonlyMap<string, number>; hash: number };
 }
 
 /** An edit is counted as it is made, checked and applied. */
@@ -33,18 +40,44 @@ function rememberingLast(count: Tokenizer): Tokenizer {
   };
 }
 
-export function createMeter(family: Family, tokenizer: Tokenizer | undefined, mediaDetail: string | undefined): Meter {
+export function createMeter(
+  family: Family,
+  tokenizer: Tokenizer | undefined,
+  mediaDetail: string | undefined,
+  dropsOldReasoning: boolean,
+): Meter {
   const text = rememberingLast(tokenizer === undefined ? familyCounter(family) : checkedCounter(tokenizer));
   const entry = tokenizer ? Math.max(family.entry, text("\n\n") + 2) : family.entry;
 
-  function piece({ kind, text: content, name, media, sealed = 0, remote = false }: Piece): Cost {
+  function piece({ kind, text: content, name, media, embedded = [], sealed = 0, remote = false }: Piece): Cost {
     if (media) return mediaCost(media, family, mediaDetail);
     const readable = content ? text(content) : 0;
     const encrypted = Math.ceil(Math.max(0, sealed - family.sealedOverhead) / family.sealedPerToken);
     // A signature encrypts the reasoning that the text shows or summarises: one cost, seen two ways.
     const body = kind === "reasoning" ? Math.max(readable, encrypted) : readable + encrypted;
     const framing = kind === "call" || kind === "result" ? family[kind] + (name ? text(name) : 0) : 0;
-    return { tokens: body + framing + (remote ? UNSEEN_TOKENS : 0), unknown: remote || sealed > 0 };
+    const cost = { tokens: body + framing + (remote ? UNSEEN_TOKENS : 0), unknown: remote || sealed > 0 };
+    for (const file of embedded) {
+      const { tokens, unknown } = mediaCost(file, family, mediaDetail);
+      cost.tokens += tokens;
+      cost.unknown ||= unknown;
+    }
+    return cost;
+  }
+
+  const toolCost = (tool: ToolDefinition): number =>
+    family.perTool + text(toolText(tool, family.schemaStyle)) + (tool.hidden ? UNSEEN_TOKENS : 0);
+
+  /** Splits tools into those in the prompt, the texts that stand in for others, and the costs of those that are unseen. */
+  function sortTools(tools: readonly ToolDefinition[]) {
+    const sorted = { shown: [] as ToolDefinition[], listed: new Set<string>(), unseen: new Map<string, number>() };
+    for (const tool of tools) {
+      const { openai, anthropic } = tool.deferred ?? {};
+      if (openai !== undefined && mayBeBy(family, "openai")) sorted.listed.add(openai);
+      else if (anthropic && mayBeBy(family, "anthropic")) sorted.unseen.set(tool.name, toolCost(tool));
+      else sorted.shown.push(tool);
+    }
+    return sorted;
   }
 
   function preamble({
@@ -55,20 +88,24 @@ export function createMeter(family: Family, tokenizer: Tokenizer | undefined, me
     thinks,
     outputSchema,
     hiddenOutputSchema,
+    template,
   }: Preamble): PreambleCost {
-    const unseen = tools.filter((tool) => tool.hidden).length + Number(hiddenOutputSchema === true);
-    let toolTokens = unseen * UNSEEN_TOKENS;
+    const { shown, listed, unseen } = sortTools(tools);
+    let toolTokens = hiddenOutputSchema ? UNSEEN_TOKENS : 0;
     if (tools.length > 0)
       toolTokens += (forcesTool ? family.forcedTools : family.tools) + (viaChat ? family.chatTools : 0);
-    for (const tool of tools) toolTokens += family.perTool + text(toolText(tool, family.schemaStyle));
+    for (const tool of shown) toolTokens += toolCost(tool);
+    for (const listing of listed) toolTokens += family.perTool + text(listing);
     if (outputSchema) toolTokens += family.outputSchema + text(outputSchemaText(outputSchema, family.schemaStyle));
     const systemTokens = system.reduce((sum, part) => sum + text(part), system.length > 0 ? entry : 0);
+    const templateTokens = template ? piece(template).tokens : 0;
     return {
-      tokens: family.request + (thinks ? family.thinking : 0) + systemTokens + toolTokens,
+      tokens: family.request + (thinks ? family.thinking : 0) + systemTokens + templateTokens + toolTokens,
       tools: toolTokens,
-      unknown: unseen > 0,
+      unknown: hiddenOutputSchema === true || template !== undefined || shown.some((tool) => tool.hidden),
+      ...(unseen.size > 0 && { loadable: { tokens: unseen, hash: hashText([...unseen].join()) } }),
     };
   }
 
-  return { family, text, exact: family.exact || tokenizer !== undefined, entry, piece, preamble };
+  return { family, text, exact: family.exact || tokenizer !== undefined, entry, dropsOldReasoning, piece, preamble };
 }

@@ -1,9 +1,13 @@
 import { type Piece, type Role, requireObject, type Wire } from "../formats/index.ts";
+import { mayBeBy } from "../tokens/families.ts";
+import { type MediaLoad, mediaLoadOf } from "../tokens/media.ts";
 import { checkLetters, holdsMark } from "./marks.ts";
 import type { Meter } from "./meter.ts";
 
 export interface SizedPiece extends Piece {
   tokens: number;
+  /** The files that it is or holds. */
+  files?: MediaLoad;
 }
 
 /** One entry as the planner sees it. It depends on the entry's content alone, so it is shared and never changed. */
@@ -11,6 +15,8 @@ export interface Outline {
   role: Role;
   pieces: readonly SizedPiece[];
   tokens: number;
+  /** The part of `tokens` that the provider stops showing later on: see fading.ts. */
+  fleeting: number;
   /** It holds a message from the user, perhaps after results. */
   speaks: boolean;
   /** Part of its cost is a guess. */
@@ -19,6 +25,8 @@ export interface Outline {
   packed: boolean;
   /** The provider ignores every entry before it. */
   restarts: boolean;
+  /** It puts deferred tools in the prompt. */
+  loads: boolean;
   /** The letters that end its ref. */
   check: string;
 }
@@ -30,6 +38,21 @@ export function isProse(piece: Piece): boolean {
 
 export function speaksIn({ role, pieces }: { role: Role; pieces: readonly Piece[] }): boolean {
   return role === "user" || (role === "tool" && pieces.some(isProse));
+}
+
+/** Outlines are cached, and need only a medium's kind and size. */
+function withoutData(piece: SizedPiece): void {
+  piece.files = mediaLoadOf(piece.media ? [piece.media] : (piece.embedded ?? []));
+  if (piece.media) piece.media = { kind: piece.media.kind };
+  if (piece.embedded) piece.embedded = [];
+}
+
+function fleetingOf(role: Role, pieces: readonly SizedPiece[], meter: Meter): number {
+  const fleeting = pieces.filter((piece) =>
+    role === "system" ? piece.clears : piece.kind === "reasoning" && meter.dropsOldReasoning,
+  );
+  const framing = fleeting.length > 0 && fleeting.length === pieces.length ? meter.entry : 0;
+  return fleeting.reduce((sum, { tokens }) => sum + tokens, framing);
 }
 
 /** `sizes` are the pieces' tokens from an earlier reading with the same rules. They spare counting the text. */
@@ -46,12 +69,16 @@ export function readOutline(
   let tokens = meter.entry;
   let unknown = false;
   wire.walk(entry, place, (piece) => {
-    const known = piece.media || piece.sealed || piece.remote ? undefined : sizes?.[pieces.length];
+    const hasFiles = piece.media ?? piece.embedded;
+    const known = hasFiles || piece.sealed || piece.remote || piece.loads ? undefined : sizes?.[pieces.length];
     const cost = known === undefined ? meter.piece(piece) : { tokens: known, unknown: false };
-    // Outlines are cached, and need only a medium's kind.
-    if (piece.media) piece.media = { kind: piece.media.kind };
-    pieces.push(Object.assign(piece, { tokens: cost.tokens }));
-    tokens += cost.tokens;
+    const sized: SizedPiece = Object.assign(piece, { tokens: cost.tokens });
+    if (piece.loads) for (const name of new Set(piece.loads)) sized.tokens += meter.loadable?.get(name) ?? 0;
+    if (piece.onlyFor && !mayBeBy(meter.family, piece.onlyFor))
+      Object.assign(piece, { restarts: false, clears: false });
+    if (hasFiles) withoutData(sized);
+    pieces.push(sized);
+    tokens += sized.tokens;
     unknown ||= cost.unknown;
     return undefined;
   });
@@ -59,10 +86,12 @@ export function readOutline(
     role,
     pieces,
     tokens,
+    fleeting: fleetingOf(role, pieces, meter),
     speaks: speaksIn({ role, pieces }),
     unknown,
     packed: pieces.some(holdsMark),
     restarts: pieces.some((piece) => piece.restarts),
+    loads: pieces.some((piece) => piece.loads),
     check: checkLetters(role, pieces),
   };
 }

@@ -19,12 +19,36 @@ export interface ToolCall {
   result?: { index: number; position: number };
 }
 
+/** A hosted tool's call is at most this many entries before its result. */
+const HOSTED_REACH = 32;
+
+/** Whether an entry is a result that the provider made itself, in the middle of the model's output. */
+function isHostedResult(entries: readonly Read[], index: number): boolean {
+  const result = entries[index]?.pieces[0];
+  if (result?.runBy !== "either") return result?.runBy === "provider";
+  const isItsCall = ({ kind, id, runBy }: Piece): boolean =>
+    kind === "call" && id === result.id && runBy === "provider";
+  return entries.slice(Math.max(0, index - HOSTED_REACH), index).some(({ pieces }) => pieces.some(isItsCall));
+}
+
+/**
+ * Whether an item of state is a compaction that the provider made as it answered, and so replaces all before it. One that
+ * the caller asked for comes after the user's messages alone, which the provider retains and reads.
+ */
+export function isCompactionInOutput(entries: readonly Read[], index: number): boolean {
+  if (entries[index]?.role !== "system" || !entries[index].pieces[0]?.restarts) return false;
+  const firstOutput = entries.findIndex(({ role }) => role === "model");
+  return firstOutput >= 0 && firstOutput < index;
+}
+
 /** Whether the model was called with the first `length` entries: a run of its output starts there. */
 export function isCallPoint(entries: readonly Read[], length: number): boolean {
-  if (entries[length]?.role !== "model") return false;
+  if (entries[length]?.role !== "model" && !isCompactionInOutput(entries, length)) return false;
   for (let index = length - 1; index >= 0; index--) {
     const { role, pieces } = entries[index] as Read;
+    if (role === "tool" && isHostedResult(entries, index)) continue;
     if (role !== "system") return role !== "model";
+    if (isCompactionInOutput(entries, index)) return false;
     // Items that only carry state also turn up inside a model's output, and the system prompt alone is no call.
     if (pieces.some((piece) => piece.kind === "text"))
       return entries.some((entry, i) => i < index && entry.role !== "system");

@@ -1,6 +1,6 @@
 import { Mentions } from "./mentions.ts";
 import type { Outline } from "./outline.ts";
-import { Pairing } from "./pairing.ts";
+import { isCompactionInOutput, Pairing } from "./pairing.ts";
 
 /** All that is asked of a whole history on every call. */
 export interface Survey {
@@ -12,7 +12,7 @@ export interface Survey {
   /** The sum over all entries. */
   entryTokens: number;
   /** The indexes of the entries with each of these marks. */
-  marked: Record<"restarts" | "packed" | "unknown" | "documents", number[]>;
+  marked: Record<"restarts" | "packed" | "unknown" | "documents" | "fleeting" | "loads", number[]>;
   /** Filled in by `refAt`. */
   refs: (string | undefined)[];
   /** Filled in by `pairingOf`. */
@@ -42,6 +42,8 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     packed: carried("packed"),
     unknown: carried("unknown"),
     documents: carried("documents"),
+    fleeting: carried("fleeting"),
+    loads: carried("loads"),
   };
   let entryTokens = before?.outlines.slice(same).reduce((sum, { tokens }) => sum - tokens, before.entryTokens) ?? 0;
   // An earlier call may still be using its refs and pairs, so they are shared only where all of them hold.
@@ -51,7 +53,10 @@ export function survey(outlines: readonly Outline[], ids: readonly number[], his
     const outline = outlines[index] as Outline;
     entryTokens += outline.tokens;
     refs.push(undefined);
-    if (outline.restarts) marked.restarts.push(index);
+    if (outline.restarts && (outline.role !== "system" || isCompactionInOutput(outlines, index)))
+      marked.restarts.push(index);
+    if (outline.fleeting > 0) marked.fleeting.push(index);
+    if (outline.loads) marked.loads.push(index);
     if (outline.packed) marked.packed.push(index);
     if (outline.unknown) marked.unknown.push(index);
     if (outline.role === "user" && outline.tokens >= LEAST_DOCUMENT_TOKENS) marked.documents.push(index);

@@ -1,5 +1,6 @@
 // Clients put more in the user role than the user's words. This tells which entries open a turn.
 import { shapeOf } from "../clips/readers/lines.ts";
+import type { Piece } from "../formats/index.ts";
 import { COMMAND_OUTPUT, REMINDER, SHELL_BLOCK, TOOLS } from "./conventions.ts";
 import { type Conversation, outlineAt, pairingOf } from "./conversation.ts";
 import { isProse } from "./outline.ts";
@@ -40,7 +41,8 @@ const LIKE = { others: 2, entries: 16, length: 24 };
 
 /** Whether a system entry stands in the middle of a turn, where clients put the output of their hooks. */
 export function followsResults({ outlines }: Conversation, index: number): boolean {
-  if (outlines[index]?.role !== "system" || !outlines[index].pieces.some(({ kind }) => kind === "text")) return false;
+  const isText = ({ kind, setsState }: Piece): boolean => kind === "text" && !setsState;
+  if (outlines[index]?.role !== "system" || !outlines[index].pieces.some(isText)) return false;
   let before = index - 1;
   while (outlines[before]?.role === "system" && index - before < LIKE.entries) before--;
   return outlines[before]?.role === "tool";
@@ -50,7 +52,9 @@ export function followsResults({ outlines }: Conversation, index: number): boole
 export function isHookOutput(conversation: Conversation, index: number, length: number): boolean {
   const textAt = (at: number): string => outlineAt(conversation, at).pieces[0]?.text ?? "";
   if (index < conversation.lead || outlineAt(conversation, index).role !== "system") return false;
-  if (REMINDER.test(textAt(index))) return true;
+  const { pieces, fleeting } = outlineAt(conversation, index);
+  if (pieces[0]?.setsState) return false;
+  if (fleeting > 0 || REMINDER.test(textAt(index))) return true;
   if (!followsResults(conversation, index)) return false;
   const shapeAt = (at: number): string => shapeOf(textAt(at)).slice(0, LIKE.length);
   const shape = shapeAt(index);

@@ -4,6 +4,7 @@ import { isCallPoint } from "../outline/pairing.ts";
 import { arrive } from "./arrive.ts";
 import { cutToFit, decide } from "./decide.ts";
 import type { Job } from "./job.ts";
+import { hasTooMuchMedia } from "./media-limit.ts";
 import { type CutReason, type Draft, draftOf, emptyPlan, excessOf, type Plan, setRounds } from "./plan.ts";
 import { unbound } from "./round.ts";
 
@@ -64,7 +65,7 @@ export function advance(
   }
   const plan = arriveEach(from, job, until, decideCall, watch && notePrevious);
   // A retry needs no decision, unless there is less room now.
-  if (from.length === until && excessOf(plan, job) > 0) overflow = decide(plan, job);
+  if (from.length === until && (excessOf(plan, job) > 0 || hasTooMuchMedia(plan, job))) overflow = decide(plan, job);
   return { plan, overflow };
 }
 

@@ -1,6 +1,7 @@
 import { outlineAt, pairingOf } from "../outline/conversation.ts";
 import type { SizedPiece } from "../outline/outline.ts";
 import { opensTurn } from "../outline/turns.ts";
+import { fade, horizonOf, mayFade } from "./fade.ts";
 import type { Job } from "./job.ts";
 import { type Draft, outlineOf, type Round, type Slot } from "./plan.ts";
 
@@ -28,7 +29,10 @@ function addRound(plan: Draft, job: Job, slots: Slot[]): void {
       const { kind, restarts } = pieces[position] as SizedPiece;
       const call = calls[slot.index]?.[position];
       const answersServer = kind === "result" && !call && job.settings.hasServerState;
-      if (restarts || answersServer) round = { ...round, lasting: true };
+      // The entries that the provider ignores are still sent, and a call among them needs its result.
+      const answersIgnored = call !== undefined && call.index < plan.start;
+      if ((restarts && slot.index === plan.start) || answersServer || answersIgnored)
+        round = { ...round, lasting: true };
       if (call && call.index < start && call.closedAt >= slot.index) round = tie(plan, round, call.index);
     }
   }
@@ -39,6 +43,7 @@ function addRound(plan: Draft, job: Job, slots: Slot[]): void {
 export function arrive(plan: Draft, job: Job, length: number): void {
   const { window } = job.settings;
   const turnsNeeded = window && "turns" in window ? window.turns + 1 : 1;
+  const horizon = mayFade(job) ? horizonOf(plan, job) : undefined;
   let slots: Slot[] = [];
   for (let index = plan.length; index < length; index++) {
     const { speaks, tokens } = outlineAt(job.conversation, index);
@@ -55,4 +60,5 @@ export function arrive(plan: Draft, job: Job, length: number): void {
   if (plan.length === plan.start) plan.opening = plan.rounds.slice(0, MAX_OPENING_MESSAGES);
   plan.arrival = plan.length;
   plan.length = length;
+  if (horizon) fade(plan, job, horizon);
 }

@@ -2,6 +2,7 @@ import { outlineAt } from "../outline/conversation.ts";
 import { followsResults, isCommandOutput } from "../outline/turns.ts";
 import { capPieces, respellRound, shrinkRounds } from "./edit.ts";
 import type { Job } from "./job.ts";
+import { loadingGroups } from "./loaded-tools.ts";
 import {
   type CutReason,
   type Draft,
@@ -85,9 +86,13 @@ function besideRequest(plan: Plan, job: Job, room: number): Round[] {
   return rounds;
 }
 
+/** The groups that keep their steps, if only as stubs. */
+const stayingGroups = (plan: Plan, job: Job): Set<number> =>
+  new Set([...neededGroups(plan, job), ...loadingGroups(plan, job)]);
+
 /** The least that each round can become. */
 function leastForms(plan: Plan, job: Job, room: number): Map<Round, Round> {
-  const groups = neededGroups(plan, job);
+  const groups = stayingGroups(plan, job);
   for (const round of plan.rounds)
     if (isOpening(plan, round) || holdsTask(plan, round) || isHeld(plan, job, round)) groups.add(round.group);
   for (const round of besideRequest(plan, job, room)) groups.add(round.group);
@@ -124,7 +129,7 @@ function thin(plan: Plan, job: Job, least: Map<Round, Round>, tokens: number): R
   }
 
   const thinnedGroups = new Set(plan.rounds.filter((round) => !whole.has(round)).map(({ group }) => group));
-  const needed = neededGroups(plan, job);
+  const needed = stayingGroups(plan, job);
   const rounds: Round[] = [];
   for (const round of plan.rounds) {
     const isThinned = thinnedGroups.has(round.group);
@@ -161,7 +166,7 @@ export function cut(plan: Draft, job: Job, reason: CutReason, roomTokens = Numbe
   const rounds = [...restoreOpening(plan, job), ...plan.rounds.filter((round) => !isOpening(plan, round))];
   setRounds(
     plan,
-    withoutPiledSystemText(plan, job, rounds).map((round) => afterCut(job, round)),
+    withoutPiledSystemText(plan, job, rounds).map((round) => afterCut(plan, job, round)),
   );
   const tokensBefore = plan.tokens;
   const fullRoom = roomOf(plan, job);

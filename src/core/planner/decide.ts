@@ -3,6 +3,7 @@ import { bringBack } from "./bring-back.ts";
 import { cut } from "./cut.ts";
 import { capPieces, respellRound, type Selector, shrinkRounds, sizesOf } from "./edit.ts";
 import type { Job } from "./job.ts";
+import { limitMedia } from "./media-limit.ts";
 import {
   type CutReason,
   type Draft,
@@ -102,6 +103,7 @@ function fitArrival(plan: Draft, job: Job): boolean {
  * sent, and leaves the plan as an ordinary cut made it, so that a later call can go on from there.
  */
 export function decide(plan: Draft, job: Job): Plan | undefined {
+  limitMedia(plan, job);
   const fits = fitArrival(plan, job);
   // Only the newest step may have shortened arguments, so it leaves as soon as it has a successor.
   const before = plan.cut?.at === plan.arrival && !plan.cut.isInherited ? plan.rounds.slice(0, firstArrived(plan)) : [];

@@ -45,7 +45,9 @@ export function editRound(
     if (!edits) return slot;
     changed = true;
     const entry = editedEntry(job, { index: slot.index, edits });
-    return entry ? { index: slot.index, edits, tokens: readOutline(entry, "entry", wire, meter).tokens } : undefined;
+    if (!entry) return undefined;
+    const { tokens, fleeting } = readOutline(entry, "entry", wire, meter);
+    return { ...slot, edits, tokens: slot.isFaded ? tokens - fleeting : tokens };
   });
   return changed ? { ...round, slots: slots.filter((slot) => slot !== undefined) } : round;
 }

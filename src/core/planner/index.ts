@@ -1,7 +1,8 @@
 // The planner's one door. README.md says how it works.
 export { advance, type DecidedCall, forceCut, type Outcome, withoutStaleThinking } from "./advance.ts";
-export { createJob, type Job } from "./job.ts";
-export { budgetOf, checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
+export { budgetOf, chosenBudget, knownBudget } from "./budget.ts";
+export { createJob, type Job, MEDIA_LIMIT } from "./job.ts";
+export { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
 export { PINS_HEADING, pinsText, placePins } from "./pins.ts";
 export { cutBetween, emptyPlan, excessOf, isOpening, type Plan, type Slot, taskOf } from "./plan.ts";
 export { digestOf } from "./quotes.ts";

@@ -1,7 +1,9 @@
 import type { JsonObject } from "../../base/json/object.ts";
 import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
 import { RECALL_TOOL_NAME } from "../outline/marks.ts";
-import { budgetOf, type PackOptions, type Window } from "./options.ts";
+import type { MediaLoad } from "../tokens/media.ts";
+import { budgetOf } from "./budget.ts";
+import type { PackOptions, Window } from "./options.ts";
 import { type Head, placePins } from "./pins.ts";
 import { keptUntil, keyOfRules, rulesOf, type ToolRule } from "./tool-rules.ts";
 
@@ -9,6 +11,9 @@ import { keptUntil, keyOfRules, rulesOf, type ToolRule } from "./tool-rules.ts";
 export const LEAD_IN = "[Earlier messages were left out to save space.]";
 /** OpenAI's JSON mode refuses a request in which no message mentions JSON, and a cut may remove the mention. */
 export const JSON_REMINDER = "Answer in JSON.";
+
+/** Fetch and the proxy pass a limit that they learned under this key, so that it is no public option. */
+export const MEDIA_LIMIT = Symbol("mediaLimit");
 
 /** The settings that decide a plan. With the same entries and settings, the plan is the same. */
 export interface Settings {
@@ -20,6 +25,8 @@ export interface Settings {
   window: Window | undefined;
   digest: "message" | "pair" | false;
   maxResultTokens: number | undefined;
+  /** The most files that the provider takes. */
+  mediaLimit: MediaLoad | undefined;
   dense: boolean;
   shortensRequest: boolean;
   /** Stands for the job's `toolRules`, which are not plain data. */
@@ -58,9 +65,12 @@ export interface Job {
 
 const isImportant = (entry: JsonObject): boolean => entry.important === true;
 
-export function createJob(conversation: Conversation, options: Omit<PackOptions, "format">): Job {
+export function createJob(
+  conversation: Conversation,
+  options: Omit<PackOptions, "format"> & { [MEDIA_LIMIT]?: MediaLoad | undefined },
+): Job {
   const { envelope, wire } = conversation;
-  const budget = budgetOf(options, conversation.model, envelope.ownWindow);
+  const budget = budgetOf(options, conversation.model, envelope);
   const head = placePins(conversation, options.pins ?? []);
   const keep = options.keep ?? isImportant;
   const toolRules = rulesOf(options.toolRules);
@@ -81,6 +91,7 @@ export function createJob(conversation: Conversation, options: Omit<PackOptions,
       window: options.window,
       digest: options.digest ?? "message",
       maxResultTokens: options.maxResultTokens,
+      mediaLimit: options[MEDIA_LIMIT],
       dense: options.dense === true,
       shortensRequest: options.oversize === "shorten",
       rulesKey: keyOfRules(options.toolRules),

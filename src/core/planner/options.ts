@@ -1,17 +1,18 @@
-import { HoldallError, invalidOption } from "../../base/errors.ts";
+import { invalidOption } from "../../base/errors.ts";
 import { isObject } from "../../base/json/object.ts";
 import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
-import type { Envelope } from "../formats/index.ts";
 import type { CountOptions } from "../outline/conversation.ts";
-import { modelWindow } from "../tokens/model-window.ts";
+import { checkBudgets } from "./budget.ts";
 import { checkToolRules, type ToolRule } from "./tool-rules.ts";
 
 /** The last N turns or entries. */
 export type Window = { turns: number } | { entries: number };
 
 export interface PackOptions<Entry = Record<string, unknown>> extends CountOptions {
-  /** The most input tokens to send. Default: the model's window less `headroom`. */
+  /** The most input tokens to send. Default: the model's window less `headroom`, or less the request's output limit if that is more. */
   budget?: number | undefined;
+  /** A budget for each model, by its name. It outranks `budget`, which serves the others. */
+  budgets?: Record<string, number> | undefined;
   /** The share of the model's window left for the answer when there is no `budget`. Default: 0.2. */
   headroom?: number | undefined;
   /** Text that is in every request, word for word. */
@@ -32,13 +33,12 @@ export interface PackOptions<Entry = Record<string, unknown>> extends CountOptio
   oversize?: "shorten" | undefined;
 }
 
-const DEFAULT_HEADROOM = 0.2;
-
 export const PACK_OPTION_NAMES = [
   "format",
   "model",
   "tokenizer",
   "budget",
+  "budgets",
   "headroom",
   "pins",
   "keep",
@@ -63,6 +63,7 @@ function checkWindow(window: unknown): void {
 
 export function checkPackOptions({
   budget,
+  budgets,
   headroom,
   pins,
   keep,
@@ -74,6 +75,7 @@ export function checkPackOptions({
   oversize,
 }: Partial<PackOptions<never>>): void {
   if (budget !== undefined) checkTokens("budget", budget);
+  if (budgets !== undefined) checkBudgets(budgets);
   if (maxResultTokens !== undefined) checkTokens("maxResultTokens", maxResultTokens);
   if (headroom !== undefined && !(typeof headroom === "number" && headroom >= 0 && headroom < 1)) {
     throw invalidOption("headroom", headroom, "a share of the window, from 0 up to but not including 1");
@@ -90,29 +92,4 @@ export function checkPackOptions({
   if (window !== undefined) checkWindow(window);
   if (![undefined, "message", "pair", false].includes(digest))
     throw invalidOption("digest", digest, '"message", "pair" or false');
-}
-
-export function budgetOf(
-  { budget, headroom = DEFAULT_HEADROOM }: Partial<PackOptions<never>>,
-  model: string | undefined,
-  ownWindow?: Envelope["ownWindow"],
-): number {
-  // A server that is told its window silently drops what is past it, so a budget that fills that window gives way.
-  if (ownWindow?.tokens && (budget === undefined || budget >= ownWindow.tokens))
-    return Math.floor(ownWindow.tokens * (1 - headroom) + 1e-6);
-  if (budget !== undefined) return Math.floor(budget);
-  if (ownWindow) {
-    const advice = `Set ${ownWindow.field} in the request, or set budget to the most input tokens to send.`;
-    throw new HoldallError("UNKNOWN_MODEL", `The window depends on the server, not on the model. ${advice}`);
-  }
-  const limits = model === undefined ? undefined : modelWindow(model);
-  if (limits) return Math.min(limits.inputCap, Math.floor(limits.window * (1 - headroom) + 1e-6));
-  const problem =
-    model === undefined
-      ? "The request names no model"
-      : `The window of the model ${JSON.stringify(model)} is not known`;
-  throw new HoldallError(
-    "UNKNOWN_MODEL",
-    `${problem}. Set budget to the most input tokens to send, or name a known model.`,
-  );
 }

@@ -10,6 +10,8 @@ export interface Slot {
   readonly tokens: number;
   /** By the position of the piece in the entry. */
   readonly edits?: Readonly<Record<number, { to: Edit; tokens: number }>>;
+  /** `tokens` leaves out what the provider no longer shows of it. */
+  readonly isFaded?: boolean | undefined;
 }
 
 /** Like a digest, what comes back is written only when it is rendered, and decisions know only what is set aside for it. */
@@ -38,7 +40,7 @@ export interface Round {
 }
 
 /** Why a plan stopped extending the one before. `compaction` is the provider's own. */
-export type CutReason = "budget" | "window" | "requested" | "compaction";
+export type CutReason = "budget" | "window" | "requested" | "compaction" | "media";
 
 export interface Cut {
   /** One more than that of the cut before. Two plans of a conversation share an epoch exactly when they share this. */

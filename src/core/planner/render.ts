@@ -62,6 +62,8 @@ export function render(plan: Plan, job: Job): Rendered {
       else list.push(...items);
       if (slot === place?.slot) returnedTokens += sizeOf(job, items) - slot.tokens;
       if (opening && items.at(-1)?.role !== "system") afterOpening = list.length;
+      // What is added before the provider's own compaction may go unread.
+      if (outlineOf(job, slot).role === "system" && outlineOf(job, slot).restarts) afterOpening = list.length;
     }
   }
   const added = plan.cut ? additions(plan, job, digest, list[afterOpening]?.role) : [];

@@ -1,5 +1,6 @@
 import type { Warning } from "../../base/warnings.ts";
-import { isEstimated, outlineAt, refAt, totalTokens } from "../outline/conversation.ts";
+import { isEstimated, outlineAt, refAt } from "../outline/conversation.ts";
+import { totalTokens } from "../outline/fading.ts";
 import type { SizedPiece } from "../outline/outline.ts";
 import type { Job } from "./job.ts";
 import { outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";

@@ -3,6 +3,7 @@ import { openCallsAt } from "../outline/conversation.ts";
 import { isProse, type SizedPiece } from "../outline/outline.ts";
 import { isHookOutput } from "../outline/turns.ts";
 import { capPieces, editRound } from "./edit.ts";
+import { withoutCleared } from "./fade.ts";
 import type { Job } from "./job.ts";
 import { outlineOf, type Plan, type Round, type Slot, taskOf } from "./plan.ts";
 import { LEAST_STUBBED_TOKENS } from "./tuning.ts";
@@ -117,8 +118,8 @@ export function messageOnly(plan: Plan, job: Job, round: Round, before: readonly
 }
 
 /** A round as a cut leaves it. What came back with it is the new digest's to hold. */
-export function afterCut(job: Job, round: Round): Round {
-  return unbound(job, round.returned ? { ...round, returned: undefined } : round);
+export function afterCut(plan: Plan, job: Job, round: Round): Round {
+  return unbound(job, withoutCleared(plan, job, round.returned ? { ...round, returned: undefined } : round));
 }
 
 /** Removes what a changed prefix invalidates: thinking signed against it, and citations that count its documents. */

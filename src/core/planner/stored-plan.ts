@@ -5,6 +5,7 @@ import { outlineAt } from "../outline/conversation.ts";
 import { arriveEach } from "./advance.ts";
 import { noteTokens } from "./bring-back.ts";
 import { editRound } from "./edit.ts";
+import { fade, mayFade } from "./fade.ts";
 import type { Job } from "./job.ts";
 import {
   type CutReason,
@@ -132,6 +133,7 @@ export function restoredPlan(stored: StoredPlan, length: number, job: Job): Plan
   plan.turns = stored.turns.map((position) => lead + position);
   plan.opening = stored.opening.map(restore);
   setRounds(plan, stored.rounds.map(restore));
+  if (mayFade(job)) fade(plan, job);
   if (!stored.cut) return plan;
   const { at, digest, reason = "budget" } = stored.cut;
   // Another model may count the same digest as more.

@@ -50,5 +50,8 @@ export const OPENING = { starving: 0.6, shortened: 0.3 };
 /** Kept steps that overflow leave this share of the room free, or the next call would have to cut again. */
 export const FREED_FROM_KEPT = 0.25;
 
+/** A tool that was called within this many entries is in use. The searches that loaded such tools may take this share. */
+export const LOADED = { entries: 60, share: 0.25 };
+
 /** A smaller piece is no larger than its stub. */
 export const LEAST_STUBBED_TOKENS = 48;

@@ -94,7 +94,8 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
   if (guess < 0 && preamble.unknown) {
     warnings.push({
       code: "UNKNOWN_COST",
-      message: "A built-in tool or a schema has a cost that the request does not reveal. It is estimated high.",
+      message:
+        "A built-in tool, a schema or a stored prompt has a cost that the request does not reveal. It is estimated high.",
     });
   }
   if (meter.family.bindsThinking) {

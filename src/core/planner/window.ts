@@ -1,5 +1,6 @@
 import { outlineAt } from "../outline/conversation.ts";
 import type { Job } from "./job.ts";
+import { loadingGroups } from "./loaded-tools.ts";
 import type { Window } from "./options.ts";
 import { type Draft, isOpening, nextCut, outlineOf, type Plan, type Round, setRounds } from "./plan.ts";
 import { fitDigest } from "./room.ts";
@@ -29,7 +30,7 @@ function windowStart(plan: Plan, job: Job, window: Window): number {
 }
 
 function roundsInside(plan: Plan, job: Job, start: number): Round[] {
-  const staying = neededGroups(plan, job);
+  const staying = new Set([...neededGroups(plan, job), ...loadingGroups(plan, job)]);
   const tied = new Set(plan.rounds.filter((round) => round.group !== round.start).map((round) => round.group));
   for (const round of plan.rounds) {
     const tiedToWindow = tied.has(round.group) && (round.start >= start || holdsTask(plan, round));
@@ -63,7 +64,7 @@ export function slideWindow(plan: Draft, job: Job, window: Window): void {
   if (rounds.every((round, i) => round === plan.rounds[i])) return;
   setRounds(
     plan,
-    rounds.map((round) => afterCut(job, round)),
+    rounds.map((round) => afterCut(plan, job, round)),
   );
   plan.cut = nextCut(plan, "window", 0);
   // Sized for the window, so that a large budget does not undo it.

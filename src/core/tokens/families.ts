@@ -2,7 +2,10 @@
 import type { ImageRule } from "./image-cost.ts";
 import type { SchemaStyle } from "./tool-cost.ts";
 
+export type Vendor = "openai" | "anthropic" | "google" | "other";
+
 export interface Family {
+  vendor: Vendor;
   /** The family's tokenizer is o200k, so text is counted exactly. */
   exact: boolean;
   /** The family's tokens for each o200k token. */
@@ -49,6 +52,7 @@ const patches = (side: number, maxSide: number, maxPatches: number, perPatch = 1
 });
 
 const GPT_4O: Family = {
+  vendor: "openai",
   exact: true,
   ratio: 1,
   perDigit: 0,
@@ -86,6 +90,7 @@ const GPT_5: Family = {
 
 const CLAUDE_4: Family = {
   ...GPT_4O,
+  vendor: "anthropic",
   exact: false,
   ratio: 1.08,
   perDigit: 0.3,
@@ -120,6 +125,7 @@ const CLAUDE_5: Family = {
 
 const GEMINI_2: Family = {
   ...GPT_4O,
+  vendor: "google",
   exact: false,
   ratio: 1.02,
   perDigit: 1,
@@ -149,6 +155,7 @@ const GEMINI_3: Family = {
 /** Open models and anything unknown. Their templates spell tools out as JSON, and many split digits. */
 const OTHER: Family = {
   ...GPT_4O,
+  vendor: "other",
   exact: false,
   ratio: 1.1,
   perDigit: 1,
@@ -197,3 +204,7 @@ export function familyOf(model: string): Family {
   const name = model.toLowerCase().replaceAll(".", "-");
   return FAMILIES.find(([pattern]) => pattern.test(name))?.[1] ?? OTHER;
 }
+
+/** A name that is not known may be a deployment's or a gateway's name for any vendor's model. */
+export const mayBeBy = (family: Family, vendor: Vendor): boolean =>
+  family.vendor === vendor || family.vendor === "other";

@@ -6,6 +6,17 @@ export interface Media {
   detail?: string | undefined;
 }
 
+/** An amount of files, as providers limit it. The bytes are those of their base64. */
+export interface MediaLoad {
+  count: number;
+  bytes: number;
+}
+
+export function mediaLoadOf(files: readonly Media[]): MediaLoad {
+  const bytes = files.reduce((sum, { data = "" }) => sum + byteLength(data), 0);
+  return { count: files.length, bytes: Math.ceil((bytes * 4) / 3) };
+}
+
 /** Decodes either base64 alphabet, up to `maxBytes`. Damaged data gives no bytes. */
 export function decodeBase64(data: string, maxBytes = data.length): Uint8Array {
   const clean = data

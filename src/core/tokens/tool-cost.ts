@@ -8,6 +8,15 @@ export interface ToolDefinition {
   schema?: unknown;
   /** Part of the definition is not in the request, as with a provider's built-in tools. */
   hidden?: boolean;
+  deferred?: Deferral | undefined;
+}
+
+/** The vendors that leave a tool out of the prompt until a search loads it. */
+export interface Deferral {
+  /** Nothing is shown. An entry loads the tool by its name. */
+  anthropic?: boolean;
+  /** This text is shown meanwhile. The entry that loads the tool holds its definition. */
+  openai?: string | undefined;
 }
 
 /** How a provider writes schemas into its prompt, as near as public counts reveal. */

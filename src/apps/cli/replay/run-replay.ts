@@ -1,6 +1,7 @@
 import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
-import { isEstimated, totalTokens } from "../../../core/outline/conversation.ts";
+import { isEstimated } from "../../../core/outline/conversation.ts";
+import { totalTokens } from "../../../core/outline/fading.ts";
 import { adviseBudget } from "../../replay/advice.ts";
 import { cellsOf, HEADINGS } from "../../replay/columns.ts";
 import { compare } from "../../replay/compare.ts";

@@ -12,6 +12,7 @@ import {
 } from "../../../core/outline/conversation.ts";
 import type { Outline } from "../../../core/outline/outline.ts";
 import type { Family } from "../../../core/tokens/families.ts";
+import type { ToolDefinition } from "../../../core/tokens/tool-cost.ts";
 import type { Branch, Change } from "../../log/commit.ts";
 import { fingerprint, type Identity, identify, twinHash } from "../../log/identity.ts";
 import { childOf, type Link, type Log } from "../../log/log.ts";
@@ -25,7 +26,7 @@ import { closeInterruptedCalls } from "./close-calls.ts";
 import { lastCallOn } from "./sent.ts";
 
 /** Raise this when a change to counting or to a format's pieces makes stored sizes wrong. */
-const COUNTING_VERSION = 1;
+const COUNTING_VERSION = 2;
 
 export interface ReadRequest {
   /** The caller's request, with the stored history if it had none, and with interrupted calls closed. */
@@ -51,6 +52,14 @@ export interface ReadRequest {
 const identities = new WeakMap<Outline, Identity>();
 
 const rulesOf = (family: Family): string => fingerprint(`${COUNTING_VERSION} ${JSON.stringify(family)}`).slice(0, 8);
+
+/** Stored calls hold a fingerprint of these fields alone. */
+const definitionOf = ({ name, description, schema, hidden }: ToolDefinition): ToolDefinition => ({
+  name,
+  description,
+  schema,
+  hidden,
+});
 
 interface Match {
   request: object;
@@ -150,7 +159,11 @@ export async function readRequest(
     branch: { format: options.format, logged: logged.at(-1) ?? log.root, entries },
     marked,
     policy: fingerprint(
-      JSON.stringify([envelope.preamble.system, guardedForm(envelope.preamble.tools), hashes.slice(0, lead)]),
+      JSON.stringify([
+        envelope.preamble.system,
+        guardedForm(envelope.preamble.tools.map(definitionOf)),
+        hashes.slice(0, lead),
+      ]),
     ),
     warnings: closed ? [{ code: "INTERRUPTED_CALL", message }] : [],
   };

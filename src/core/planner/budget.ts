@@ -1,0 +1,71 @@
+// The budget of one request: the caller's own for its model, or else what the model's window leaves.
+import { HoldallError, invalidOption } from "../../base/errors.ts";
+import { isObject } from "../../base/json/object.ts";
+import { checkTokens } from "../../base/option-checks.ts";
+import type { Envelope } from "../formats/index.ts";
+import { modelWindow, vendorName } from "../tokens/model-window.ts";
+import type { PackOptions } from "./options.ts";
+
+type BudgetOptions = Pick<PackOptions, "budget" | "budgets" | "headroom">;
+type RequestLimits = Pick<Envelope, "ownWindow" | "outputLimit">;
+
+const DEFAULT_HEADROOM = 0.2;
+
+export function checkBudgets(budgets: unknown): void {
+  if (!isObject(budgets) || budgets instanceof Map)
+    throw invalidOption("budgets", budgets, "an object with a number of tokens for each model's name");
+  for (const [model, tokens] of Object.entries(budgets))
+    if (tokens !== undefined) checkTokens(`budgets.${model.slice(0, 64)}`, tokens);
+}
+
+const undated = (name: string): string => name.replace(/-(\d{8}|\d{4}-\d\d-\d\d|latest)$|:latest$/, "");
+
+/** The budget that the caller set. A name in `budgets` also stands for the model's snapshots and its names in the clouds. */
+export function chosenBudget({ budget, budgets }: BudgetOptions, model: string | undefined): number | undefined {
+  if (!budgets || model === undefined) return budget;
+  const listed = Object.entries(budgets).filter(([, tokens]) => tokens !== undefined);
+  const own = vendorName(model);
+  const found =
+    listed.find(([name]) => name === model) ??
+    listed.find(([name]) => vendorName(name) === own) ??
+    listed.find(([name]) => vendorName(name) === undated(own));
+  return found?.[1] ?? budget;
+}
+
+/** An output limit as large as the window says nothing of the answer: servers that accept one lower it. */
+function inputRoom(window: number, headroom: number, outputLimit = 0): number {
+  return Math.min(Math.floor(window * (1 - headroom) + 1e-6), outputLimit < window ? window - outputLimit : window);
+}
+
+/** Undefined if the caller set none and the window is not known. */
+export function knownBudget(
+  options: BudgetOptions,
+  model: string | undefined,
+  { ownWindow, outputLimit }: RequestLimits = {},
+): number | undefined {
+  const { headroom = DEFAULT_HEADROOM } = options;
+  const budget = chosenBudget(options, model);
+  // A server that is told its window silently drops what is past it, so a budget that fills that window gives way.
+  if (ownWindow?.tokens && (budget === undefined || budget >= ownWindow.tokens))
+    return inputRoom(ownWindow.tokens, headroom, outputLimit);
+  if (budget !== undefined) return Math.floor(budget);
+  const limits = ownWindow || model === undefined ? undefined : modelWindow(model);
+  return limits && Math.min(limits.inputCap, inputRoom(limits.window, headroom, outputLimit));
+}
+
+export function budgetOf(options: BudgetOptions, model: string | undefined, request: RequestLimits = {}): number {
+  const budget = knownBudget(options, model, request);
+  if (budget !== undefined) return budget;
+  if (request.ownWindow) {
+    const advice = `Set ${request.ownWindow.field} in the request, or set budget to the most input tokens to send.`;
+    throw new HoldallError("UNKNOWN_MODEL", `The window depends on the server, not on the model. ${advice}`);
+  }
+  const problem =
+    model === undefined
+      ? "The request names no model"
+      : `The window of the model ${JSON.stringify(model)} is not known`;
+  throw new HoldallError(
+    "UNKNOWN_MODEL",
+    `${problem}. Set budget to the most input tokens to send, or name a known model.`,
+  );
+}
