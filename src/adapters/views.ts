@@ -24,12 +24,11 @@ export const originOf = <Original>(view: object): Original | undefined => linkOf
 export const isUntouched = (view: object): boolean => linkOf(view)?.view === view;
 
 /**
- * A session knows an entry by a hash of its view, and stored sessions hold views without the names of speakers and
- * files. With the names, such a session would take its own history for another branch.
+ * A session knows an entry by a hash of its view, and stored sessions hold views without the names of files.
+ * With the names, such a session would take its own history for another branch.
  */
 export function removeNames(views: readonly JsonObject[]): void {
   for (const view of views) {
-    if (view.role === "user") delete view.name;
     const parts = [...objectsIn(view.content), ...objectsIn(view.output)];
     for (const part of [...parts, ...parts.flatMap((each) => objectsIn(dig(each, "output", "value")))])
       if (linkOf(part) && (part.type === "file" || part.type === "input_file")) delete part.filename;

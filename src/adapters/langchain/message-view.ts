@@ -2,6 +2,7 @@
 import { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { invalidRequest } from "../../base/errors.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
+import { speakerFields } from "../../core/formats/index.ts";
 import { linked } from "../views.ts";
 import { blockView, locked, opaque, repeatsCall, sealedIn, signed } from "./block-view.ts";
 
@@ -70,7 +71,7 @@ function viewOf(message: BaseMessage): JsonObject {
   if (AIMessage.isInstance(message)) return { role: "assistant", content: modelParts(message) };
   const role = ROLES[stringOr(dig(message, "role"), message.type)] ?? "user";
   if (role === "system") return { role, content: message.text };
-  return { role, content: partsOf(message), ...(role === "user" && message.name && { name: message.name }) };
+  return { role, content: partsOf(message), ...(role === "user" && speakerFields(message.name)) };
 }
 
 export function messageViews(messages: readonly BaseMessage[]): JsonObject[] {

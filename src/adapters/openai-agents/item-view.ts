@@ -1,7 +1,7 @@
 // The SDK's items as entries of the openai-responses format, from which they differ in names and nesting.
 
 import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/object.ts";
-import { requireObject } from "../../core/formats/index.ts";
+import { requireObject, speakerFields } from "../../core/formats/index.ts";
 import { linked } from "../views.ts";
 
 /** Hosted items that the format has rules for. */
@@ -56,7 +56,12 @@ function viewOf(item: JsonObject): JsonObject {
   const { type = "message", role, content, callId: call_id, output, providerData } = item;
   switch (type) {
     case "message":
-      return { role, content: role === "system" || content == null ? content : partViews(content, item) };
+      return {
+        role,
+        content: role === "system" || content == null ? content : partViews(content, item),
+        // With Chat Completions, the SDK sends this as the message's name.
+        ...(role === "user" && speakerFields(dig(providerData, "name"))),
+      };
     case "function_call":
       return { type, call_id, name: item.name, arguments: item.arguments };
     case "function_call_result":

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { bytesOf } from "../../base/json/measure.ts";
 import { isObject, type JsonObject } from "../../base/json/object.ts";
 import { matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
-import { withoutCacheMarkers } from "../../core/formats/index.ts";
+import { withoutCacheMarkers, withoutSpeaker } from "../../core/formats/index.ts";
 import { guardedForm } from "../store/guarded-form.ts";
 
 export interface Identity {
@@ -25,7 +25,8 @@ function canonical(value: unknown): unknown {
   return Object.fromEntries(keys.map((key) => [key, canonical((value as JsonObject)[key])]));
 }
 
-const hashOf = (entry: JsonObject): string => fingerprint(JSON.stringify(canonical(guardedForm(entry))));
+const hashOf = (entry: JsonObject): string =>
+  fingerprint(JSON.stringify(canonical(guardedForm(withoutSpeaker(entry)))));
 
 const fromStore = new WeakMap<JsonObject, { hash: string; tape: Tape }>();
 
