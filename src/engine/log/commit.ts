@@ -1,6 +1,7 @@
 import type { Insertable } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
+import { followingBranch } from "../memory/follow-branch.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Guard } from "../store/guard.ts";
 import { escapeGuards } from "../store/guarded-form.ts";
@@ -49,6 +50,8 @@ export function emptySession({ user, id }: SessionName, now: number): Omit<Sessi
     last_call: 0,
     indexed: 0,
     extracted: 0,
+    passed_over: "[]",
+    switches: 0,
     state: JSON.stringify({ pins: [], checkpoints: [] } satisfies SessionState),
     summary_after: 0,
     summary_failures: 0,
@@ -125,7 +128,7 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
   for (let link = branch?.logged; link && seqs.length < (sizes?.entries.length ?? 0); link = link.parent)
     seqs.push(link.seq);
 
-  return guard.write(async (db) => {
+  const write = async (db: Db): Promise<number> => {
     if (log.row && !(await updateSessionIf(db, { key: log.row.key, version: before.version }, after)))
       throw new Moved(log.name);
     const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
@@ -144,5 +147,6 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
     const rows = JSON.stringify(sizes.entries.toReversed().map((pieces, i) => [seqs[i], ...pieces]));
     await insertRows(db, "sizes", [{ session, call: seq, rules: sizes.rules, sizes: rows }]);
     return session;
-  });
+  };
+  return guard.write((db) => followingBranch(db, log, branch?.logged ?? log.head, () => write(db)));
 }

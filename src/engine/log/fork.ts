@@ -40,6 +40,7 @@ export async function fork(guard: Guard, log: Log, id: string, from: string | un
       last_entry: row.last_entry,
       last_call: row.last_call,
       extracted: row.extracted,
+      passed_over: row.passed_over,
       state: JSON.stringify(state),
     });
     if (key === undefined)

@@ -63,6 +63,7 @@ export interface StoredPassage {
   text: string;
   source: string;
   at?: number | undefined;
+  supersededAt?: number | undefined;
   score?: number | undefined;
 }
 

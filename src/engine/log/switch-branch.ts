@@ -1,8 +1,8 @@
 import { batches, type Db } from "../store/tables.ts";
 import type { Link } from "./log.ts";
 
-/** Keeps `entries.abandoned` true as the head moves between logged entries. It visits only those whose mark changes. */
-export async function switchBranch(db: Db, session: number, head: Link, newHead: Link): Promise<void> {
+/** The entries that only the old branch has, and those that only the new one has, each the latest first. */
+export function differenceOf(head: Link, newHead: Link): { left: number[]; entered: number[] } {
   const left: number[] = [];
   const entered: number[] = [];
   let from: Link | undefined = head;
@@ -16,6 +16,12 @@ export async function switchBranch(db: Db, session: number, head: Link, newHead:
       to = to.parent;
     }
   }
+  return { left, entered };
+}
+
+/** Keeps `entries.abandoned` true as the head moves between logged entries. It visits only those whose mark changes. */
+export async function switchBranch(db: Db, session: number, head: Link, newHead: Link): Promise<void> {
+  const { left, entered } = differenceOf(head, newHead);
   const entries = db.updateTable("entries").where("session", "=", session);
   for (const seqs of batches(left)) await entries.set({ abandoned: 1 }).where("seq", "in", seqs).execute();
   for (const seqs of batches(entered)) await entries.set({ abandoned: 0 }).where("seq", "in", seqs).execute();

@@ -1,43 +1,33 @@
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
 import { dig, isObject } from "../../base/json/object.ts";
 import { checkName, checkOptionNames } from "../../base/option-checks.ts";
+import { dateIn } from "../../base/text/day.ts";
 import { select } from "../../core/search/select.ts";
 import { requireLlm } from "../llm/llm.ts";
-import type { PassageIndex, Search } from "../passages/passage-index.ts";
 import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
-import { FACT_KINDS, NEVER } from "../passages/write-passages.ts";
+import { NEVER } from "../passages/write-passages.ts";
 import type { Services } from "../session/services.ts";
 import { timeOf } from "../store/codec.ts";
 import { Guard } from "../store/guard.ts";
 import { REMOVED, recordRemoval, removeFrom } from "../store/removals.ts";
 import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import { indexConversations } from "./conversations.ts";
 import { exportAll } from "./export-all.ts";
 import { extractFacts } from "./extract.ts";
-import { checkStatement, factOf, keyHash } from "./fact.ts";
+import { checkStatement, type Fact, type FactRecord, factOf, keyHash, sameTextHash } from "./fact.ts";
 import { prepareToForget } from "./forget.ts";
 import { EXPORT_VERSION, type Imported, importLines, type Line, parseImport, unmentioned } from "./import.ts";
 import { toMarkdown } from "./markdown.ts";
 import type { Memory } from "./memory.ts";
 import { readFacts } from "./read-facts.ts";
+import { searchMemory } from "./search-memory.ts";
 import { type Stored, stateFact } from "./write-fact.ts";
 
 /** The last moment that a Date can hold. */
 const LAST_TIME = 8.64e15;
 
-/** What to search for a user, after bringing their conversations up to date if those are wanted. */
-export async function memorySearch(
-  index: PassageIndex,
-  user: string,
-  conversations: boolean,
-): Promise<Pick<Search, "scopes" | "include">> {
-  if (conversations) await indexConversations(index, user);
-  return { scopes: [userScope(user)], include: conversations ? undefined : ({ kind }) => FACT_KINDS.includes(kind) };
-}
-
-/** The facts that pass the test, and those that a person edited into them. */
+/** The facts that pass the test, those that a person edited into them, and withdrawn copies that could come back. */
 function withEarlierWordings(all: readonly Stored[], test: (fact: Stored) => boolean): Stored[] {
   const earlier = new Map<string | undefined, Stored[]>();
   for (const fact of all.filter(({ editedTo }) => editedTo))
@@ -45,6 +35,8 @@ function withEarlierWordings(all: readonly Stored[], test: (fact: Stored) => boo
   const facts = new Set(all.filter(test));
   // The loop also visits what it adds.
   for (const { id } of facts) for (const fact of earlier.get(id) ?? []) facts.add(fact);
+  const texts = new Set([...facts].map(({ text }) => sameTextHash(text)));
+  for (const fact of all) if (fact.withdrawn && texts.has(sameTextHash(fact.text))) facts.add(fact);
   return [...facts];
 }
 
@@ -61,6 +53,7 @@ async function replaceFacts(store: Store, user: string, lines: readonly Line[]):
 
 export function createMemory({ store, logs, index, model }: Services, user: string): Memory {
   const name = userScope(user);
+  const shown = (record: FactRecord): Fact => ({ ...factOf(record), at: dateIn(index.timeZone, record.at) });
 
   async function write<T>(work: (db: Db) => Promise<T>): Promise<T> {
     const guard = await Guard.begin(store, { user });
@@ -90,14 +83,17 @@ export function createMemory({ store, logs, index, model }: Services, user: stri
     },
 
     async search(query, options = {}) {
-      const fill = fillOf(query, options, ["conversations"]);
-      const search = await memorySearch(index, user, options.conversations ?? true);
-      return select(await index.candidates({ ...search, query, budget: fill.budget }), query, fill);
+      const fill = fillOf(query, options, ["conversations", "from", "to", "now"]);
+      const [from, to, now] = (["from", "to", "now"] as const).map((option) => timeOf(options[option], option));
+      if (from !== undefined && to !== undefined && from > to)
+        throw new HoldallError("INVALID_OPTIONS", "from is later than to, so nothing could be found. Swap them.");
+      const question = { query, budget: fill.budget, conversations: options.conversations ?? true, from, to, now };
+      return select(await searchMemory(index, user, question), query, fill);
     },
 
     async list(options = {}) {
       checkOptionNames(options, ["history"]);
-      return (await store.read((db) => readFacts(db, user, options))).map(factOf);
+      return (await store.read((db) => readFacts(db, user, options))).map(shown);
     },
 
     async forget(which) {
@@ -126,9 +122,9 @@ export function createMemory({ store, logs, index, model }: Services, user: stri
       const id = checkName("session", dig(session, "id") ?? session);
       if (typeof session !== "string" && session.user !== user)
         throw new HoldallError("INVALID_OPTIONS", "The session belongs to another user.");
-      const facts = await extractFacts(store, requireLlm(model, "extract"), { user, id });
+      const facts = await extractFacts(index, requireLlm(model, "extract"), { user, id });
       await index.embedNew(name);
-      return facts.map(factOf);
+      return facts.map(shown);
     },
 
     async export(as = "markdown") {

@@ -38,6 +38,14 @@ export interface FactRecord {
   source?: Fact["source"] | undefined;
   /** The id of the fact that a person edited it into. */
   editedTo?: string | undefined;
+  /** The ids of the facts that have taken its place. It is current again if all of them are withdrawn. */
+  supersededBy?: string[] | undefined;
+  /** Nothing but the messages that it was extracted from vouches for it. Format 1 did not record this. */
+  onlyExtracted?: boolean | undefined;
+  /** It is over because those messages were edited away. */
+  withdrawn?: boolean | undefined;
+  /** Who said it, in a chat that names people. */
+  speaker?: string | undefined;
 }
 
 /** A fact before it is stored. What is left out is taken from a fact that it repeats or supersedes. */

@@ -17,6 +17,12 @@ export interface RememberOptions {
 export interface MemorySearchOptions extends SearchOptions {
   /** Also searches what was said in the user's sessions. Default: true. */
   conversations?: boolean | undefined;
+  /** Only what was said or stated at or after this time. */
+  from?: Date | undefined;
+  /** Only what was said or stated at or before this time. */
+  to?: Date | undefined;
+  /** The moment from which "yesterday" in the query, and a fact's age, are counted. Default: the present. */
+  now?: Date | undefined;
 }
 
 /** What is known about one user, across conversations. */

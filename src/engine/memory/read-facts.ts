@@ -27,6 +27,18 @@ export async function readFacts(
   return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
 }
 
+/** They are read at every search, so only so many: docs/reference.md states this bound. */
+const MOST_ENDED_READ = 1000;
+
+/** The facts that were superseded, retracted or withdrawn, the latest stored first. */
+export async function readEndedFacts(db: Db, user: string): Promise<Stored[]> {
+  const scope = await findScope(db, userScope(user));
+  if (!scope) return [];
+  const ended = scopeRows(db, "facts", scope.key).select(["seq", "record"]).where("slot", "is", null);
+  const rows = await ended.orderBy("seq", "desc").limit(MOST_ENDED_READ).execute();
+  return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
+}
+
 export async function pinnedFacts(store: Store, user: string): Promise<string[]> {
   return (await store.read((db) => readFacts(db, user, { ranks: [RANK.pinned] }))).map(withKey);
 }

@@ -64,18 +64,27 @@ function isStated({ words, needed, reach }: Wording, places: ReadonlyMap<number,
 const withoutEscapes = (text: string): string =>
   text.replace(JSON_ESCAPE, (_, code?: string) => (code ? String.fromCharCode(Number.parseInt(code, 16)) : " "));
 
-export function statingTest(facts: readonly { text: string }[]): (text: string) => boolean {
+/** A function from a text to the facts that it states. They come one at a time, and one may come twice. */
+export function factsStatedBy<Fact extends { text: string }>(
+  facts: readonly Fact[],
+): (text: string) => Generator<Fact> {
   const termsOf = createTermHasher();
   // Extracted facts speak of "the user", which the user never does.
-  const listed = byRareWords(facts.map(({ text }) => wordingOf(termsOf(text.replace(/\b(the )?user('s)?\b/gi, "")))));
-  const states = (text: string): boolean => {
-    const places = new Map<number, number[]>();
-    for (const [place, term] of termsOf(text).entries()) addTo(places, term, place);
-    const candidates = new Set([...places.keys()].flatMap((term) => listed.get(term) ?? []));
-    return [...candidates].some((wording) => isStated(wording, places));
+  const owners = new Map(
+    facts.map((fact) => [wordingOf(termsOf(fact.text.replace(/\b(the )?user('s)?\b/gi, ""))), fact]),
+  );
+  const listed = byRareWords([...owners.keys()]);
+  return function* (text) {
+    for (const spelling of new Set([withoutEscapes(text), text])) {
+      const places = new Map<number, number[]>();
+      for (const [place, term] of termsOf(spelling).entries()) addTo(places, term, place);
+      for (const wording of new Set([...places.keys()].flatMap((term) => listed.get(term) ?? [])))
+        if (isStated(wording, places)) yield owners.get(wording) as Fact;
+    }
   };
-  return (text) => {
-    const plain = withoutEscapes(text);
-    return states(plain) || (plain !== text && states(text));
-  };
+}
+
+export function statingTest(facts: readonly { text: string }[]): (text: string) => boolean {
+  const statedIn = factsStatedBy(facts);
+  return (text) => !statedIn(text).next().done;
 }

@@ -1,3 +1,4 @@
+import { wallClock } from "../../base/text/day.ts";
 import { createTermHasher } from "../../core/search/term-hashes.ts";
 import { batches, type Db, insertRows, type PassagesTable } from "../store/tables.ts";
 import { markChanged, takeSeqs } from "./scopes.ts";
@@ -37,10 +38,12 @@ export const embeddedText = ({ context, text }: PassageRecord): string =>
   (context ? `${context}\n${text}` : text).toWellFormed();
 
 /** The slow part of a write, to be done before its transaction. What was said is also found by its date. */
-export function passageRows(passages: readonly NewPassage[]): PassageRow[] {
+export function passageRows(passages: readonly NewPassage[], timeZone = "UTC"): PassageRow[] {
   const termsOf = createTermHasher();
   return passages.map(({ kind, place, at, expires = NEVER, record }) => {
-    const terms = termsOf(`${embeddedText(record)}\n${kind === KIND.document ? "" : DAY.format(at)}`);
+    const terms = termsOf(
+      `${embeddedText(record)}\n${kind === KIND.document ? "" : DAY.format(wallClock(at, timeZone))}`,
+    );
     return { kind, place, at, expires, terms: Buffer.from(terms.buffer), record: JSON.stringify(record) };
   });
 }

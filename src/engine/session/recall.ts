@@ -1,5 +1,6 @@
 import { describe, HoldallError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json/object.ts";
+import { dateIn } from "../../base/text/day.ts";
 import { readPieces, wireOf } from "../../core/formats/index.ts";
 import { checkLetters, positionOf, refOf } from "../../core/outline/marks.ts";
 import { entryText } from "../../core/recall/entry-text.ts";
@@ -11,16 +12,19 @@ import { type Candidate, select } from "../../core/search/select.ts";
 import type { Tokenizer } from "../../core/tokens/counter.ts";
 import { branchTo, type Log } from "../log/log.ts";
 import { readEntries } from "../log/read-entries.ts";
-import { memorySearch } from "../memory/create-memory.ts";
+import { abandonedEntries } from "../memory/abandoned.ts";
+import { indexConversations } from "../memory/conversations.ts";
+import type { PassageIndex } from "../passages/passage-index.ts";
+import { userScope } from "../passages/scopes.ts";
 import { guardedForm } from "../store/guarded-form.ts";
 import { type LoggedPieces, linksAfter, piecesOf, readLog } from "./logged-pieces.ts";
 import type { Services } from "./services.ts";
 
 /** `entry` holds the entry's number in the log until `withEntries` reads it, so that only what is returned is read. */
-const headingOfLogged = (logged: LoggedPieces): Heading => ({
+const headingOfLogged = (logged: LoggedPieces, { timeZone }: PassageIndex): Heading => ({
   ...headingOf(logged.ref, logged),
   entry: logged.seq,
-  at: new Date(logged.at),
+  at: dateIn(timeZone, logged.at),
 });
 
 async function withEntries({ store }: Services, log: Log, passages: readonly Passage[]): Promise<Passage[]> {
@@ -60,9 +64,9 @@ async function candidatesByMeaning(
   { query, budget, byWords }: { query: string; budget: number; byWords: readonly Candidate[] },
 ): Promise<Candidate[]> {
   if (!index.vectors || !log.row) return [];
-  const { scopes } = await memorySearch(index, log.name.user, true);
+  await indexConversations(index, log.name.user);
   const found = await index.candidates({
-    scopes,
+    scopes: [userScope(log.name.user)],
     query,
     budget,
     include: ({ group }) => group === -(log.row?.key ?? 0),
@@ -75,7 +79,7 @@ async function candidatesByMeaning(
     if (!entry || matched.has(entry.ref)) return [];
     const whole = entryText(entry.pieces);
     const offset = whole.indexOf(text);
-    const passage = partOf(headingOfLogged(entry), offset < 0 ? { text } : { text, offset }, whole.length);
+    const passage = partOf(headingOfLogged(entry, index), offset < 0 ? { text } : { text, offset }, whole.length);
     return { terms, score: score * scale, passage };
   });
 }
@@ -85,12 +89,15 @@ async function search(services: Services, log: Log, question: RecallQuestion, co
   const only = question.ref ? await entryWithRef(services, log, question.ref) : undefined;
   const { entries, pairing } = await readLog(services.store, log);
   const entryAt = (index: number): LoggedPieces => entries[index] as LoggedPieces;
-  const indexes = [...entries.keys()].filter((index) => !only || entryAt(index).seq === only.seq);
-  const headingAt = (index: number): Heading => headingOfLogged(entryAt(index));
+  const { row } = log;
+  const abandoned = row && !only ? await services.store.read((db) => abandonedEntries(db, row)) : undefined;
+  const isSearched = ({ seq }: LoggedPieces): boolean => (only ? seq === only.seq : !abandoned?.has(seq));
+  const indexes = [...entries.keys()].filter((index) => isSearched(entryAt(index)));
+  const headingAt = (index: number): Heading => headingOfLogged(entryAt(index), services.index);
   const fill = fillOf(question.budget, count);
   const { budget } = fill;
   const byWords = candidatesIn({ entries, pairing, indexes, headingAt }, query, budget);
-  const byMeaning = await candidatesByMeaning(services, log, only ? [only] : entries, { query, budget, byWords });
+  const byMeaning = await candidatesByMeaning(services, log, indexes.map(entryAt), { query, budget, byWords });
   return withEntries(services, log, select([...byWords, ...byMeaning], query, fill));
 }
 
@@ -102,6 +109,6 @@ export async function recallFrom(
 ): Promise<Passage[]> {
   if (!asksForPage(question)) return search(services, log, question, count);
   const found = await entryWithRef(services, log, question.ref);
-  const whole = { ...headingOfLogged(found), entry: found.entry, text: entryText(found.pieces) };
+  const whole = { ...headingOfLogged(found, services.index), entry: found.entry, text: entryText(found.pieces) };
   return [pageOf(whole, question.offset ?? 0, question.budget, count)];
 }

@@ -82,7 +82,7 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     expect((await session.pins())[0].text).toBe("p\0\udc00");
   });
 
-  test("a retry logs nothing, an edit is a branch, and recall reaches both branches", async () => {
+  test("a retry logs nothing, an edit is a branch, and only a ref reaches the other one", async () => {
     const { session, engine } = await open();
     const first = chat("openai-chat", 60);
     first.messages[5].content = "The wifi password is marmalade.";
@@ -98,6 +98,8 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     expect(await session.recall({ ref: report.entries[5].ref })).toMatchObject([
       { entry: first.messages[5], at: expect.any(Date) },
     ]);
+    expect(await session.recall({ query: "wifi passwords" })).toEqual([]);
+    await session.prepare(first);
     expect((await session.recall({ query: "wifi passwords" }))[0].text).toContain("marmalade");
     await expect(session.recall({ ref: "e4-aaa" })).rejects.toMatchObject(coded("NOT_FOUND"));
   });

@@ -1,6 +1,7 @@
 // The step from format 1 to format 2. It reads format 1's JSON by rules of its own, so that later code cannot change it.
 import { sql } from "kysely";
 import { dig, parseJson } from "../../base/json/object.ts";
+import { addBranchColumns } from "./branch-columns.ts";
 import { withColumns } from "./columns.ts";
 import { addDocumentRelations } from "./document-relations.ts";
 import { maskOf } from "./removals.ts";
@@ -93,4 +94,5 @@ export async function secondFormat(db: Db): Promise<void> {
   await fillRemovals(db);
   await addDocumentRelations(db);
   await addThreadColumns(db);
+  await addBranchColumns(db);
 }

@@ -20,6 +20,10 @@ export interface SessionsTable {
   /** The last entries that the search index and `extract` have read. */
   indexed: number;
   extracted: number;
+  /** JSON: the user's messages that `extract` passed over as edited away. It reads them if the user goes back. */
+  passed_over: string;
+  /** Rises when another branch is put in use, so that work begun on the old one can tell. */
+  switches: number;
   /** JSON: pins, checkpoints and the like. */
   state: string;
   /** No summary may be started before this time: one is under way, or the last one failed. */
@@ -118,6 +122,10 @@ export interface SourcesTable {
   fact: number;
   /** The entry's hash, which is the same in every fork that holds it. */
   hash: string;
+  /** 1 if the entry says that the fact is over. */
+  retracts: Generated<number>;
+  /** 0 while the entry is edited away. It stays as it was when the session is deleted. */
+  kept: Generated<number>;
 }
 
 /** Entries that stated a forgotten fact. They stay in their sessions, and out of search and summaries. */

@@ -15,13 +15,16 @@ import {
   withoutStaleThinking,
 } from "../../../core/planner/index.ts";
 import type { NoteItem, StoredNote } from "../../log/records.ts";
-import { itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
+import type { FactRecord } from "../../memory/fact.ts";
+import { corrections, itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
 import type { Sent } from "./sent.ts";
 
 /** What this call should carry besides the history. */
 export interface Wanted {
   pins: string[];
   items: NoteItem[];
+  /** Facts that are over. An earlier note may have offered them. */
+  ended: readonly FactRecord[];
   summary: string;
 }
 
@@ -103,7 +106,9 @@ function extend(bare: Job, wanted: Wanted, base: Sent): Decision | "cut" | "reop
   const isWithdrawn = ({ key, version }: NoteItem): boolean =>
     version !== WITHDRAWN && !items.some((item) => item.key === key && item.version === version);
   if (retried.some(isWithdrawn)) return "reopen";
-  const news = [...items, ...retractions(said, items)].filter(({ key, version }) => said.get(key)?.version !== version);
+  const news = [...items, ...retractions(said, items), ...corrections(said, wanted.ended)].filter(
+    ({ key, version }) => said.get(key)?.version !== version,
+  );
   const newest = conversation.outlines.findLastIndex(({ role }) => role !== "system");
   const note = noteAt(newest, news, conversation);
   const notes = note ? [...base.notes, note] : base.notes;

@@ -7,6 +7,7 @@ import type { Layer, NoteTokens } from "../../../core/planner/index.ts";
 import { PINS_HEADING } from "../../../core/planner/index.ts";
 import { fingerprint } from "../../log/identity.ts";
 import type { NoteItem, StoredNote } from "../../log/records.ts";
+import { type FactRecord, withKey } from "../../memory/fact.ts";
 
 /** In the order of the note. The task comes last, next to the user's message. */
 const KINDS: Record<NoteItem["kind"], { heading: string; layer: Layer }> = {
@@ -51,6 +52,15 @@ export function retractions(said: ReadonlyMap<string, NoteItem>, wanted: readonl
       version: WITHDRAWN,
       text: `No longer applies: ${JSON.stringify(firstWords(item.text, 60))}`,
     }));
+}
+
+/** So does a fact that has since been superseded, retracted or withdrawn. */
+export function corrections(said: ReadonlyMap<string, NoteItem>, ended: readonly FactRecord[]): NoteItem[] {
+  return ended.flatMap((fact) => {
+    const offered = [`profile ${fact.id}`, `passage ${fact.id}`].filter((key) => said.has(key));
+    const text = `- No longer true: ${defused(JSON.stringify(firstWords(withKey(fact), 200)))}`;
+    return offered.map((key): NoteItem => ({ kind: "profile", key, version: WITHDRAWN, text, optional: true }));
+  });
 }
 
 function noteText(items: readonly NoteItem[]): string {

@@ -16,7 +16,8 @@ import {
 } from "../../../core/planner/index.ts";
 import { abortable } from "../../abortable.ts";
 import { checkFormat, commit } from "../../log/commit.ts";
-import type { Log, SessionName } from "../../log/log.ts";
+import type { Link, Log, SessionName } from "../../log/log.ts";
+import { Moved } from "../../log/logs.ts";
 import { readForgotten } from "../../memory/forgotten.ts";
 import type { Guard } from "../../store/guard.ts";
 import { withMark } from "../call-mark.ts";
@@ -44,6 +45,8 @@ interface Waiting {
   mayWait: boolean;
   /** Why the one that it waited for was not written. */
   failure?: string | undefined;
+  /** The call has put its branch in use already. Doing so only once keeps two writers from taking it from each other for ever. */
+  hasSwitched?: boolean;
 }
 
 /** A decision that fits the calibrated budget, and the calibration that it used. */
@@ -66,14 +69,20 @@ function decideToFit(
   throw new HoldallError(code, scale === 1 ? message : `${message} Reported usage scaled the budget from ${budget}.`);
 }
 
+/** A request that only respells or regenerates the last answer leaves none of the user's messages behind. */
+function changesBranch({ head, state: { answer } }: Log, logged: Link): boolean {
+  return logged !== head && !(answer?.last === head.seq && answer.after === logged.seq);
+}
+
 async function prepareOn(
   services: Services,
   log: Log,
   guard: Guard,
   request: object,
   given: PrepareOptions,
-  { mayWait, failure }: Waiting,
+  waiting: Waiting,
 ): Promise<Outcome> {
+  const { mayWait, failure } = waiting;
   const { store, summaries } = services;
   const { signal, ...rest } = given;
   signal?.throwIfAborted();
@@ -83,6 +92,13 @@ async function prepareOn(
   const forgotten = guard.followsRemoval ? await store.read((db) => readForgotten(db, log.name.user)) : undefined;
   const read = await readRequest(store, log, request, options, forgotten);
   const { conversation, branch } = read;
+  if (given.memory && changesBranch(log, branch.logged) && !waiting.hasSwitched) {
+    // Memory follows the branch in use. Read before the change, it would offer what the user has just edited away.
+    await commit(guard, log, { branch });
+    waiting.hasSwitched = true;
+    // This has the call made again on the session as it now stands, without giving up its turn.
+    throw new Moved(log.name);
+  }
   const bare = { ...createJob(conversation, { ...options, pins: [] }), unquoted: read.unquoted };
   const { budget } = bare.settings;
   const earlier = earlierCalls(log, read, bare);

@@ -75,6 +75,10 @@ export function sessionReport({
     ...report,
     entries,
     warnings,
-    notes: sent.map(({ at = 0, ...passage }) => ({ ...passage, at: new Date(at) })),
+    notes: sent.map(({ at = 0, supersededAt, ...passage }) => ({
+      ...passage,
+      at: new Date(at),
+      ...(supersededAt !== undefined && { supersededAt: new Date(supersededAt) }),
+    })),
   };
 }

@@ -6,15 +6,16 @@ import { edgeOrder } from "../../../core/assemble/edge-order.ts";
 import type { Conversation } from "../../../core/outline/conversation.ts";
 import { defused, indented } from "../../../core/outline/marks.ts";
 import { isOpening } from "../../../core/planner/index.ts";
+import { outdatedNote } from "../../../core/search/passage.ts";
 import { select } from "../../../core/search/select.ts";
 import type { Tokenizer } from "../../../core/tokens/counter.ts";
 import { collectionScope } from "../../documents/create-documents.ts";
 import { fingerprint } from "../../log/identity.ts";
 import type { Log } from "../../log/log.ts";
 import type { NoteItem, Retrieved, StoredPassage } from "../../log/records.ts";
-import { memorySearch } from "../../memory/create-memory.ts";
 import { RANK, withKey } from "../../memory/fact.ts";
 import { readFacts } from "../../memory/read-facts.ts";
+import { searchMemory } from "../../memory/search-memory.ts";
 import type { Found, PassageIndex, Search } from "../../passages/passage-index.ts";
 import { KIND } from "../../passages/write-passages.ts";
 import { noteItem } from "./note.ts";
@@ -40,22 +41,26 @@ export interface Turn {
   /** What the system prompt and tools leave of the budget. */
   room: number;
   last: Sent | undefined;
+  /** The ids of the facts that are over. */
+  ended: ReadonlySet<string>;
   warnings: Warning[];
   signal: AbortSignal | undefined;
 }
 
 const attribute = (text: string): string => JSON.stringify(text).replace(/[<>]/g, (mark) => (mark === "<" ? "‹" : "›"));
 
-const profileText = ({ text, at = 0 }: StoredPassage): string =>
-  `- ${indented(defused(text)).trimStart()} (${dayOf(at)})`;
+const profileText = ({ text, at = 0 }: StoredPassage, timeZone: string): string =>
+  `- ${indented(defused(text)).trimStart()} (${dayOf(at, timeZone)})`;
 
-const passageText = ({ id, source, at = 0, text }: StoredPassage): string =>
-  `<holdall-source id=${attribute(id)} from=${attribute(source)} date="${dayOf(at)}">\n${defused(text)}\n</holdall-source>`;
+function passageText({ id, source, at = 0, supersededAt, text }: StoredPassage, timeZone: string): string {
+  const outdated = supersededAt === undefined ? "" : ` outdated="${outdatedNote(dayOf(supersededAt, timeZone))}"`;
+  return `<holdall-source id=${attribute(id)} from=${attribute(source)} date="${dayOf(at, timeZone)}"${outdated}>\n${defused(text)}\n</holdall-source>`;
+}
 
-export function retrievedItems({ profile, passages }: Retrieved): NoteItem[] {
+export function retrievedItems({ profile, passages }: Retrieved, timeZone: string): NoteItem[] {
   return [
-    ...profile.map((fact) => noteItem("profile", fact.id, profileText(fact), true)),
-    ...edgeOrder(passages).map((passage) => noteItem("passage", passage.id, passageText(passage), true)),
+    ...profile.map((fact) => noteItem("profile", fact.id, profileText(fact, timeZone), true)),
+    ...edgeOrder(passages).map((passage) => noteItem("passage", passage.id, passageText(passage, timeZone), true)),
   ];
 }
 
@@ -81,7 +86,7 @@ async function profileOf({ index, log, conversation, room }: Turn): Promise<Stor
   const passages = facts.map((fact) => ({ id: fact.id, text: withKey(fact), source: fact.kind, at: fact.at }));
   return fitting(
     passages,
-    profileText,
+    (fact) => profileText(fact, index.timeZone),
     Math.min(CAPS.profile.usual, room * CAPS.profile.share),
     conversation.meter.text,
   );
@@ -91,25 +96,17 @@ async function passagesOf(
   turn: Turn,
   source: "memory" | "documents",
   { query: given, budget: wanted }: { query?: string | undefined; budget?: number | undefined },
-  search: Pick<Search, "scopes" | "include" | "where">,
-  isNews: (found: Found) => boolean = () => true,
+  find: (search: Pick<Search, "query" | "budget" | "signal" | "warn">) => Promise<Found[]>,
 ): Promise<StoredPassage[]> {
   const { share, usual, most } = CAPS[source];
   const { outlines, meter } = turn.conversation;
+  const { timeZone } = turn.index;
   const budget = Math.floor(
     wanted === undefined ? Math.min(usual, turn.room * share) : Math.min(wanted, turn.room * most),
   );
   const query =
     given ?? (outlines[turn.task]?.pieces ?? []).flatMap(({ kind, text }) => (kind === "text" ? text : [])).join("\n");
-  const found = (
-    await turn.index.candidates({
-      ...search,
-      query,
-      budget,
-      signal: turn.signal,
-      warn: (warning) => turn.warnings.push(warning),
-    })
-  ).filter(isNews);
+  const found = await find({ query, budget, signal: turn.signal, warn: (warning) => turn.warnings.push(warning) });
   const best = Math.max(0, ...found.map(({ score }) => score));
   const strong = found
     .filter(({ score }) => score >= best * LEAST_SHARE_OF_BEST)
@@ -120,11 +117,17 @@ async function passagesOf(
     );
   // Room is kept for one frame, so that a best match that had to be cut short still fits.
   const frame =
-    meter.text(passageText({ id: found[0]?.passage.id ?? "", source: found[0]?.passage.source ?? "", text: "" })) + 8;
+    meter.text(
+      passageText({ id: found[0]?.passage.id ?? "", source: found[0]?.passage.source ?? "", text: "" }, timeZone),
+    ) + 8;
   const chosen = select(strong, query, { budget: budget - frame, count: meter.text });
   return fitting(
-    chosen.map(({ at, ...passage }) => ({ ...passage, at: at?.getTime() })),
-    passageText,
+    chosen.map(({ at, supersededAt, ...passage }) => ({
+      ...passage,
+      at: at?.getTime(),
+      supersededAt: supersededAt?.getTime(),
+    })),
+    (passage) => passageText(passage, timeZone),
     budget,
     meter.text,
   );
@@ -136,7 +139,6 @@ async function fromMemory(
 ): Promise<Pick<Retrieved, "profile" | "passages">> {
   const { index, log, last, conversation } = turn;
   const profile = await profileOf(turn);
-  const search = await memorySearch(index, log.name.user, options.conversations ?? true);
   // This session's own words are news only once they have left the window. Pinned facts are in the request anyway.
   const firstSent = last?.plan.cut
     ? (last.plan.rounds.find((round) => !isOpening(last.plan, round))?.start ?? 0) - conversation.lead
@@ -146,23 +148,30 @@ async function fromMemory(
       ? origin !== log.row?.key || (said.position > 0 && said.position < firstSent)
       : !profile.some((fact) => fact.id === id);
   const include: Search["include"] = (passage) =>
-    passage.kind !== KIND.pinnedFact &&
-    (firstSent > 0 || passage.group !== -(log.row?.key ?? 0)) &&
-    (search.include?.(passage) ?? true);
-  return { profile, passages: await passagesOf(turn, "memory", options, { ...search, include }, isNews) };
+    passage.kind !== KIND.pinnedFact && (firstSent > 0 || passage.group !== -(log.row?.key ?? 0));
+  const conversations = options.conversations ?? true;
+  const passages = await passagesOf(turn, "memory", options, async (search) =>
+    (await searchMemory(index, log.name.user, { ...search, conversations, include })).filter(isNews),
+  );
+  return { profile, passages };
 }
 
 export async function retrieve(turn: Turn, { memory, documents }: PrepareOptions): Promise<Retrieved | undefined> {
   if (!memory && !documents) return undefined;
   const { conversation, task, last } = turn;
   const key = fingerprint(JSON.stringify([task - conversation.lead, memory, documents]));
-  if (last?.retrieved?.key === key) return last.retrieved;
+  const earlier = last?.retrieved?.key === key ? last.retrieved : undefined;
+  // An answer may be asked for again long after, when a fact that its turn was given is over.
+  if (earlier && ![...earlier.profile, ...earlier.passages].some(({ id }) => turn.ended.has(id))) return earlier;
   const remembered = memory ? await fromMemory(turn, memory === true ? {} : memory) : { profile: [], passages: [] };
   const read = documents
-    ? await passagesOf(turn, "documents", documents, {
-        scopes: [...new Set(documents.collections)].map(collectionScope),
-        where: documents.where,
-      })
+    ? await passagesOf(turn, "documents", documents, (search) =>
+        turn.index.candidates({
+          ...search,
+          scopes: [...new Set(documents.collections)].map(collectionScope),
+          where: documents.where,
+        }),
+      )
     : [];
   // Scores of different searches do not compare, so the two take turns.
   const passages = [remembered.passages, read]

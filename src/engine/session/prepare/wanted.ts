@@ -7,7 +7,7 @@ import type { Job } from "../../../core/planner/index.ts";
 import { withOneDeadline } from "../../llm/llm.ts";
 import type { Log } from "../../log/log.ts";
 import type { Retrieved } from "../../log/records.ts";
-import { pinnedFacts } from "../../memory/read-facts.ts";
+import { pinnedFacts, readEndedFacts } from "../../memory/read-facts.ts";
 import type { Services } from "../services.ts";
 import type { Wanted } from "./decide-call.ts";
 import { itemsSaid, noteItem } from "./note.ts";
@@ -46,16 +46,21 @@ export async function gatherWanted(
   };
   const { task = "", sections = [], pins = [] } = options;
   const { index, store } = services;
-  const retrieved = await retrieve({ index, log, conversation, task: newest, room, last, warnings, signal }, options);
+  const hasOffered = [...sectionRoom.said.values()].some(({ kind }) => kind === "profile" || kind === "passage");
+  const over = options.memory && hasOffered ? await store.read((db) => readEndedFacts(db, log.name.user)) : [];
+  const ended = new Set(over.map(({ id }) => id));
+  const turn = { index, log, conversation, task: newest, room, last, ended, warnings, signal };
+  const retrieved = await retrieve(turn, options);
   const remembered = options.memory ? await pinnedFacts(store, log.name.user) : [];
   return {
     pins: [...new Set([...pins, ...log.state.pins.map(({ text }) => text), ...remembered])],
     items: [
-      ...(retrieved ? retrievedItems(retrieved) : []),
+      ...(retrieved ? retrievedItems(retrieved, index.timeZone) : []),
       ...(await sectionItems(sections, sectionRoom, warnings)),
       // Said again in each turn, even if it is the same.
       ...(task.trim() ? [noteItem("task", "", defused(task), false, `${newest - conversation.lead} ${task}`)] : []),
     ],
+    ended: over,
     summary: log.summaryOf(read.logged)?.text ?? "",
     retrieved,
     warnings,

@@ -114,7 +114,7 @@ export function createSummaries({ logs, index, model, closing }: SummaryServices
 
   async function extract(name: SessionName, signal: AbortSignal | undefined): Promise<void> {
     try {
-      await extractFacts(logs.store, { ...model, ask: (call) => model.ask(call, signal) }, name);
+      await extractFacts(index, { ...model, ask: (call) => model.ask(call, signal) }, name);
     } catch (error) {
       if (!signal?.aborted) index.observer.onWarning({ code: "EXTRACT_FAILED", message: messageOf(error) });
     }

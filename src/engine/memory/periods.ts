@@ -1,0 +1,94 @@
+// Reads the days that a query speaks of, such as "yesterday" or "last month". Parsing is chrono's work; this gives each date its extent.
+import type { Chrono, ParsedComponents, ParsedResult } from "chrono-node";
+import { wallClock } from "../../base/text/day.ts";
+
+/** From its first moment, up to but not including `end`. */
+export interface Period {
+  start: number;
+  end: number;
+}
+
+export interface Dated {
+  periods: Period[];
+  /** The query without the words that name them. */
+  rest: string;
+}
+
+/** A date further into a long message is seldom what it asks about, and parsing is slow. */
+const MOST_CHARACTERS = 600;
+const DAY_MS = 86_400_000;
+/** chrono gives a week as one of its days, so the word itself must tell. */
+const WEEK = /week|woche|semaine|semana|settiman|veck|viik|недел|тижд|tuần|minggu|أسبوع/i;
+const WEEKEND = /week-?end|wochenende/i;
+/** "The past month" and "the last 3 days" run up to now. */
+const UP_TO_NOW = /^past |^last .+ \w+s$/i;
+/** "I sat in the sun" and "1/2 cup" name no day, and "right now" and "next Friday" no time at which anything was said. */
+const NO_PAST_DAY = /^(sat|sun|wed|mon|now|\d+[/.-]\d+)$|\bnext\b/i;
+
+const parsers = new Map<string, Promise<Chrono>>();
+
+/** Each language is loaded alone, since all of them together take most of a second. */
+const LOCALES = new Set("ar de en es fi fr id it ja nl pt ru sv uk vi zh".split(" "));
+
+function parserFor(locale: string): Promise<Chrono> {
+  const parser = parsers.get(locale) ?? import(`chrono-node/${locale}`).then(({ casual }) => casual as Chrono);
+  parsers.set(locale, parser);
+  return parser;
+}
+
+/** In the time of the wall clock, written as if it were UTC. Nothing for a time of day alone. */
+function extentOf(date: ParsedComponents, text: string, today: number): Period | undefined {
+  const [year, month, dayOfMonth] = [date.get("year") ?? 0, (date.get("month") ?? 1) - 1, date.get("day") ?? 1];
+  const day = Date.UTC(year, month, dayOfMonth);
+  const days = (start: number, count: number): Period => ({ start, end: start + count * DAY_MS });
+  const mondayOf = (time: number): number => time - ((new Date(time).getUTCDay() + 6) % 7) * DAY_MS;
+  // chrono takes the nearest Friday or May, but nothing has been said yet in one that is still to come.
+  const pastDay = day > today && !date.isCertain("day") ? day - 7 * DAY_MS : day;
+  const pastYear = day > today && !date.isCertain("year") ? year - 1 : year;
+
+  if (WEEKEND.test(text)) return days(mondayOf(pastDay) + 5 * DAY_MS, 2);
+  if (date.isCertain("weekday") && !date.isCertain("day")) return days(pastDay, 1);
+  if (WEEK.test(text)) return days(mondayOf(date.isCertain("day") ? day : today), 7);
+  if (date.isCertain("day")) return days(Date.UTC(pastYear, month, dayOfMonth), 1);
+  if (date.isCertain("month")) return { start: Date.UTC(pastYear, month), end: Date.UTC(pastYear, month + 1) };
+  if (date.isCertain("year")) return { start: Date.UTC(year, 0), end: Date.UTC(year + 1, 0) };
+  return /^this /i.test(text) ? days(today, 1) : undefined;
+}
+
+function periodOf({ text, index, start, end }: ParsedResult, query: string, today: number): Period | undefined {
+  const wordBefore = /(\w+) $/.exec(query.slice(Math.max(0, index - 8), index))?.[1]?.toLowerCase() ?? "";
+  if (NO_PAST_DAY.test(text) || ["before", "until"].includes(wordBefore)) return undefined;
+  const first = extentOf(start, text, today);
+  if (!first) return undefined;
+  if (UP_TO_NOW.test(text)) {
+    const day = Date.UTC(start.get("year") ?? 0, (start.get("month") ?? 1) - 1, start.get("day") ?? 1);
+    return { start: day, end: today + DAY_MS };
+  }
+  if (["since", "after"].includes(wordBefore)) return { start: first.start, end: today + DAY_MS };
+  return { start: first.start, end: Math.max(first.end, (end && extentOf(end, text, today)?.end) ?? 0) };
+}
+
+/** The moment at which the zone's clocks show this time. The second step corrects for a change of the clocks nearby. */
+function momentOf(wall: number, timeZone: string): number {
+  const offsetAt = (at: number): number => wallClock(at, timeZone).getTime() - at;
+  return wall - offsetAt(wall - offsetAt(wall));
+}
+
+/** English is always read, and so is `language` if chrono knows it. */
+export async function periodsIn(query: string, now: number, timeZone: string, language = "en"): Promise<Dated> {
+  const opening = query.slice(0, MOST_CHARACTERS);
+  const wall = wallClock(now, timeZone).getTime();
+  const today = Math.floor(wall / DAY_MS) * DAY_MS;
+  const reference = { instant: new Date(now), timezone: (wall - now) / 60_000 };
+  const dated: Dated = { periods: [], rest: query };
+  for (const locale of new Set([language, "en"].filter((each) => LOCALES.has(each)))) {
+    for (const result of (await parserFor(locale)).parse(opening, reference)) {
+      const period = periodOf(result, opening, today);
+      // A year too far off for a Date gives no number.
+      if (!period || Number.isNaN(period.start + period.end)) continue;
+      dated.periods.push({ start: momentOf(period.start, timeZone), end: momentOf(period.end, timeZone) });
+      dated.rest = dated.rest.replace(result.text, " ");
+    }
+  }
+  return dated;
+}

@@ -1,0 +1,67 @@
+// The search of one user's facts and conversations, which `memory.search` and a session's notes share.
+import { createTermHasher, isFiller } from "../../core/search/term-hashes.ts";
+import type { Found, PassageIndex, Search } from "../passages/passage-index.ts";
+import { userScope } from "../passages/scopes.ts";
+import { FACT_KINDS } from "../passages/write-passages.ts";
+import { indexConversations } from "./conversations.ts";
+import { withCurrentValues } from "./outdated.ts";
+import { type Dated, periodsIn } from "./periods.ts";
+
+export interface MemoryQuestion extends Pick<Search, "query" | "budget" | "include" | "now" | "warn" | "signal"> {
+  conversations: boolean;
+  /** Only what was said or stated in this time, both ends included. */
+  from?: number | undefined;
+  to?: number | undefined;
+}
+
+/** For a passage from the time that the query names. The time is no filter, since things are often told later than they happen. */
+const IN_PERIOD = {
+  factor: 2,
+  /** What one gets even with none of the query's words, as a share of the best score: little, unless the time is all that is asked for. */
+  least: 0.1,
+  leastWithoutTopic: 2,
+};
+
+/** Words that ask about a conversation without saying what it was about. */
+const TALK = `talk speak spoke say said tell told ask discuss discussion chat conversation mention happen remember remind recap
+  summarise summarize earlier past since after between during again all anything everything thing
+  hablamos hablé dije gesprochen besprochen gesagt parlé discuté falamos conversamos parlato gepraat besproken говорили обсуждали`;
+const TALK_TERMS = new Set(createTermHasher()(TALK));
+
+function favouring({ periods, rest }: Dated, now: number): Search["rescore"] {
+  if (periods.length === 0) return undefined;
+  const terms = [...createTermHasher()(rest)].filter((term) => !isFiller(term));
+  const hasTopic = terms.some((term) => !TALK_TERMS.has(term));
+  const isAboutTalk = !hasTopic && (terms.length > 0 || !rest.trim());
+  // "How are you today?" does not ask for what was said today.
+  const isPast = periods.every(({ end }) => end <= now);
+  const least = isAboutTalk || (isPast && !hasTopic) ? IN_PERIOD.leastWithoutTopic : isPast ? IN_PERIOD.least : 0;
+  return (scores, passages) => {
+    const best = scores.reduce((most, score) => Math.max(most, score), 0) || 1;
+    for (const [i, { at }] of passages.entries()) {
+      if (periods.some(({ start, end }) => start <= at && at < end))
+        scores[i] = (scores[i] as number) * IN_PERIOD.factor + least * best;
+    }
+  };
+}
+
+export async function searchMemory(index: PassageIndex, user: string, question: MemoryQuestion): Promise<Found[]> {
+  const { conversations, include, from = -Infinity, to = Infinity, now = Date.now(), ...rest } = question;
+  if (conversations) await indexConversations(index, user);
+  const dated = await periodsIn(rest.query, now, index.timeZone);
+  // Given bounds stand in for a time that the query does not name, so that an empty query lists what they hold.
+  const isBounded = question.from !== undefined || question.to !== undefined;
+  if (isBounded && dated.periods.length === 0) dated.periods.push({ start: from, end: Infinity });
+  const search: Search = {
+    ...rest,
+    scopes: [userScope(user)],
+    now,
+    include: (passage) =>
+      (conversations || FACT_KINDS.includes(passage.kind)) &&
+      passage.at >= from &&
+      passage.at <= to &&
+      (include?.(passage) ?? true),
+    rescore: favouring(dated, now),
+  };
+  return withCurrentValues(index, user, search, await index.candidates(search));
+}
