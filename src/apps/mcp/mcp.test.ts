@@ -5,7 +5,7 @@ import { listen } from "../../../test/chat-server.ts";
 import { holdallAsync, MAIN } from "../../../test/cli.ts";
 import { STORES, testEngine, textsOf } from "../../../test/engines.ts";
 
-test("the official client drives every tool, and no argument reaches another user or collection", async ({
+test("the official client drives every tool, and no argument reaches another user, collection or tenant", async ({
   onTestFinished,
 }) => {
   const store = await STORES.sqlite();
@@ -13,13 +13,14 @@ test("the official client drives every tool, and no argument reaches another use
   const session = engine.session({ user: "u", id: "trip", format: "openai-chat" });
   await session.append([{ role: "user", content: "The hotel is Casa Azul." }]);
   await engine.memory({ user: "other" }).remember("Another hotel.");
+  const metadata = { tenant: "a", year: 2024 };
   for (const collection of ["default", "private"])
-    await engine.documents({ collection }).add({ id: collection, text: "Refunds take 14 days." });
+    await engine.documents({ collection }).add({ id: collection, text: "Refunds take 14 days.", metadata });
+  await engine.documents({ collection: "default" }).add({ id: "b", text: "No refunds.", metadata: { tenant: "b" } });
 
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [MAIN, "mcp", "--store", store, "--user", "u"] }),
-  );
+  const args = [MAIN, "mcp", "--store", store, "--user", "u", "--where", "tenant=a"];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
   onTestFinished(() => client.close());
   const used = new Set();
   async function call(tool, input) {
@@ -47,6 +48,14 @@ test("the official client drives every tool, and no argument reaches another use
   expect(textsOf(await session.pins())).toEqual(["No flights."]);
   expect(await engine.memory({ user: "u" }).list()).toMatchObject([{ text: "Is diabetic.", pinned: true }]);
   expect(await call("search_documents", { query: "refund" })).toMatchObject([{ id: "default#L1-L1" }]);
+  for (const [where, count] of [
+    [{ year: 2024 }, 1],
+    [{ year: 2023 }, 0],
+    [{ tenant: "b" }, 0],
+    [{ tenant: ["a", "b"] }, 1],
+    [null, 1],
+  ])
+    expect(await call("search_documents", { query: "refund", where })).toHaveLength(count);
   expect(await call("search_documents", { query: "refund", collection: "private" })).toMatch(/^Error: collection is/);
   expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([...used].sort());
 });

@@ -1,5 +1,6 @@
 import { forModel, memorySpecs, recallSpec, type ToolSpec, textField } from "../../adapters/tools.ts";
 import { describe, HoldallError, invalidOption } from "../../base/errors.ts";
+import { checkWhere, type DocumentMetadata } from "../../engine/documents/metadata.ts";
 import type { Engine, Session } from "../../engine/index.ts";
 
 /** Fixed by whoever starts the server. No tool's argument reaches past it. */
@@ -8,13 +9,26 @@ export interface Reach {
   /** The session that `pin` and `recall` use when the model names none. */
   session: string | undefined;
   collections: [string, ...string[]];
+  /** Only documents with this metadata may be searched. */
+  where?: DocumentMetadata | undefined;
 }
 
 const SESSION_FIELD = textField(
   "The id of one of this user's conversations. It is the part before # in a search result's id.",
 );
 
-export function mcpTools(engine: Engine, { user, session: usual, collections }: Reach): ToolSpec[] {
+/** The model's filter, within the server's. For a name that both give, only the values that both have are left. */
+function narrowed(fixed: DocumentMetadata = {}, asked: unknown): DocumentMetadata {
+  checkWhere("where", asked);
+  const own = new Map(Object.entries(asked as DocumentMetadata));
+  const shared = Object.entries(fixed).map(([name, values]) => {
+    const wanted = new Set([own.get(name) ?? values].flat().map(String));
+    return [name, [values].flat().filter((value) => wanted.has(String(value)))];
+  });
+  return Object.fromEntries([...own, ...shared]);
+}
+
+export function mcpTools(engine: Engine, { user, session: usual, collections, where: fixed }: Reach): ToolSpec[] {
   async function sessionNamed(id: unknown = usual): Promise<Session> {
     if (id === undefined)
       throw new HoldallError("INVALID_OPTIONS", "Give a session, since the server was started without --session.");
@@ -55,19 +69,26 @@ export function mcpTools(engine: Engine, { user, session: usual, collections }: 
     },
     {
       name: "holdall_search_documents",
-      description: "Searches documents. Each passage's id gives its path and lines, for citing.",
+      description: "Searches documents. Each passage's id gives its path and its lines or page, for citing.",
       schema: {
         type: "object",
         properties: {
           query: textField("What to look for."),
           collection: { type: "string", enum: collections, default: collections[0] },
+          where: {
+            type: "object",
+            description:
+              'Only documents with this metadata, such as {"year": 2024}. Give it only if you know the names in use.',
+            additionalProperties: true,
+          },
         },
         required: ["query"],
       },
-      async run({ query, collection: asked = collections[0] }) {
+      async run({ query, collection: asked = collections[0], where = {} }) {
         const collection = collections.find((name) => name === asked);
         if (!collection) throw invalidOption("collection", asked, `one of ${collections.join(", ")}`);
-        return forModel(await engine.documents({ collection }).search(query as string));
+        const options = { where: narrowed(fixed, where) };
+        return forModel(await engine.documents({ collection }).search(query as string, options));
       },
     },
   ];

@@ -32,7 +32,7 @@ socket.once("close", async () => {
 
 async function open(settings: EditorSettings, residentBytes: number): Promise<void> {
   if (Number.isFinite(residentBytes))
-    new Worker(new URL("./memory-guard.js", import.meta.url), { workerData: residentBytes });
+    new Worker(new URL("../../engine/memory-guard.js", import.meta.url), { workerData: residentBytes });
   try {
     editor = await openEditor(settings);
     answer({ kind: "opened" });

@@ -1,10 +1,8 @@
-// Splits a text along its structure: at headings, then paragraphs or top-level code, then lines, then sentences.
+// Splits a text along its structure: at paragraphs or top-level code, then lines, then sentences.
 
 export interface Span {
   start: number;
   end: number;
-  /** The Markdown headings that it stands under. */
-  headings: string;
 }
 
 /** Each matches just before a place to split, coarsest first. */
@@ -16,34 +14,14 @@ const BREAKS = [
 ];
 /** About a word in any script. */
 const UNIT = /[!-~\u00c0-\u06ff]{1,16}|\S{1,2}/gu;
-const HEADING_OR_FENCE = /^(?: {0,3}(`{3,}|~{3,})|(#{1,6})[ \t]+(.{1,200}))/gm;
 
-const unitsIn = (text: string): string[] => text.match(UNIT) ?? [];
+export const wordCount = (text: string): number => text.match(UNIT)?.length ?? 0;
 
 /** Blocks that join up to the text, each of at most `words` where the structure allows. */
 function blocksOf(text: string, words: number, level = 0): string[] {
   const at = BREAKS[level];
-  if (!at || text.length <= words || (text.length <= words * 32 && unitsIn(text).length <= words)) return [text];
+  if (!at || text.length <= words || (text.length <= words * 32 && wordCount(text) <= words)) return [text];
   return text.split(at).flatMap((block) => blocksOf(block, words, level + 1));
-}
-
-function sectionsOf(markdown: string): Span[] {
-  const sections: Span[] = [{ start: 0, end: markdown.length, headings: "" }];
-  let path: string[] = [];
-  let fence: string | undefined;
-  let bodyStart = 0;
-  for (const { 0: line, 1: marks, 2: hashes = "", 3: title = "", index } of markdown.matchAll(HEADING_OR_FENCE)) {
-    if (marks) fence = fence === undefined ? marks : marks.startsWith(fence) ? undefined : fence;
-    if (marks || fence) continue;
-    path = Object.assign(path.slice(0, hashes.length - 1), { [hashes.length - 1]: title });
-    const [last, headings] = [sections.at(-1) as Span, path.filter(Boolean).join(" > ")];
-    // A heading with nothing under it stays with the next.
-    if (markdown.slice(bodyStart, index).trim()) sections.push({ start: index, end: last.end, headings });
-    if (last === sections.at(-1)) last.headings = headings;
-    else last.end = index;
-    bodyStart = index + line.length;
-  }
-  return sections;
 }
 
 /** Where each span starts. A block starts a new span unless it fits whole into the last, and a long one fills several. */
@@ -67,20 +45,11 @@ function startsOf(blocks: readonly string[], words: number): number[] {
 }
 
 /** Spans of at most about `words` words that together hold all the text but the space between them. */
-export function spansOf(text: string, words: number, isMarkdown: boolean): Span[] {
-  return (isMarkdown ? sectionsOf(text) : [{ start: 0, end: text.length, headings: "" }]).flatMap(
-    ({ start, end, headings }) => {
-      const section = text.slice(start, end);
-      const blocks = blocksOf(section, words);
-      const fitsWhole = blocks.length === 1 && section.length <= words * 2;
-      const starts = fitsWhole ? [0] : startsOf(blocks, words);
-      return starts
-        .map((from, i) => ({
-          start: start + from,
-          end: start + from + section.slice(from, starts[i + 1]).trimEnd().length,
-          headings,
-        }))
-        .filter((span) => span.end > span.start);
-    },
-  );
+export function spansOf(text: string, words: number, _isMarkdown?: false): Span[] {
+  const blocks = blocksOf(text, words);
+  const fitsWhole = blocks.length === 1 && text.length <= words * 2;
+  const starts = fitsWhole ? [0] : startsOf(blocks, words);
+  return starts
+    .map((start, i) => ({ start, end: start + text.slice(start, starts[i + 1]).trimEnd().length }))
+    .filter(({ start, end }) => end > start);
 }

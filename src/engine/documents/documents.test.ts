@@ -21,7 +21,7 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
       {
         id: "guide.md#L11-L13",
         source: "https://example.com/guide",
-        text: "## Refunds\n\nMoney is returned in 14 days.",
+        text: "# Guide\n\n## Refunds\n\nMoney is returned in 14 days.",
       },
       { id: "guide.md#L1-L9" },
     ]);
@@ -97,7 +97,7 @@ test("code is split between its functions", () => {
     { length: 9 },
     (_, n) => `function f${n}() {\n${"  call(one, two);\n\n".repeat(12)}}\n`,
   ).join("\n");
-  const chunks = spansOf(source, 80, false).map(({ start, end }) => source.slice(start, end));
+  const chunks = spansOf(source, 80).map(({ start, end }) => source.slice(start, end));
   expect(chunks.length).toBeGreaterThan(2);
   for (const chunk of chunks) expect(chunk).toMatch(/^function .*\}$/s);
 });
@@ -105,8 +105,8 @@ test("code is split between its functions", () => {
 test("chunks hold all of any text, are bounded, and split no character", () => {
   const unit = fc.constantFrom("word ", "\n", "\n\n", "# Head\n", "```\n", "注文", "😀", ". ", "x".repeat(50), "  ");
   fc.assert(
-    fc.property(fc.string({ unit, maxLength: 300, size: "max" }), fc.boolean(), (text, isMarkdown) => {
-      const chunks = spansOf(text, 20, isMarkdown).map(({ start, end }) => text.slice(start, end));
+    fc.property(fc.string({ unit, maxLength: 300, size: "max" }), (text) => {
+      const chunks = spansOf(text, 20).map(({ start, end }) => text.slice(start, end));
       expect(chunks.join("").replace(/\s/g, "")).toBe(text.replace(/\s/g, ""));
       expect(chunks.every((chunk) => chunk.isWellFormed() && chunk.replace(/\s/g, "").length <= 20 * 16)).toBe(true);
     }),

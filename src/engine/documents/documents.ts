@@ -5,6 +5,7 @@ import type { DocumentMetadata } from "./metadata.ts";
 export interface TextDocument {
   /** Opens every citation of it. Adding the same id again replaces the document. */
   id: string;
+  /** It is read as HTML or CSV if the id ends as such a file does, and otherwise as Markdown. */
   text: string;
   /** Where it came from, such as a path or URL. Default: the id. */
   source?: string | undefined;
@@ -13,8 +14,8 @@ export interface TextDocument {
 }
 
 export interface FileDocuments {
-  /** A file, or a folder. Adding a folder again also removes the files that have left it. */
-  path: string;
+  /** A file, a folder, or a list of those. Adding a folder again also removes the files that have left it. */
+  path: string | readonly string[];
   /** The file's id, or what the ids in the folder start with. Default: the path from the working directory. */
   id?: string | undefined;
   /** What `where` can find each of the files by. It replaces any that they had. */
@@ -26,7 +27,7 @@ export interface Added {
   changed: number;
   unchanged: number;
   removed: number;
-  /** Files in the folder that are not text, are too large or cannot be read. */
+  /** Files of a folder or a list that could not be read, each with its cause. */
   skipped: { path: string; code: string; message: string }[];
 }
 
@@ -39,6 +40,10 @@ export interface DocumentInfo {
   metadata?: DocumentMetadata;
 }
 
+export interface DocumentPassage extends Passage {
+  metadata?: DocumentMetadata;
+}
+
 export interface DocumentSearchOptions extends SearchOptions {
   /** Searches only the documents whose metadata has, for every name here, that value or one in that list. */
   where?: DocumentMetadata | undefined;
@@ -47,8 +52,8 @@ export interface DocumentSearchOptions extends SearchOptions {
 /** A collection of documents. It is shared among users. */
 export interface Documents {
   add(document: TextDocument | FileDocuments): Promise<Added>;
-  /** The best passages, best first. Each id gives its document and lines: `guide.md#L12-L40`. */
-  search(query: string, options?: DocumentSearchOptions): Promise<Passage[]>;
+  /** The best passages, best first. Each id gives its document and place: `guide.md#L12-L40`, `terms.pdf#page=3`. */
+  search(query: string, options?: DocumentSearchOptions): Promise<DocumentPassage[]>;
   list(): Promise<DocumentInfo[]>;
   remove(id: string): Promise<void>;
 }

@@ -1,13 +1,20 @@
 import { readFile, realpath, stat } from "node:fs/promises";
-import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { HoldallError } from "../../base/errors.ts";
-import { decodeText } from "../../base/text/decode.ts";
-import { MOST_DOCUMENT_CHARACTERS } from "./write-document.ts";
+import { type Content, checkFileSize, contentOfFile, reading } from "./readers/read.ts";
+
+/** What the caller named. Unlike a real path, it stays the same when a link is pointed at a new release. */
+export interface Named {
+  path: string;
+  id?: string | undefined;
+  isFolder: boolean;
+}
 
 export interface Listing {
-  /** The real path of what was named. */
+  named: Named;
+  /** The real path of what was named, and its id. */
   root: string;
-  isFolder: boolean;
+  prefix: string;
   files: { id: string; path: string }[];
 }
 
@@ -21,32 +28,23 @@ export async function listFiles(given: string, id: string | undefined): Promise<
     const root = await realpath(given);
     const fromHere = relative(await realpath("."), root);
     const prefix = id ?? (fromHere.startsWith("..") || isAbsolute(fromHere) ? root : fromHere).replaceAll(sep, "/");
-    if (!(await stat(root)).isDirectory()) return { root, isFolder: false, files: [{ id: prefix, path: root }] };
+    const named = { path: resolve(given), id, isFolder: (await stat(root)).isDirectory() };
+    if (!named.isFolder) return { named, root, prefix, files: [{ id: prefix, path: root }] };
     const names = await (await import("./wanted-files.ts")).wantedFiles(root);
-    return {
-      root,
-      isFolder: true,
-      files: names.sort().map((name) => ({ id: posix.join(prefix, name), path: join(root, name) })),
-    };
+    const files = names.sort().map((name) => ({ id: posix.join(prefix, name), path: join(root, name) }));
+    return { named, root, prefix, files };
   } catch (cause) {
     const fault = cause as NodeJS.ErrnoException;
     throw cannotRead(fault.path ?? given, fault);
   }
 }
 
-export async function readTextFile(path: string): Promise<string> {
+export async function readContent(path: string): Promise<Content> {
   const failed = (cause: NodeJS.ErrnoException): never => {
     throw cannotRead(path, cause);
   };
-  if ((await stat(path).catch(failed)).size > MOST_DOCUMENT_CHARACTERS)
-    throw new HoldallError("LIMIT_EXCEEDED", `${path} is larger than ${MOST_DOCUMENT_CHARACTERS} bytes. Split it.`);
+  const { size } = await stat(path).catch(failed);
+  await reading(path, async () => checkFileSize(path, size));
   const bytes = await readFile(path).catch(failed);
-  const notText = new HoldallError("INVALID_REQUEST", `${path} is not UTF-8 text. Convert it, or save it as UTF-8.`);
-  try {
-    const text = decodeText(bytes);
-    if (!text.includes("\0") && !text.startsWith("%PDF-")) return text;
-  } catch {
-    throw notText;
-  }
-  throw notText;
+  return reading(path, () => contentOfFile(path, bytes));
 }

@@ -1,6 +1,7 @@
-import { spansOf } from "../../core/search/chunks.ts";
+import { hash as digest } from "node:crypto";
 import { fingerprint } from "../log/identity.ts";
-import { findScope, lockScope, markChanged, type ScopeName, takeSeqs } from "../passages/scopes.ts";
+import type { PassageIndex } from "../passages/passage-index.ts";
+import { findScope, lockScope, lockScopeIfAny, markChanged, type ScopeName, takeSeqs } from "../passages/scopes.ts";
 import {
   addPassages,
   deletePassages,
@@ -14,48 +15,40 @@ import { decode } from "../store/codec.ts";
 import { fileKeyOf } from "../store/document-relations.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type Db, scopeRows } from "../store/tables.ts";
-import { addLabels, removeLabels } from "./labels.ts";
-import type { DocumentMetadata } from "./metadata.ts";
+import { addLabels, isSameMetadata, removeLabels } from "./labels.ts";
+import { type Content, layoutOf, reading } from "./readers/read.ts";
+import { splitLayout } from "./split-layout.ts";
+import { type DocumentRecord, findDocument, type StoredDocument } from "./stored-documents.ts";
 
-export const MOST_DOCUMENT_CHARACTERS = 16_000_000;
-const CHUNK_WORDS = 160;
-/** In these, `#` starts a comment and no heading. */
-const HASH_COMMENTS =
-  /\.(py|rb|pl|r|sh|bash|zsh|ps1|ya?ml|toml|ini|cfg|conf|env|tf|mk|php)$|(^|\/)(Makefile|Dockerfile)$/i;
+/** Raise it when a reader or the splitting changes. Adding a document again then reads it anew. */
+const READING_VERSION = 2;
+const MOST_PAGES_LISTED = 20;
 
-/** The stored JSON of a document. Its text is in its passages. */
-export interface DocumentRecord {
-  source: string;
-  /** The file that it was read from. */
-  path?: string | undefined;
-  metadata?: DocumentMetadata | undefined;
-  passages: number;
-  at: number;
-}
-
-export interface NewDocument extends Pick<DocumentRecord, "source" | "path" | "metadata"> {
+export interface NewDocument extends Omit<DocumentRecord, "passages" | "at"> {
   id: string;
-  text: string;
+  content: Content;
 }
 
-function passagesOf({ id, source, text }: NewDocument, at: number): NewPassage[] {
-  let [line, counted] = [1, 0];
-  const lineAt = (offset: number): number => {
-    for (; counted < offset; counted++) if (text[counted] === "\n") line++;
-    return line;
-  };
-  const uses = new Map<string, number>();
-  return spansOf(text, CHUNK_WORDS, !HASH_COMMENTS.test(id)).map(({ start, end, headings }, place) => {
-    const lines = `L${lineAt(start)}-L${lineAt(end)}`;
-    // A very long line is several passages.
-    const use = (uses.get(lines) ?? 0) + 1;
-    uses.set(lines, use);
-    const record = {
-      id: `${id}#${lines}${use > 1 ? `.${use}` : ""}`,
-      text: text.slice(start, end),
-      source,
-      context: `${id} ${headings}`.trim(),
-    };
+type Outcome = "added" | "changed" | "unchanged";
+
+function hashOf(content: Content): string {
+  const data = "text" in content ? content.text : content.bytes;
+  return fingerprint(`${READING_VERSION} ${content.kind} ${digest("sha256", data)}`);
+}
+
+async function passagesOf({ observer }: PassageIndex, document: NewDocument, at: number): Promise<NewPassage[]> {
+  const { id, source, path = id, content } = document;
+  const layout = await reading(path, () => layoutOf(content));
+  const { emptyPages = [] } = layout;
+  if (emptyPages.length > 0) {
+    const listed =
+      emptyPages.slice(0, MOST_PAGES_LISTED).join(", ") + (emptyPages.length > MOST_PAGES_LISTED ? " and more" : "");
+    const message = `${path} has pages with no text: ${listed}. If they are scans, run text recognition (OCR) on it.`;
+    observer.onWarning({ code: "PAGES_WITHOUT_TEXT", message });
+  }
+  const splits = await reading(path, async () => splitLayout(layout));
+  return splits.map(({ text, cited, heading }, place) => {
+    const record = { id: `${id}#${cited}`, text, source, context: `${id} ${heading}`.trim() };
     return { kind: KIND.document, place, at, record };
   });
 }
@@ -79,36 +72,64 @@ async function replacePassages(db: Db, scope: number, origin: number, rows: read
   if (unused.size < old.length) await markChanged(db, scope);
 }
 
-function findDocument(db: Db, scope: number, id: string): Promise<{ seq: number; hash: string } | undefined> {
-  return scopeRows(db, "documents", scope).select(["seq", "hash"]).where("id", "=", id).executeTakeFirst();
+/** Stores all of a document but its passages. */
+async function putDocument(
+  db: Db,
+  scope: number,
+  document: StoredDocument,
+  old: StoredDocument | undefined,
+): Promise<void> {
+  const { seq, id, hash, source, path, named, metadata, passages, at } = document;
+  const record = JSON.stringify({ source, path, named, metadata, passages, at } satisfies DocumentRecord);
+  const file = path === undefined ? null : fileKeyOf(path);
+  await db
+    .insertInto("documents")
+    .values({ scope, seq, id, hash, file, record })
+    .onConflict((conflict) => conflict.columns(["scope", "seq"]).doUpdateSet({ hash, file, record }))
+    .execute();
+  if (old?.metadata) await removeLabels(db, scope, seq);
+  if (metadata) await addLabels(db, scope, seq, metadata);
 }
 
-export async function writeDocument(
+/** If the store has this content, the document is not read again, though it may have moved or have new metadata. */
+async function keepPassages(
   store: Store,
   name: ScopeName,
-  given: NewDocument,
-): Promise<"added" | "changed" | "unchanged"> {
-  const document = { ...given, text: given.text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n") };
-  const { id, source, path, metadata } = document;
-  const hash = fingerprint(JSON.stringify([document.text, source, path, metadata]));
-  const known = await store.read(async (db) => findDocument(db, (await findScope(db, name))?.key ?? 0, id));
-  if (known?.hash === hash) return "unchanged";
-
-  const at = Date.now();
-  const rows = passageRows(passagesOf(document, at));
-  const record = JSON.stringify({ source, path, metadata, passages: rows.length, at } satisfies DocumentRecord);
-  const file = path === undefined ? null : fileKeyOf(path);
+  document: NewDocument,
+  hash: string,
+): Promise<Outcome | undefined> {
+  const { id, source, path, named, metadata } = document;
+  async function findSame(db: Db, scope: number): Promise<StoredDocument | undefined> {
+    const found = await findDocument(db, scope, id);
+    return found?.hash === hash && found.source === source ? found : undefined;
+  }
+  const known = await store.read(async (db) => findSame(db, (await findScope(db, name))?.key ?? 0));
+  if (!known) return undefined;
+  const isInPlace = JSON.stringify([known.path, known.named]) === JSON.stringify([path, named]);
+  if (isInPlace && isSameMetadata(known.metadata, metadata)) return "unchanged";
   return store.write(async (db) => {
     const { key: scope } = await lockScope(db, name);
-    const old = await findDocument(db, scope, id);
+    // Another writer may have replaced it since, and that text must not get this metadata.
+    const old = await findSame(db, scope);
+    if (!old) return undefined;
+    await putDocument(db, scope, { ...old, path, named, metadata }, old);
+    return isSameMetadata(old.metadata, metadata) ? "unchanged" : "changed";
+  });
+}
+
+export async function writeDocument(index: PassageIndex, name: ScopeName, document: NewDocument): Promise<Outcome> {
+  const { store } = index;
+  const hash = hashOf(document.content);
+  const kept = await keepPassages(store, name, document, hash);
+  if (kept) return kept;
+
+  const at = Date.now();
+  const rows = passageRows(await passagesOf(index, document, at));
+  return store.write(async (db) => {
+    const { key: scope } = await lockScope(db, name);
+    const old = await findDocument(db, scope, document.id);
     const seq = old?.seq ?? (await takeSeqs(db, scope, 1));
-    await db
-      .insertInto("documents")
-      .values({ scope, seq, id, hash, file, record })
-      .onConflict((conflict) => conflict.columns(["scope", "seq"]).doUpdateSet({ hash, file, record }))
-      .execute();
-    if (old) await removeLabels(db, scope, seq);
-    await addLabels(db, scope, seq, metadata ?? {});
+    await putDocument(db, scope, { ...document, seq, hash, passages: rows.length, at }, old);
     await replacePassages(db, scope, seq, rows);
     return old ? "changed" : "added";
   });
@@ -117,7 +138,7 @@ export async function writeDocument(
 /** Returns how many of them there were. */
 export function removeDocuments(store: Store, name: ScopeName, ids: readonly string[]): Promise<number> {
   return store.purge(async (db) => {
-    const { key: scope } = await lockScope(db, name);
+    const scope = (await lockScopeIfAny(db, name))?.key ?? 0;
     const seqs: number[] = [];
     for (const batch of batches(ids)) {
       const deleted = await db

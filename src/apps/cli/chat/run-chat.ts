@@ -7,12 +7,13 @@ import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { DEFAULT_WINDOW } from "../../../engine/llm/llm.ts";
 import type { EmbedderFlags } from "../embedder-flags.ts";
+import type { WhereFlag } from "../metadata-flags.ts";
 import { endpointOf, type ModelFlags } from "../model-flags.ts";
 import { remark } from "../terminal.ts";
 import { type StoreFlags, withEngine } from "../with-engine.ts";
 import { type Chat, createChat } from "./chat.ts";
 
-export interface ChatFlags extends StoreFlags, ModelFlags, EmbedderFlags {
+export interface ChatFlags extends StoreFlags, ModelFlags, EmbedderFlags, WhereFlag {
   collection?: string[];
   memory: boolean;
   extract?: boolean;
@@ -55,14 +56,17 @@ export async function runChat(given: string | undefined, flags: ChatFlags): Prom
   // Piped input leaves no pauses in which to summarise.
   const summary = { blocking: !process.stdin.isTTY, extract: flags.extract };
   await withEngine({ ...flags, llm, summary }, async (engine) => {
-    const { user, collection: collections = ["default"] } = flags;
+    const { user, where, collection: collections = ["default"] } = flags;
+    // Most chats have no documents, and need no warning that the default collection is missing.
+    const hasDocuments =
+      flags.collection || where || (await engine.documents({ collection: "default" }).list()).length > 0;
     const session = engine.session({
       user,
       id,
       format: "openai-chat",
       budget,
       memory: flags.memory,
-      documents: { collections },
+      documents: hasDocuments ? { collections, where } : undefined,
     });
     const memory = engine.memory({ user });
     const history = await session.history<OpenAI.ChatCompletionMessageParam>();

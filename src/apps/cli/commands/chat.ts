@@ -2,6 +2,7 @@ import { Command } from "commander";
 import type { ChatFlags } from "../chat/run-chat.ts";
 import { withEmbedderFlags } from "../embedder-flags.ts";
 import { budgetFlag, repeatable } from "../flags.ts";
+import { whereFlag } from "../metadata-flags.ts";
 import { withEndpointFlags } from "../model-flags.ts";
 import { withStoreFlags } from "../with-engine.ts";
 
@@ -16,6 +17,7 @@ export function chatCommand(): Command {
       "a collection of documents to draw on; may be repeated (default: default)",
       repeatable,
     )
+    .addOption(whereFlag())
     .option("--no-memory", "do not draw on the user's facts and past conversations")
     .option("--extract", "have the model save facts from your messages, before each summary and on leaving")
     .addOption(budgetFlag("three quarters of the context window"));

@@ -1,17 +1,19 @@
 import { Command } from "commander";
 import { dayOf } from "../../../base/text/day.ts";
 import { grouped } from "../../../base/text/grouped.ts";
-import type { Added } from "../../../engine/documents/documents.ts";
+import type { DocumentMetadata } from "../../../engine/documents/metadata.ts";
 import type { Documents } from "../../../engine/index.ts";
 import { type SearchFlags, withEmbedderFlags, withSearchFlags } from "../embedder-flags.ts";
 import { readText } from "../input/read-text.ts";
+import { metadataFlag, type WhereFlag, whereFlag } from "../metadata-flags.ts";
 import { printList, printPassages, printResult, remark } from "../terminal.ts";
 import { existingStore, withEngine, withStoreFlag } from "../with-engine.ts";
 
-interface DocsFlags extends SearchFlags {
+interface DocsFlags extends SearchFlags, WhereFlag {
   store?: string;
   collection: string;
   id?: string;
+  metadata?: DocumentMetadata;
   json?: boolean;
 }
 
@@ -20,20 +22,16 @@ function withDocuments<T>(flags: DocsFlags, work: (documents: Documents) => Prom
 }
 
 async function add(paths: string[], flags: DocsFlags, command: Command): Promise<void> {
-  const { id } = flags;
+  const { id, metadata } = flags;
+  const [first = ""] = paths;
   if (id !== undefined && paths.length > 1) command.error("error: --id names one file or folder");
-  const total: Added = { added: 0, changed: 0, unchanged: 0, removed: 0, skipped: [] };
+  if (paths.includes("-") && id === undefined) command.error("error: standard input needs --id");
+  const total = await withDocuments(flags, async (documents) =>
+    first === "-"
+      ? documents.add({ id: id ?? "", text: (await readText(first)).text, metadata })
+      : documents.add({ path: paths.length > 1 ? paths : first, id, metadata }),
+  );
   const counts = ["added", "changed", "unchanged", "removed"] as const;
-  await withDocuments(flags, async (documents) => {
-    for (const path of paths) {
-      if (path === "-" && id === undefined) command.error("error: standard input needs --id");
-      const result = await documents.add(
-        path === "-" ? { id: id ?? "", text: (await readText(path)).text } : { path, id },
-      );
-      for (const count of counts) total[count] += result[count];
-      total.skipped = total.skipped.concat(result.skipped);
-    }
-  });
   for (const { message } of flags.json ? [] : total.skipped) remark(`skipped: ${message}`);
   printResult(flags, total, `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
 }
@@ -46,23 +44,30 @@ export function docsCommand(): Command {
       .option("--json", "print JSON");
 
   withEmbedderFlags(
-    subcommand("add <paths...>", "add text, Markdown and code from files and folders, or - for standard input"),
+    subcommand("add <paths...>", "add PDF, Word, HTML, CSV and text files and folders, or - for standard input"),
   )
     .option("--id <id>", "the file's id, or what the ids in the folder start with (default: its path)")
+    .addOption(metadataFlag())
     .action(add);
 
-  withSearchFlags(subcommand("search <query...>", "print the best passages, with their paths and lines")).action(
-    async (words: string[], flags: DocsFlags) => {
-      const options = { budget: flags.budget, limit: flags.limit };
+  withSearchFlags(subcommand("search <query...>", "print the best passages, with their paths and lines or pages"))
+    .addOption(whereFlag())
+    .action(async (words: string[], flags: DocsFlags) => {
+      const options = { budget: flags.budget, limit: flags.limit, where: flags.where };
       const found = await withDocuments(existingStore(flags), (docs) => docs.search(words.join(" "), options));
       printPassages(flags, found);
-    },
-  );
+    });
 
   subcommand("list", "list the documents").action(async (flags: DocsFlags) => {
     const list = await withDocuments(existingStore(flags), (documents) => documents.list());
-    const rows = list.map(({ id, passages, at }) => [id, grouped(passages), dayOf(at)]);
-    printList(flags, list, [["id", "passages", "changed"], ...rows], "No documents.");
+    const rows = list.map(({ id, passages, at, metadata }) => [
+      id,
+      grouped(passages),
+      dayOf(at),
+      JSON.stringify(metadata) ?? "",
+    ]);
+    const headings = ["id", "passages", "changed", list.some(({ metadata }) => metadata) ? "metadata" : ""];
+    printList(flags, list, [headings, ...rows], "No documents.");
   });
 
   subcommand("remove <id>", "remove a document").action(async (id: string, flags: DocsFlags) => {

@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import { type EmbedderFlags, withEmbedderFlags } from "../embedder-flags.ts";
 import { repeatable } from "../flags.ts";
+import { type WhereFlag, whereFlag } from "../metadata-flags.ts";
 import { type StoreFlags, withEngine, withStoreFlags } from "../with-engine.ts";
 
-interface McpFlags extends StoreFlags, EmbedderFlags {
+interface McpFlags extends StoreFlags, EmbedderFlags, WhereFlag {
   session?: string;
   collection?: [string, ...string[]];
 }
@@ -12,10 +13,11 @@ export function mcpCommand(version: string): Command {
   const command = new Command("mcp")
     .description("offer memory, pins, recall and documents to an MCP client, over standard input and output")
     .option("--session <id>", "the session that pin and recall use when the model names none")
-    .option("--collection <name>", "a collection that may be searched; may be repeated (default: default)", repeatable);
+    .option("--collection <name>", "a collection that may be searched; may be repeated (default: default)", repeatable)
+    .addOption(whereFlag());
   return withEmbedderFlags(withStoreFlags(command)).action(async (flags: McpFlags) => {
     const [{ serveMcp }, { mcpTools }] = [await import("../../mcp/server.ts"), await import("../../mcp/tools.ts")];
-    const { user, session, collection: collections = ["default"] } = flags;
-    await withEngine(flags, (engine) => serveMcp(mcpTools(engine, { user, session, collections }), version));
+    const { user, session, where, collection: collections = ["default"] } = flags;
+    await withEngine(flags, (engine) => serveMcp(mcpTools(engine, { user, session, collections, where }), version));
   });
 }

@@ -24,9 +24,14 @@ test("memory can be written, searched, edited as Markdown, forgotten and erased"
 test("documents can be added, searched, listed and removed, and chat draws on them and on memory", async () => {
   const store = await STORES.sqlite();
   const run = (args, input) => holdall(["docs", ...args, "--store", store], input);
-  expect(run(["add", "LICENSE"]).stdout).toBe("1 added, 0 changed, 0 unchanged, 0 removed.\n");
+  expect(run(["add", "LICENSE", "docs/replay.png", "--metadata", "kind=legal"])).toMatchObject({
+    stdout: "1 added, 0 changed, 0 unchanged, 0 removed.\n",
+    stderr: expect.stringMatching(/^skipped: .*replay.png is not UTF-8 text/),
+  });
   run(["add", "-", "--id", "faq"], "Refunds take 14 days.");
-  expect(run(["search", "warranty", "--limit", "1"]).stdout).toMatch(/^LICENSE#L\d+-L\d+ \(LICENSE, /);
+  const legal = run(["search", "warranty refunds", "--where", "kind=legal", "--where", "kind=tax"]).stdout;
+  expect(legal).toMatch(/^LICENSE#L\d+-L\d+ \(LICENSE, /);
+  expect(legal).not.toContain("faq");
   run(["remove", "LICENSE"]);
   expect(JSON.parse(run(["list", "--json"]).stdout)).toMatchObject([{ id: "faq", passages: 1 }]);
 

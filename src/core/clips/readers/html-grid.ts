@@ -12,7 +12,12 @@ export class Grid {
   readonly #cells: string[][] = [];
   /** For each column, the cell above that reaches down, and the first row that it does not reach. */
   readonly #spans: { cell: string[]; end: number }[] = [];
+  readonly #tallest: number;
   #isTooTall = false;
+
+  constructor(tallest = TALLEST_CELL) {
+    this.#tallest = tallest;
+  }
 
   startRow(): void {
     this.#rows.push([]);
@@ -24,7 +29,7 @@ export class Grid {
     const row = this.#rows.at(-1) ?? [];
     const cell: string[] = [];
     this.#cells.push(cell);
-    this.#isTooTall ||= rowspan > TALLEST_CELL;
+    this.#isTooTall ||= rowspan > this.#tallest;
     // An amount that spans two columns must not be read twice, so the others stay empty.
     for (let i = 0; i === 0 || (i < colspan && row.length < MOST_COLUMNS); i++) {
       const placed = i === 0 ? cell : [];
@@ -44,6 +49,11 @@ export class Grid {
   /** Adds text to the latest cell. Before the first there is none, and it returns false. */
   add(text: string): boolean {
     return this.#cells.at(-1)?.push(text) !== undefined;
+  }
+
+  /** The texts of each row, by column. */
+  cells(): string[][] {
+    return this.#rows.map((row) => row.map((cell) => cell.join("")));
   }
 
   written(): string {

@@ -9,14 +9,14 @@ const IS_PAGE =
   /^(.{0,200}\r?\n){0,24}?\s{0,8}(<\?xml[^>]{0,200}>\s{0,8}|<!--[^>]{0,400}>\s{0,8}){0,3}<(!doctype html|html)[\s>]/i;
 const IS_FRAGMENT = /^\s{0,64}<(head|body|main|article|div|section|table|p|h1|h2|ul)[\s>]/i;
 /** Without their marks, a price that is struck out would seem to hold, and 10² would be 102. */
-const MARKS = new Map([
+export const MARKS = new Map([
   ["del", ["~~", "~~ "]],
   ["s", ["~~", "~~ "]],
   ["strike", ["~~", "~~ "]],
   ["sup", ["^", ""]],
   ["pre", ["\n```\n", "\n```\n"]],
 ]);
-const UNREAD = new Set(["script", "style", "noscript", "template", "svg", "iframe"]);
+export const UNREAD = new Set(["script", "style", "noscript", "template", "svg", "iframe"]);
 const AROUND_CONTENT = new Set(["nav", "footer", "aside", "button", "select"]);
 const BLOCKS =
   /^(p|div|section|article|main|header|footer|nav|aside|h[1-6]|title|li|ul|ol|dt|dd|table|caption|br|hr|blockquote|figcaption|option|button|summary)$/;

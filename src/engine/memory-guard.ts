@@ -1,5 +1,5 @@
-// A thread that ends its editor's process when that grows too large. The heap's limit is not enough: a parser keeps
-// its stack outside the heap, and the editor's own thread cannot look up from it.
+// A thread that ends its process when that grows too large. The heap's limit is not enough: a parser keeps
+// its stack outside the heap, and the parser's own thread cannot look up from it.
 import { workerData } from "node:worker_threads";
 
 const EVERY_MS = 10;

@@ -1,0 +1,72 @@
+// Chooses the reader for a document, and loads it.
+import { HoldallError } from "../../../base/errors.ts";
+import { decodeText } from "../../../base/text/decode.ts";
+import { type Layout, tooLarge, unreadable } from "./layout.ts";
+
+export type Content =
+  { kind: "html" | "csv" | "markdown" | "code"; text: string } | { kind: "pdf" | "docx"; bytes: Uint8Array };
+
+export const MOST_DOCUMENT_CHARACTERS = 16_000_000;
+/** Pictures make up most of a large PDF or Word file. */
+const MOST_PACKED_BYTES = 100_000_000;
+
+const PACKED = /\.(pdf|doc[xm])$/i;
+const HTML = /\.(x?html?)$/i;
+const WHOLE_PAGE = /^\s{0,64}<(!doctype html|html)[\s>]/i;
+/** In these, `#` starts a comment or a directive, and no heading. */
+const CODE =
+  /\.(py|rb|pl|r|jl|exs?|sh|bash|zsh|fish|ps1|ya?ml|toml|ini|cfg|conf|env|properties|tf|mk|cmake|nix|php|graphql|[ch](pp)?|cs|go|rs|java|kt|swift|[cm]?[jt]sx?|css|sql|jsonl?|xml|log)$|(^|[/\\])(Makefile|Dockerfile)$/i;
+/** Encrypted Word files, and those from before 2007, are both in this container. */
+const COMPOUND_FILE = "\xd0\xcf\x11\xe0";
+
+export function checkFileSize(name: string, bytes: number): void {
+  const most = PACKED.test(name) ? MOST_PACKED_BYTES : MOST_DOCUMENT_CHARACTERS;
+  if (bytes > most) throw tooLarge(`is larger than ${most} bytes`);
+}
+
+export function contentOfText(name: string, written: string): Content {
+  const text = written.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  if (/\.[ct]sv$/i.test(name)) return { kind: "csv", text };
+  if (CODE.test(name) && !/^https?:/.test(name)) return { kind: "code", text };
+  return { kind: HTML.test(name) || WHOLE_PAGE.test(text) ? "html" : "markdown", text };
+}
+
+/** A page may declare its encoding. */
+async function decodePage(bytes: Buffer): Promise<string> {
+  const { default: encodingOf } = await import("html-encoding-sniffer");
+  const { TextDecoder } = await import("@exodus/bytes/encoding.js");
+  return new TextDecoder(encodingOf(bytes, { defaultEncoding: "UTF-8" }), { fatal: true }).decode(bytes);
+}
+
+/** A file's first bytes outrank its name, since uploads are often saved without one. */
+export async function contentOfFile(name: string, bytes: Buffer): Promise<Content> {
+  const start = bytes.toString("latin1", 0, 1024);
+  if (start.startsWith("%PDF-") || /\.pdf$/i.test(name)) return { kind: "pdf", bytes };
+  if (start.startsWith(COMPOUND_FILE) && /\.doc[xm]?$/i.test(name))
+    throw unreadable("is encrypted, or is in Word's old format. Save it as .docx, without a password.");
+  if (PACKED.test(name) || (start.startsWith("PK") && bytes.includes("word/document") && bytes.includes(0)))
+    return { kind: "docx", bytes };
+  const decoded = async (): Promise<string> => (HTML.test(name) ? decodePage(bytes) : decodeText(bytes));
+  const text = await decoded().catch(() => undefined);
+  if (text === undefined || text.includes("\0"))
+    throw unreadable("is not UTF-8 text, a PDF or a .docx file. Convert it, or save it as UTF-8.");
+  return contentOfText(name, text);
+}
+
+export async function layoutOf(content: Content): Promise<Layout> {
+  if ("bytes" in content) return (await import("./unpacker.ts")).unpack(content);
+  const { kind, text } = content;
+  if (kind === "html") return (await import("./html.ts")).readHtml(text);
+  if (kind === "csv") return (await import("./csv.ts")).readCsv(text);
+  if (kind === "markdown") return (await import("./markdown.ts")).readMarkdown(text);
+  return { text, marks: [], unit: "line" };
+}
+
+/** Runs a reader, and completes the sentence of its fault with the document's name. */
+export async function reading<T>(name: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof HoldallError ? new HoldallError(error.code, `${name} ${error.message}`) : error;
+  }
+}
