@@ -85,10 +85,13 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
 
 async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Promise<BodyEdit> {
   const { route, lessons, dropThinking } = job;
+  if (route.isSigned) return { status: "passed", reason: "SIGNED_REQUEST" };
   const original = parsed(job.body);
   job.onParsed?.();
   if (!isObject(original)) return { status: "passed", reason: "NOT_JSON" };
   const { format } = route;
+  if (endpointOf(format).isOwnBody?.(original, route.model) === false)
+    return { status: "passed", reason: "OTHER_FORMAT" };
   if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };
 
   // Some servers count the answer's limit against the window, so each limit has its own budget.

@@ -5,7 +5,13 @@ export interface Route {
   format: Format;
   /** The model's name, where the path holds it. */
   model?: string | undefined;
+  /** AWS's signature covers the body, so the request must go on as it is. */
+  isSigned?: boolean;
 }
+
+/** Whether a request carries a signature of AWS's version 4 or 4a, in its header or in its query. */
+export const isSigned = (authorization: string | null | undefined, url: URL): boolean =>
+  /^AWS4-/i.test(authorization ?? "") || url.searchParams.has("X-Amz-Signature");
 
 /** Bedrock's names hold colons and slashes, which clients escape. */
 const decoded = (name: string | undefined): string | undefined =>

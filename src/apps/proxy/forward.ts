@@ -97,7 +97,7 @@ async function exchange(
   async function send(edited: Bytes | undefined): Promise<Reply> {
     const headers = endToEnd(request.headers);
     // Errors and usage must be readable.
-    if (route && !call.isDryRun) headers["accept-encoding"] = "identity";
+    if (route && !route.isSigned && !call.isDryRun) headers["accept-encoding"] = "identity";
     if (edited) delete headers["content-encoding"];
     const sending = upstream.send(request.method ?? "GET", destination, headers, edited ?? original, signal);
     // Only the original can be needed again, so the others are freed as soon as they are written.

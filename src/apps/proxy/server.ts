@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { Relay } from "../../adapters/http/relay.ts";
-import { routeOf } from "../../adapters/http/route.ts";
+import { isSigned, routeOf } from "../../adapters/http/route.ts";
 import { HoldallError, messageOf } from "../../base/errors.ts";
 import { endpointOf } from "../../core/formats/index.ts";
 import { createBodyReader } from "./body.ts";
@@ -68,6 +68,7 @@ async function handle(
   const destination = upstream instanceof URL ? { base: upstream, url } : upstream(url, request.headers);
   const path = (destination?.url ?? url).pathname;
   const route = routeOf(request.method ?? "", path);
+  if (route) route.isSigned = isSigned(request.headers.authorization, url);
   const ownRoute = options.ownRoutes?.get(url.pathname);
   const isOwn = ownRoute !== undefined || url.pathname === HEALTH_PATH || url.pathname === METRICS_PATH;
   const isDryRun = options.isDryRun && route !== undefined;

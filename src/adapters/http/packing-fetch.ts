@@ -1,0 +1,64 @@
+import { printFault } from "../../base/observers.ts";
+import { replyKeeper } from "../keep-reply.ts";
+import type { AdapterOptions } from "../packer.ts";
+import { edit } from "./edit.ts";
+import { headersOf, Relay } from "./relay.ts";
+import { isSigned, routeOf } from "./route.ts";
+import { watchedBody } from "./watched-body.ts";
+
+type Input = Parameters<typeof fetch>[0];
+
+/** `fetch`, with what sends the request as a further argument. */
+export type PackingFetch = (input: Input, init: RequestInit | undefined, send: typeof fetch) => Promise<Response>;
+
+const SIGNED_ADVICE =
+  "Give the client anthropicMiddleware or bedrockPlugin from holdall/fetch, or use your framework's adapter. They pack before it signs.";
+
+/** Takes options that have been checked. What it learns from a provider's errors serves all its later calls. */
+export function createPackingFetch(options: AdapterOptions): PackingFetch {
+  const relay = new Relay();
+  // Clients hide the headers that tell of a fault, and would take a throw for a lost connection and try again.
+  const onFault = (error: unknown): void => printFault(relay, "after a fault, the request is sent unpacked", error);
+
+  return async (input, init, send) => {
+    const request = input instanceof Request ? input : undefined;
+    const url = new URL(request?.url ?? String(input), "http://relative");
+    const route = routeOf(init?.method ?? request?.method ?? "GET", url.pathname);
+    const source = init?.body ?? (route && request?.clone().body);
+    // A caller's stream can be read only once.
+    if (!route || !source || init?.body instanceof ReadableStream) return send(input, init);
+
+    const ownHeaders = new Headers(init?.headers ?? request?.headers);
+    route.isSigned = isSigned(ownHeaders.get("authorization"), url);
+    if (route.isSigned) printFault(relay, "a request that is already signed for AWS is sent unpacked", SIGNED_ADVICE);
+    const original = new Uint8Array(await new Response(source).arrayBuffer());
+    const relayed = await relay.run<Response, Uint8Array>({
+      route,
+      caller: url.origin,
+      edit: (attempt) => edit({ ...attempt, body: original }, options, onFault),
+      send(body) {
+        if (!body) return send(request?.clone() ?? input, init);
+        const headers = new Headers(ownHeaders);
+        headers.delete("content-length");
+        return send(input, { ...init, headers, body: new TextDecoder().decode(body) });
+      },
+      startOf: async (reply, length) => (await reply.clone().text()).slice(0, length),
+      discard: (reply) => void reply.body?.cancel(),
+    });
+
+    const { result } = relayed;
+    if ("error" in result) return Response.json(result.error, { status: 400, headers: headersOf(relayed) });
+    const { reply, isAccepted } = result;
+    const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
+    let { body } = reply;
+    if (body && options.session && isAccepted && "after" in relayed.edit) {
+      const keep = replyKeeper(options.session, relayed.edit.mark);
+      body = watchedBody(body, headers.get("content-type") ?? "", route.format, keep);
+    }
+    return Object.defineProperty(
+      new Response(body, { status: reply.status, statusText: reply.statusText, headers }),
+      "url",
+      { value: reply.url },
+    );
+  };
+}
