@@ -4,8 +4,10 @@ import { type AgentMiddleware, createMiddleware } from "langchain";
 import { type JsonObject, stringOr } from "../../base/json/object.ts";
 import { replyKeeper } from "../keep-reply.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
+import { modelToCacheFor } from "../view-caching.ts";
 import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
 import { answerIn } from "./answer.ts";
+import { withCacheMarkers } from "./cache-markers.ts";
 import { messageViews } from "./message-view.ts";
 import { preambleOf } from "./preamble.ts";
 import { restoreMessage, withSystemText } from "./restore.ts";
@@ -27,12 +29,14 @@ export function holdall(options: AdapterOptions = {}): AgentMiddleware<undefined
       if (options.session) removeNames(whole.messages);
       // The request does not name its agent, but the configuration of the run does.
       const agent = stringOr(ensureConfig().metadata?.lc_agent_name) || undefined;
-      const { request, mark } = await packFor(whole, "ai-sdk", packing, agent);
-      const reply = await handler({
+      const { request, mark } = await packFor(whole, "ai-sdk", { ...packing, cache: false }, agent);
+      const packed = {
         ...call,
         systemMessage: withSystemText(call.systemMessage, stringOr(request.system)),
         messages: request.messages.map(restoreMessage),
-      });
+      };
+      const model = modelToCacheFor(packing, whole.model);
+      const reply = await handler(model === undefined ? packed : withCacheMarkers(packed, model));
       if (options.session)
         await replyKeeper(options.session, mark)({ answer: answerIn(reply), usage: reply.usage_metadata });
       return reply;

@@ -6,7 +6,7 @@ import { repeatsCall } from "./block-view.ts";
 import { blocksOf } from "./message-view.ts";
 
 /** Not through the constructor, which a subclass may have changed and which derives some fields from others. */
-function copyWith<Message extends BaseMessage>(message: Message, changes: JsonObject): Message {
+export function copyWith<Message extends BaseMessage>(message: Message, changes: JsonObject): Message {
   const lc_kwargs = { ...message.lc_kwargs, ...changes };
   return Object.assign(Object.create(Object.getPrototypeOf(message)), message, changes, { lc_kwargs });
 }

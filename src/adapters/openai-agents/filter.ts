@@ -4,7 +4,9 @@ import { optionalObjects } from "../../core/formats/index.ts";
 import { DIGEST_CLOSE, DIGEST_OPEN, NOTE_CLOSE, NOTE_OPEN } from "../../core/outline/marks.ts";
 import { replyKeeper } from "../keep-reply.ts";
 import { checkAdapterOptions, packFor } from "../packer.ts";
+import { modelToCacheFor } from "../view-caching.ts";
 import { optionsForViews, removeNames, requireHistory, type ViewOptions } from "../views.ts";
+import { addCacheMarkers } from "./cache-markers.ts";
 import { fillRecallAnswers } from "./deferred-recall.ts";
 import { keepFinalOutput } from "./final-output.ts";
 import { itemViews } from "./item-view.ts";
@@ -32,9 +34,13 @@ export function holdall<Context = unknown>(options: AdapterOptions = {}): CallMo
     const views = itemViews(items);
     requireHistory(views, "input");
     if (options.session) removeNames(views);
-    const whole = { ...(await preambleOf(call)), instructions, input: views };
-    const { request, mark } = await packFor(whole, "openai-responses", packing, call.agent.name);
+    const preamble = await preambleOf(call);
+    const whole = { ...preamble, instructions, input: views };
+    const { request, mark } = await packFor(whole, "openai-responses", { ...packing, cache: false }, call.agent.name);
     if (options.session) keepFinalOutput(call.agent, replyKeeper(options.session, mark));
-    return { instructions: request.instructions, input: restoreItems(request.input) as AgentInputItem[] };
+    const sent = restoreItems(request.input);
+    const model = modelToCacheFor(packing, preamble.model);
+    if (model !== undefined) addCacheMarkers(sent, model);
+    return { instructions: request.instructions, input: sent as AgentInputItem[] };
   };
 }

@@ -1,10 +1,11 @@
-// The flags for what Holdall keeps and shortens, which pack, serve and replay share.
+// The flags for what Holdall keeps, shortens and marks, which pack, serve and replay share.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { PackOptions } from "../../core/planner/index.ts";
 
 type Keep = "latest" | "all";
 
 export interface KeepingFlags {
+  cache?: boolean;
   dense?: boolean;
   oversize?: "shorten";
   keepTool?: [name: string, keep: Keep][];
@@ -18,6 +19,7 @@ function keptTool(text: string, earlier: [string, Keep][] = []): [string, Keep][
 
 export const withKeepingFlags = (command: Command): Command =>
   command
+    .option("--cache", "place the provider's cache markers, beside the request's own")
     .option("--dense", "respell JSON results with no loss, even while the request fits")
     .addOption(
       new Option(
@@ -33,11 +35,13 @@ export const withKeepingFlags = (command: Command): Command =>
 
 /** Plain data, so that the proxy can give it to its threads. */
 export function keepingOptions({
+  cache,
   dense,
   oversize,
   keepTool,
-}: KeepingFlags): Pick<PackOptions, "dense" | "oversize" | "toolRules"> {
+}: KeepingFlags): Pick<PackOptions, "cache" | "dense" | "oversize" | "toolRules"> {
   return {
+    cache,
     dense,
     oversize,
     toolRules: keepTool && Object.fromEntries(keepTool.map(([name, keep]) => [name, { keep }])),

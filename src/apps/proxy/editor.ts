@@ -15,7 +15,10 @@ import { openRecorder } from "./recorder.ts";
 
 /** Plain data, so that each editor can be given it. */
 export interface EditorSettings {
-  pack: Pick<AdapterOptions, "budget" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules">;
+  pack: Pick<
+    AdapterOptions,
+    "budget" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules" | "cache"
+  >;
   /** The tokens for the history alone. */
   room?: number | undefined;
   /** The folder that requests are saved in. */

@@ -5,6 +5,7 @@ import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "
 import { compactionMarks, searchMarks, systemMarks } from "./ai-sdk-marks.ts";
 import { aiSdkTools, jsonSchemaOf } from "./ai-sdk-tools.ts";
 import { aiSdkAnswers } from "./answers/ai-sdk.ts";
+import { aiSdkCaching, systemFieldOf } from "./caching/provider-options.ts";
 import {
   joinContent,
   requireList,
@@ -32,8 +33,6 @@ const ROLES: Record<string, Role> = { system: "system", user: "user", assistant:
 const SEALED_OPTIONS = new Set<unknown>(["signature", "thoughtSignature", "redactedData", "reasoningEncryptedContent"]);
 
 const listFieldOf = (request: JsonObject): string => (request.prompt == null ? "messages" : "prompt");
-/** Version 7 prefers `instructions`; both versions read `system`. */
-const systemFieldOf = (request: JsonObject): string => (request.instructions == null ? "system" : "instructions");
 
 /** What providers attached to a part. One with an item id may be sent by that id, which would discard an edit. */
 function providerMarks(part: JsonObject): { sealed: number; stored: boolean } {
@@ -131,6 +130,7 @@ export const aiSdk: Wire<RecallTools["ai-sdk"]> = {
   },
   endpoint: undefined,
   answers: aiSdkAnswers,
+  caching: aiSdkCaching,
   recallTool: (named, schema) => ({ type: "function", ...named, inputSchema: schema }),
 
   listField: "messages",

@@ -1,6 +1,7 @@
 import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { anthropicAnswers } from "./answers/anthropic.ts";
+import { anthropicCaching } from "./caching/on-parts.ts";
 import {
   asParts,
   optionalObjects,
@@ -142,6 +143,7 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
         .filter(({ content }) => !Array.isArray(content) || content.length > 0),
   },
   answers: anthropicAnswers,
+  caching: anthropicCaching,
   recallTool: (named, schema) => ({ ...named, input_schema: schema }),
 
   listField: "messages",

@@ -6,6 +6,7 @@ import { byteLength } from "../tokens/media.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { converseAnswers } from "./answers/bedrock-converse.ts";
 import { isCachePoint } from "./cache-markers.ts";
+import { converseCaching } from "./caching/cache-points.ts";
 import {
   optionalObjects,
   requireList,
@@ -159,6 +160,7 @@ export const bedrockConverse: Wire<RecallTools["bedrock-converse"]> = {
       messages.flatMap((message) => withoutRefusedReasoning(message, isInvalid)),
   },
   answers: converseAnswers,
+  caching: converseCaching,
   recallTool: (named, schema) => ({ toolSpec: { ...named, inputSchema: { json: schema } } }),
 
   listField: "messages",

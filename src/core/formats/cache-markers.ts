@@ -1,9 +1,9 @@
 // Cache markers move from call to call, so they are no part of what an entry says.
 import { isObject, type JsonObject, withField, withoutField } from "../../base/json/object.ts";
 
-const MARKERS = ["cache_control", "prompt_cache_breakpoint"];
+export const MARKERS = ["cache_control", "prompt_cache_breakpoint"];
 /** In the AI SDK they sit under a provider's name in `providerOptions`. */
-const PROVIDER_MARKERS = ["cacheControl", "cache_control", "cachePoint", "promptCacheBreakpoint"];
+export const PROVIDER_MARKERS = ["cacheControl", "cache_control", "cachePoint", "promptCacheBreakpoint"];
 
 /** In Converse a marker is a block of its own. */
 export const isCachePoint = (block: unknown): boolean => isObject(block) && isObject(block.cachePoint) && !block.type;

@@ -149,6 +149,7 @@ export const gemini: Wire<RecallTools["gemini"]> = {
     withoutThinking: (contents, isInvalid) => contents.map((content) => withoutSignatures(content, isInvalid)),
   },
   answers: geminiAnswers,
+  caching: () => undefined,
   recallTool: (named, schema) => ({ functionDeclarations: [{ ...named, parametersJsonSchema: schema }] }),
 
   listField: "contents",

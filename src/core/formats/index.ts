@@ -2,6 +2,11 @@
 export { jsonSchemaOf } from "./ai-sdk-tools.ts";
 export { DONE_EVENT, type FollowAnswer } from "./answers/answers.ts";
 export { withoutCacheMarkers } from "./cache-markers.ts";
+export { cachePoint } from "./caching/cache-points.ts";
+export type { Caching, Ttl } from "./caching/caching.ts";
+export { ephemeral } from "./caching/on-parts.ts";
+export { hasRoomForMarker, placeMarkers } from "./caching/place-markers.ts";
+export { lacksCacheMarkers, withCacheMarkers } from "./caching/request-markers.ts";
 export { asParts, optionalObjects, requireObject } from "./content.ts";
 export type { Endpoint } from "./endpoint.ts";
 export type { Edit, Piece, Role } from "./piece.ts";

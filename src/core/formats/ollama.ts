@@ -114,6 +114,7 @@ export const ollama: Wire<RecallTools["ollama"]> = {
     withoutThinking: (messages) => messages,
   },
   answers: ollamaAnswers,
+  caching: () => undefined,
   recallTool: (named, schema) => ({ type: "function", function: { ...named, parameters: schema } }),
 
   listField: "messages",

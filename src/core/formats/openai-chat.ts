@@ -1,6 +1,7 @@
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
 import { chatAnswers } from "./answers/openai-chat.ts";
+import { chatCaching } from "./caching/on-parts.ts";
 import {
   joinContent,
   optionalObjects,
@@ -114,6 +115,7 @@ export const openAiChat: Wire<RecallTools["openai-chat"]> = {
   },
   endpoint: chatEndpoint,
   answers: chatAnswers,
+  caching: chatCaching,
   recallTool: (named, schema) => ({ type: "function", function: { ...named, parameters: schema } }),
 
   listField: "messages",

@@ -8,6 +8,7 @@ import {
   withoutField,
 } from "../../base/json/object.ts";
 import { responsesAnswers } from "./answers/openai-responses.ts";
+import { responsesCaching } from "./caching/on-parts.ts";
 import {
   joinContent,
   optionalObjects,
@@ -191,6 +192,7 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
     withoutThinking,
   },
   answers: responsesAnswers,
+  caching: responsesCaching,
   recallTool: (named, schema) => ({ type: "function", ...named, parameters: schema, strict: false }),
 
   listField: "input",

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import type { Answers } from "./answers/answers.ts";
+import type { Caching } from "./caching/caching.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Piece, Role, Visit } from "./piece.ts";
 
@@ -90,6 +91,8 @@ export interface Wire<RecallTool = unknown> {
   /** Undefined for a format that is never sent over HTTP. */
   endpoint: Endpoint | undefined;
   answers: Answers;
+  /** Undefined for a model that takes no cache markers in this format. */
+  caching(model: string): Caching | undefined;
   /** The recall tool, as an element of the request's `tools`. */
   recallTool(named: Named, schema: RecallSchema): RecallTool;
 

@@ -57,6 +57,8 @@ export interface Job {
   /** By an entry's index, the length of the history up to which a tool's rule holds it. */
   heldUntil: ReadonlyMap<number, number>;
   notes: readonly PlacedNote[];
+  /** The finished request gets cache markers. No decision depends on this. */
+  marksCache: boolean;
   /** Goes into the digest of a cut that this call makes. */
   summary: string;
   /** The indexes of entries that no digest may quote. */
@@ -83,6 +85,7 @@ export function createJob(
     toolRules,
     heldUntil: keptUntil(conversation, toolRules),
     notes: [],
+    marksCache: options.cache === true,
     summary: "",
     settings: {
       budget,

@@ -31,6 +31,8 @@ export interface PackOptions<Entry = Record<string, unknown>> extends CountOptio
   dense?: boolean | undefined;
   /** Shortens a newest user message that cannot fit, with a warning, instead of refusing it. */
   oversize?: "shorten" | undefined;
+  /** Places the provider's cache markers, within its limit, beside the request's own. Claude caches only at markers. */
+  cache?: boolean | undefined;
 }
 
 export const PACK_OPTION_NAMES = [
@@ -48,6 +50,7 @@ export const PACK_OPTION_NAMES = [
   "toolRules",
   "dense",
   "oversize",
+  "cache",
 ];
 
 function checkWindow(window: unknown): void {
@@ -73,6 +76,7 @@ export function checkPackOptions({
   toolRules,
   dense,
   oversize,
+  cache,
 }: Partial<PackOptions<never>>): void {
   if (budget !== undefined) checkTokens("budget", budget);
   if (budgets !== undefined) checkBudgets(budgets);
@@ -88,6 +92,7 @@ export function checkPackOptions({
     throw invalidOption("keep", keep, "a function of an entry and its index");
   if (toolRules !== undefined) checkToolRules(toolRules);
   if (dense !== undefined && typeof dense !== "boolean") throw invalidOption("dense", dense, "true or false");
+  if (cache !== undefined && typeof cache !== "boolean") throw invalidOption("cache", cache, "true or false");
   if (oversize !== undefined && oversize !== "shorten") throw invalidOption("oversize", oversize, '"shorten"');
   if (window !== undefined) checkWindow(window);
   if (![undefined, "message", "pair", false].includes(digest))

@@ -1,6 +1,6 @@
 import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, withoutField } from "../../base/json/object.ts";
-import type { Role } from "../formats/index.ts";
+import { type Role, withCacheMarkers } from "../formats/index.ts";
 import { entryAt } from "../outline/conversation.ts";
 import { notePlace } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
@@ -126,8 +126,11 @@ export function requestWith<R>(original: R, job: Job, { entries, tokens }: Rende
   }
   const unchanged =
     entries.length === conversation.entries.length && entries.every((entry, i) => entry === conversation.entries[i]);
-  if (conversation.bare) return (unchanged ? original : entries) as R;
-  return (unchanged ? head.body : conversation.wire.withEntries(head.body, entries)) as R;
+  const { wire, model, bare } = conversation;
+  const body = unchanged ? head.body : wire.withEntries(head.body, entries);
+  const sent = job.marksCache ? withCacheMarkers(wire, body, model) : body;
+  if (!bare) return sent as R;
+  return (sent === head.body ? original : sent[wire.listField]) as R;
 }
 
 /** How many leading entries a request shares with an earlier one. */

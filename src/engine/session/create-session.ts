@@ -16,6 +16,7 @@ import type { SessionState } from "../log/records.ts";
 import { deleteSession } from "../memory/delete-sessions.ts";
 import { append, appendAnswer } from "./append.ts";
 import { markOn } from "./call-mark.ts";
+import { carryingDefaults } from "./defaults.ts";
 import { checkPrepareOptions, type PrepareOptions, withDefaults, withSessionDefaults } from "./prepare/options.ts";
 import { prepare } from "./prepare/prepare.ts";
 import { type Prepared, summaryFailure } from "./prepare/report.ts";
@@ -43,6 +44,7 @@ export function createSession(services: Services, name: SessionName, defaults: P
 
   return {
     ...name,
+    ...carryingDefaults(defaults),
 
     async prepare<R extends object>(request: R, options: PrepareOptions<never> = {}) {
       checkPrepareOptions(options);

@@ -13,12 +13,15 @@ export interface Replayed {
   estimated: boolean;
   /** Its log was compacted, and only the calls since then were replayed. */
   compacted: boolean;
+  /** Its provider caches only at markers, and it shows none, so its cache figures hold only once they are placed. */
+  lacksCacheMarkers: boolean;
   results: Totals[];
 }
 
 export function footnotes(conversations: readonly Replayed[], totals: readonly Totals[], merged: number): string[] {
   const unpriced = conversations.filter(({ results }) => results[0]?.cost === null);
   const compacted = conversations.filter((replayed) => replayed.compacted).length;
+  const unmarked = conversations.filter((replayed) => replayed.lacksCacheMarkers).length;
   const { actions = 0, backable = 0, peakTokens = 0, budget = 0 } = totals[0] ?? {};
   const which =
     unpriced.length < conversations.length ? `, so it leaves out ${counted(unpriced.length, "conversation")}` : "";
@@ -33,6 +36,8 @@ export function footnotes(conversations: readonly Replayed[], totals: readonly T
     unpriced.length < conversations.length && "cost: input at the model's list prices, with a cache that never expires",
     unpriced.length > 0 &&
       `cost: ${model ? `no price is known for ${describe(model)}` : "no model is named"}${which}. Choose one with --model.`,
+    unmarked > 0 &&
+      `cache: these hits and costs need cache markers, and none were found in ${counted(unmarked, "conversation")}. Claude caches nothing without them. Set cache: true, or --cache.`,
     merged > 0 && `Counted once: ${counted(merged, "request")} that a longer one goes on from.`,
     compacted > 0 && `Left out: the calls before the last compaction, in ${counted(compacted, "log")}.`,
     totals.some(({ policy, overflows }) => policy === "holdall" && overflows > 0) &&

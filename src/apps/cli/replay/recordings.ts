@@ -15,6 +15,7 @@ export interface Named {
   name: string;
   format: string;
   recording: Recording;
+  /** Undefined unless it is a coding agent's log. */
   compacted?: boolean | undefined;
 }
 

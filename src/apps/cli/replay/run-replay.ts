@@ -1,5 +1,6 @@
 import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
+import { lacksCacheMarkers } from "../../../core/formats/index.ts";
 import { isEstimated } from "../../../core/outline/conversation.ts";
 import { totalTokens } from "../../../core/outline/fading.ts";
 import { adviseBudget } from "../../replay/advice.ts";
@@ -45,22 +46,24 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
   const conversations: Replayed[] = [];
   let [heading, merged] = ["", 0];
 
-  for await (const { name, format, recording, compacted = false } of recordings.each("replaying files")) {
+  for await (const { name, format, recording, compacted } of recordings.each("replaying files")) {
     if (overlaps.isContinued(name)) {
       merged++;
       continue;
     }
-    const { model = null, entries } = recording.conversation;
+    const { model, entries, wire, body } = recording.conversation;
     const results = budgets.flatMap((budget) => compare(recording, budget, keepingOptions(flags)));
     inspector?.add(name, recording, results);
     conversations.push({
       name,
       format,
-      model,
+      model: model ?? null,
       entries: entries.length,
       calls: recording.calls.length,
       estimated: isEstimated(recording.conversation),
-      compacted,
+      compacted: compacted ?? false,
+      // A coding agent places markers of its own, which its log does not show.
+      lacksCacheMarkers: !flags.cache && compacted === undefined && lacksCacheMarkers(wire, body, model),
       results: results.map(({ totals }) => totals),
     });
     heading = `${name}: ${about(recording)}`;
