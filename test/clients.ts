@@ -4,8 +4,22 @@ import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { prose } from "./histories.ts";
 
-const TASK = "Read every step.";
-const resultOf = ({ path }) => prose(Number(path.slice(5)), 40);
+export const TASK = "Read every step.";
+export const resultOf = ({ path }) => prose(Number(path.slice(5)), 40);
+
+/** For any of Anthropic's clients. `fields` join each request. */
+export async function claudeLoop(client, { stream, ...fields }) {
+  for (const messages = [{ role: "user", content: TASK }]; ; ) {
+    const body = { model: "claude-opus-5-5", max_tokens: 100, ...fields, messages };
+    const { content } = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body));
+    const call = content.at(-1);
+    if (call.type === "text") return call.text;
+    messages.push(
+      { role: "assistant", content },
+      { role: "user", content: [{ type: "tool_result", tool_use_id: call.id, content: resultOf(call.input) }] },
+    );
+  }
+}
 
 /** Each takes { origin, stream, fetch?, headers? }. */
 export const LOOPS = {
@@ -41,19 +55,8 @@ export const LOOPS = {
     }
   },
 
-  async anthropic({ origin, stream, fetch, headers }) {
-    const client = new Anthropic({ baseURL: origin, apiKey: "sk-test", fetch, defaultHeaders: headers });
-    for (const messages = [{ role: "user", content: TASK }]; ; ) {
-      const body = { model: "claude-opus-5-5", max_tokens: 100, messages };
-      const { content } = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body));
-      const call = content.at(-1);
-      if (call.type === "text") return call.text;
-      messages.push(
-        { role: "assistant", content },
-        { role: "user", content: [{ type: "tool_result", tool_use_id: call.id, content: resultOf(call.input) }] },
-      );
-    }
-  },
+  anthropic: ({ origin, stream, fetch, headers }) =>
+    claudeLoop(new Anthropic({ baseURL: origin, apiKey: "sk-test", fetch, defaultHeaders: headers }), { stream }),
 
   async gemini({ origin, stream, fetch, headers }) {
     const { models } = new GoogleGenAI({

@@ -33,7 +33,7 @@ export const fileAt = (path) =>
 export const sentIn = ({ format, body }) => body[DIALECTS[format].field].map(DIALECTS[format].view);
 export const lastResultIn = (request) => sentIn(request).at(-1).results[0].text;
 
-const aiSdk = (ai, modelAt) => ({
+export const aiSdk = (ai, modelAt) => ({
   adapter: forAiSdk,
   async run({ origin, hook, tools, stream, prompt = "Read every file.", read = fileAt, argument = "path" }) {
     const model = modelAt(endpoint(origin));
@@ -59,7 +59,7 @@ const aiSdk = (ai, modelAt) => ({
   },
 });
 
-const openAiAgents = (useResponses) => ({
+export const openAiAgents = (useResponses, model = "gpt-5") => ({
   adapter: forAgents,
   async run({
     origin,
@@ -74,7 +74,7 @@ const openAiAgents = (useResponses) => ({
     const { name, description, schema: parameters } = readTool(argument);
     const agent = new agents.Agent({
       name: "reader",
-      model: "gpt-5",
+      model,
       instructions: SYSTEM,
       tools: [agents.tool({ name, description, parameters, execute: (args) => read(args[argument]) }), ...tools],
     });
@@ -91,13 +91,17 @@ const openAiAgents = (useResponses) => ({
   },
 });
 
-const langChain = (useResponsesApi) => ({
+const chatOpenAi =
+  (useResponsesApi) =>
+  ({ apiKey, baseURL }) =>
+    new ChatOpenAI({ model: "gpt-5", apiKey, configuration: { baseURL }, useResponsesApi, maxRetries: 0 });
+
+export const langChain = (modelAt) => ({
   adapter: forLangChain,
   async run({ origin, hook, tools = [], stream, prompt = "Read every file.", read = fileAt, argument = "path" }) {
-    const { apiKey, baseURL } = endpoint(origin);
     const agent = createAgent({
       name: "reader",
-      model: new ChatOpenAI({ model: "gpt-5", apiKey, configuration: { baseURL }, useResponsesApi, maxRetries: 0 }),
+      model: modelAt(endpoint(origin)),
       systemPrompt: SYSTEM,
       tools: [tool((args) => read(args[argument]), readTool(argument)), ...tools],
       middleware: hook ? [hook] : [],
@@ -115,7 +119,7 @@ export const FRAMEWORKS = {
   "AI SDK 6": aiSdk(ai6, (at) => createOpenAI(at).chat("gpt-5")),
   "AI SDK 7": aiSdk(ai7, (at) => createOpenAI7(at).chat("gpt-5")),
   "OpenAI Agents": openAiAgents(true),
-  LangChain: langChain(false),
+  LangChain: langChain(chatOpenAi(false)),
 };
 
 /** The same frameworks on their other wire formats. */
@@ -123,5 +127,5 @@ export const OTHER_WIRES = {
   "AI SDK 6 with Anthropic": aiSdk(ai6, (at) => createAnthropic(at)("claude-opus-5-5")),
   "AI SDK 7 with Responses": aiSdk(ai7, (at) => createOpenAI7(at).responses("gpt-5")),
   "OpenAI Agents with Chat": openAiAgents(false),
-  "LangChain with Responses": langChain(true),
+  "LangChain with Responses": langChain(chatOpenAi(true)),
 };

@@ -24,6 +24,10 @@ export const NEEDS = {
     isThere: Boolean(process.env.HOLDALL_TEST_INSTALL),
     skipped: "the suite that installs the package, which needs the registry. Run: npm run check:install",
   },
+  ollama: {
+    isThere: Boolean(process.env.HOLDALL_TEST_OLLAMA),
+    skipped: "the suites with a real Ollama. Set HOLDALL_TEST_OLLAMA to its program; they download a model (270 MB).",
+  },
   model: {
     isThere: Boolean(process.env.HOLDALL_TEST_MODEL) || existsSync(join(modelCache, "onnx")),
     skipped: "the suites with a real embedding model. Set HOLDALL_TEST_MODEL=1 to download it (23 MB).",

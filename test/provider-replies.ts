@@ -132,9 +132,17 @@ export const REPLIES = {
     }),
     events: (response) => [
       { type: "response.created", response: { ...response, status: "in_progress", output: [], usage: null } },
-      ...response.output.flatMap((item, output_index) =>
-        ["added", "done"].map((stage) => ({ type: `response.output_item.${stage}`, output_index, item })),
-      ),
+      ...response.output.flatMap((item, output_index) => [
+        { type: "response.output_item.added", output_index, item: item.content ? { ...item, content: [] } : item },
+        ...(item.content ?? []).flatMap((part, content_index) => {
+          const place = { item_id: item.id, output_index, content_index };
+          return [
+            { type: "response.content_part.added", ...place, part: { ...part, text: "" } },
+            { type: "response.output_text.delta", ...place, delta: part.text },
+          ];
+        }),
+        { type: "response.output_item.done", output_index, item },
+      ]),
       { type: "response.completed", response },
     ],
   },
@@ -161,7 +169,7 @@ export const REPLIES = {
     },
     invalid: anthropicError,
     overflow: (tokens, window) => anthropicError(`prompt is too long: ${tokens} tokens > ${window} maximum`),
-    reply: ({ id, tokens, model, signature, text, name, args }) => ({
+    reply: ({ id, tokens, read = tokens - 1, written = 0, model, signature, text, name, args }) => ({
       id: `msg_${id}`,
       type: "message",
       role: "assistant",
@@ -171,7 +179,12 @@ export const REPLIES = {
         name ? { type: "tool_use", id, name, input: args } : { type: "text", text },
       ],
       stop_reason: name ? "tool_use" : "end_turn",
-      usage: { input_tokens: 1, cache_read_input_tokens: tokens - 1, output_tokens: 9 },
+      usage: {
+        input_tokens: tokens - read - written,
+        cache_creation_input_tokens: written,
+        cache_read_input_tokens: read,
+        output_tokens: 9,
+      },
     }),
     events: (message) => [
       { type: "message_start", message: { ...message, content: [], stop_reason: null } },
@@ -223,7 +236,7 @@ export const REPLIES = {
     },
     invalid: converseError,
     overflow: () => converseError("Input is too long for requested model."),
-    reply: ({ id, tokens, signature, text, name, args }) => ({
+    reply: ({ id, tokens, read = tokens - 1, written = 0, signature, text, name, args }) => ({
       output: {
         message: {
           role: "assistant",
@@ -234,7 +247,13 @@ export const REPLIES = {
         },
       },
       stopReason: name ? "tool_use" : "end_turn",
-      usage: { inputTokens: 1, cacheReadInputTokens: tokens - 1, outputTokens: 9, totalTokens: tokens + 9 },
+      usage: {
+        inputTokens: tokens - read - written,
+        cacheWriteInputTokens: written,
+        cacheReadInputTokens: read,
+        outputTokens: 9,
+        totalTokens: tokens + 9,
+      },
       metrics: { latencyMs: 1 },
     }),
     events: ({ output, stopReason, usage, metrics }) => [

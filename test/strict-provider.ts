@@ -1,16 +1,29 @@
-// A provider on loopback for all four wire formats. It enforces the structural rules, a small window and thinking binding.
+// A provider on loopback for every wire format and cloud. It enforces the structural rules, a small window, thinking
+// binding, the rules for cache markers, and AWS's signatures.
+import { once } from "node:events";
+import { createServer } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { onTestFinished } from "vitest";
+import { hasValidSignature } from "./aws-signature.ts";
 import { listen } from "./chat-server.ts";
-import { DIALECTS } from "./dialects.ts";
+import { DIALECTS, isClaudes } from "./dialects.ts";
+import { createPromptCache, markerViolations } from "./provider-cache.ts";
 import { REPLIES } from "./provider-replies.ts";
 import { prefixSignature, violations } from "./provider-rules.ts";
+import { streamOf } from "./provider-streams.ts";
 
 const ROUTES = {
   "/chat/completions": "openai-chat",
   "/responses": "openai-responses",
   "/messages": "anthropic",
+  awPredict: "anthropic",
+  "/invoke": "anthropic",
+  "/invoke-with-response-stream": "anthropic",
   enerateContent: "gemini",
+  "/converse": "bedrock-converse",
+  "/converse-stream": "bedrock-converse",
+  "/api/chat": "ollama",
 };
 
 /** The provider's own count, which shares nothing with Holdall's but the vocabulary. */
@@ -30,41 +43,59 @@ function sizeOf(format, body) {
 export const readsInSteps = (steps) => (call) =>
   call <= steps ? { name: "read", args: { path: `step-${call}` } } : { text: "Done." };
 
+/** The AWS SDK speaks HTTP/2 unless it is told otherwise. */
+export async function listenWithHttp2(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  server.on("session", (session) => session.unref());
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
 /**
  * `decide(call, body)` gives the model's move for the nth accepted call: { text } or { name, args }.
- * Returns the origin, and `requests`: every request's body, bytes, headers, tokens and refusal.
+ * With `caches`, Claude's prompt cache decides the usage. Without it, all tokens but one are reported as cached.
+ * Returns the origin, and `requests`: every request's body, bytes, headers, tokens, refusal and use of the `cache`.
  */
-export async function strictProvider({ window = 4000, decide = readsInSteps(0) } = {}) {
+export async function strictProvider({ window = 4000, decide = readsInSteps(0), caches = false, http2 = false } = {}) {
   const requests = [];
+  const useCache = createPromptCache();
   let accepted = 0;
-  const origin = await listen(async (request, response) => {
+  const origin = await (http2 ? listenWithHttp2 : listen)(async (request, response) => {
     const path = request.url.split("?")[0];
     const format = Object.entries(ROUTES).find(([end]) => path.endsWith(end))?.[1];
     const bytes = await buffer(request);
     if (!format) return response.writeHead(404).end();
     const body = JSON.parse(bytes);
-    const [fault] = violations(format, body);
+    const pathModel = /\/models?\/([^/:]+)/.exec(path)?.[1];
+    const [fault] = [...violations(format, body), ...(body.messages ? markerViolations(body, pathModel) : [])];
     const tokens = sizeOf(format, body);
-    const refusal = fault
-      ? REPLIES[format].invalid(fault)
-      : tokens > window
-        ? REPLIES[format].overflow(tokens, window)
-        : undefined;
-    requests.push({ format, url: request.url, headers: request.headers, bytes, body, tokens, refusal });
+    const isForged = request.headers.authorization?.startsWith("AWS4") && !(await hasValidSignature(request, bytes));
+    const refusal = isForged
+      ? { __type: "InvalidSignatureException", message: "The request signature we calculated does not match." }
+      : fault
+        ? REPLIES[format].invalid(fault)
+        : tokens > window
+          ? REPLIES[format].overflow(tokens, window)
+          : undefined;
+    const cache = caches && !refusal ? useCache(body) : undefined;
+    requests.push({ format, url: request.url, headers: request.headers, bytes, body, tokens, refusal, cache });
     const json = { "content-type": "application/json", "x-request-id": `req_${requests.length}` };
-    if (refusal) return response.writeHead(400, json).end(JSON.stringify(refusal));
+    const isInvoke = /\/invoke[\w-]*$/.test(path);
+    // Bedrock passes a model's own refusal on in its own shape.
+    const error = isInvoke && refusal?.error ? REPLIES["bedrock-converse"].invalid(refusal.error.message) : refusal;
+    if (error) return response.writeHead(isForged ? 403 : 400, json).end(JSON.stringify(error));
 
     accepted++;
-    const move = { id: `call_${accepted}`, tokens, model: body.model, ...decide(accepted, body) };
-    if (format === "anthropic") move.signature = prefixSignature(body);
+    const move = { id: `call_${accepted}`, tokens, model: body.model, ...cache, ...decide(accepted, body) };
+    if (isClaudes(format)) move.signature = prefixSignature(body);
     const reply = REPLIES[format].reply(move);
-    if (!body.stream && !path.endsWith("streamGenerateContent"))
+    // Ollama streams unless it is told not to.
+    if (!(body.stream ?? (format === "ollama" || /stream(GenerateContent)?$/.test(path))))
       return response.writeHead(200, json).end(JSON.stringify(reply));
-    response.writeHead(200, { ...json, "content-type": "text/event-stream" });
-    for (const event of REPLIES[format].events(reply))
-      response.write(
-        `${event.type ? `event: ${event.type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
-      );
+    const { type, chunks } = streamOf(REPLIES[format].events(reply), isInvoke ? "wrapped" : REPLIES[format].framing);
+    response.writeHead(200, { ...json, "content-type": type });
+    for (const chunk of chunks) response.write(chunk);
     response.end();
   });
   return { origin, requests, refusals: () => requests.filter(({ refusal }) => refusal) };
