@@ -4,7 +4,6 @@ import { checkName } from "../../../base/option-checks.ts";
 import { grouped } from "../../../base/text/grouped.ts";
 import { readPieces, wireOf } from "../../../core/formats/index.ts";
 import type { Session, SessionInfo } from "../../../engine/index.ts";
-import { listSessions } from "../../../engine/list-sessions.ts";
 import { entryJson } from "../../../engine/store/codec.ts";
 import { print, printList, printResult } from "../terminal.ts";
 import { existingStore, type StoreFlags, storeCommand, withEngine, withStore } from "../with-engine.ts";
@@ -30,6 +29,7 @@ export function withSession<T>(
 
 async function list(flags: StoreFlags): Promise<void> {
   const location = existingStore(flags).store;
+  const { listSessions } = await import("../../../engine/list-sessions.ts");
   const sessions = await withStore(location, "create", (store) => listSessions(store, checkName("user", flags.user)));
   const rows = sessions.map(({ id, entries, format, usedAt, title }) => [
     id,
