@@ -5,8 +5,9 @@ import { paragraphStyles } from "./docx-styles.ts";
 import { isOn, wordReader } from "./docx-text.ts";
 import { Draft } from "./draft.ts";
 import { type Element, elementAt, elementsIn } from "./elements.ts";
+import { filledCells, joinedHeader, type Row } from "./headers.ts";
 import { checkWritten, type Layout, type Place, unreadable } from "./layout.ts";
-import { filledCells, joinedHeader, type Row, writeFoundTable, writeTable } from "./tables.ts";
+import { writeFoundTable, writeTable } from "./tables.ts";
 
 const NO_PLACE: Place = [0, 0];
 /** Word's own limit. */

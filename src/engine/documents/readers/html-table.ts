@@ -2,9 +2,10 @@
 import { Grid } from "../../../core/clips/readers/html-grid.ts";
 import type { Draft } from "./draft.ts";
 import { type Element, elementsIn, holds } from "./elements.ts";
+import { filledCells, joinedHeader } from "./headers.ts";
 import { isUnread, wordsOf } from "./html-text.ts";
 import { checkWritten, onOneLine, type Place } from "./layout.ts";
-import { filledCells, joinedHeader, writeFoundTable, writeTable } from "./tables.ts";
+import { writeFoundTable, writeTable } from "./tables.ts";
 
 const MOST_HEADER_ROWS = 4;
 const WIDEST_HEADER_CELL = 60;

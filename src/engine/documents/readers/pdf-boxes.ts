@@ -13,6 +13,9 @@ export interface Box {
   font: string;
 }
 
+/** Stands for a hyphen that ended a line, until `mendHyphens` decides on it. Unicode keeps this code for such uses. */
+export const LINE_END_HYPHEN = "\ufdd0";
+
 /** Distances, in font sizes. */
 const EM = { sameLine: 0.6, space: 0.15, cellGap: 0.75, nextLine: 1.6, doubleSpaced: 2.6 };
 /** The bullet or number of a list item or heading stands apart from its text, but is no cell. */
@@ -53,7 +56,7 @@ function continues(box: Box, line: Box): boolean {
   const step = line.top - box.bottom;
   const isAlike = Math.abs(line.size - box.size) < 0.5;
   const isItem = MARKER.test(line.text.split(" ", 1)[0] ?? "");
-  const isMidSentence = /[\p{L},]$/u.test(box.text.slice(-1)) && /^\p{Ll}/u.test(line.text);
+  const isMidSentence = /[\p{L},-]$/u.test(box.text.slice(-1)) && /^\p{Ll}/u.test(line.text);
   const reach = (isMidSentence ? EM.doubleSpaced : EM.nextLine) * box.size;
   return isAlike && !isItem && step > 0 && step < reach && overlap(box, line) > 0;
 }
@@ -62,13 +65,14 @@ function continues(box: Box, line: Box): boolean {
 function joined(text: string, line: string): string {
   const end = text.slice(-2);
   if (end.endsWith("\u00ad")) return text.slice(0, -1) + line;
-  // A hyphen may belong to the word, as in "follow-up", so it stays.
-  const isUnspaced = /\p{L}-$/u.test(end) || /[\u3000-\u9fff\uff00-\uffef]$/.test(end);
+  if (/\p{L}[-\u2010]$/u.test(end)) return text.slice(0, -1) + LINE_END_HYPHEN + line;
+  const isUnspaced = /[\u3000-\u9fff\uff00-\uffef]$/.test(end);
   return isUnspaced ? text + line : `${text} ${line}`;
 }
 
 /** Whether a line began although its first word had room on the one above, as in an address or a new paragraph. */
 function startsAfresh(box: Box, above: Box, line: Box): boolean {
+  if (/\p{Ll}-$/u.test(above.text.slice(-2)) && /^\p{Ll}/u.test(line.text)) return false;
   const [word = ""] = line.text.split(" ", 1);
   const width = ((line.right - line.left) * word.length) / line.text.length;
   return above.right + width + 2 * line.size < Math.max(box.right, line.right);

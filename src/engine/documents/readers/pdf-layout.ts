@@ -1,9 +1,10 @@
 // Writes the boxes of a PDF's pages as headings, paragraphs and tables.
 import { Draft } from "./draft.ts";
+import { namesColumns, type Row } from "./headers.ts";
 import type { Layout, Place } from "./layout.ts";
 import type { Box } from "./pdf-boxes.ts";
 import { bandsOf, cellsUnder, widened } from "./pdf-tables.ts";
-import { namesColumns, type Row, writeTable } from "./tables.ts";
+import { writeTable } from "./tables.ts";
 
 /** A heading's font is at least this much larger than that of most of the text. */
 const HEADING_SIZE = 1.12;
@@ -82,8 +83,10 @@ export function layOutPages(pages: readonly Box[][]): Layout {
     const bands = bandsOf(boxes);
     const [top = [], below] = bands;
     const head = `${Math.round(top[0]?.top ?? 0)} ${textOf(top, " ")}`;
+    const isPageNumber = Number(textOf(top, " ")) <= page && /^\d+$/.test(textOf(top, " "));
     // Above a heading, a running head would be a passage of its own, with nothing in it.
-    if (heads.has(head) && below && levelOf(below) !== undefined && levelOf(top) === undefined) bands.shift();
+    if ((heads.has(head) || isPageNumber) && below && levelOf(below) !== undefined && levelOf(top) === undefined)
+      bands.shift();
     heads.add(head);
     draft.turnPage();
     for (const [n, band] of bands.entries()) {

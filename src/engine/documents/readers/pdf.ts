@@ -3,6 +3,7 @@ import { getDocumentProxy } from "unpdf";
 import { dig } from "../../../base/json/object.ts";
 import { type Layout, tooLarge, unreadable } from "./layout.ts";
 import { type Box, boxesOf } from "./pdf-boxes.ts";
+import { mendHyphens } from "./pdf-hyphens.ts";
 import { layOutPages } from "./pdf-layout.ts";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
@@ -40,6 +41,7 @@ export async function readPdf(bytes: Uint8Array): Promise<Layout> {
       pages.push(boxesOf(await piecesOn(pdf, number).catch(explain)));
     if (pages.every((boxes) => boxes.length === 0))
       throw unreadable("has no text that can be read. If it is a scan, run text recognition (OCR) on it first.");
+    mendHyphens(pages.flat());
     return layOutPages(pages);
   } finally {
     await pdf.destroy();

@@ -8,6 +8,8 @@ import { scratchFolder } from "../../../../test/cli.ts";
 import { coded, testEngine } from "../../../../test/engines.ts";
 import { splitLayout } from "../split-layout.ts";
 import { readDocx } from "./docx.ts";
+import { boxesOf } from "./pdf-boxes.ts";
+import { mendHyphens } from "./pdf-hyphens.ts";
 import { contentOfFile, contentOfText, layoutOf } from "./read.ts";
 
 const FIXTURES = "test/fixtures/documents";
@@ -45,6 +47,19 @@ describe("a handbook that a real program wrote", () => {
     expect((await best("Seaplane")).text).toContain(`| ${mergedCell} | Seaplane | 95 |`);
     expect((await best("holidays")).text).toContain("Except on public holidays.");
   });
+});
+
+test("PDF: a word that a line's end broke is mended, and a hyphen of its own stays", () => {
+  const read = (...lines) => {
+    const pieces = lines.map((text, n) => ({ text, left: 0, right: 400, top: n * 12, bottom: n * 12, size: 10 }));
+    const boxes = boxesOf(pieces);
+    mendHyphens(boxes);
+    return boxes.map(({ text }) => text).join("\n");
+  };
+  expect(
+    read("Available: avail-", "able, coer-", "cion, low-", "level, a low level, --no-", "site, co-", "op, co-op"),
+  ).toBe("Available: available, coercion, low-level, a low level, --no-site, co-op, co-op");
+  expect(read("A follow-", "up call")).toBe("A follow-up call");
 });
 
 const WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"';
@@ -193,6 +208,20 @@ describe("CSV", () => {
     );
     for (const { text } of all) expect(text.startsWith(opening)).toBe(true);
     expect(all[1].cited).toMatch(`L${Number(/S-(\d+)/.exec(all[1].text)[1]) + 4}-`);
+  });
+
+  test.each([
+    [
+      ",Members,,Guests,\nroom,day,night,day,night",
+      "room | Members / day | Members / night | Guests / day | Guests / night",
+    ],
+    ["Rates\nRoom,,Fee,,\nid,floor,a,b,c", "Room / id | Room / floor | Fee / a | Fee / b | Fee / c"],
+    ["room,fee,area,beds,baths\n,€,m2,,", "room | fee / € | area / m2 | beds | baths"],
+    ["Exported,today,,,\nroom,fee,area,beds,baths", "room | fee | area | beds | baths"],
+    ["room,fee,area,beds,baths\nAttic,n/a,n/a,,", "room | fee | area | beds | baths"],
+  ])("under %j, the last row still has its column names", async (top, names) => {
+    const all = await passages("a.csv", `${top}\n${rowsOf(100, (n) => `R${n},1,2,3,4`)}`);
+    expect(all.at(-1)).toContain(`| ${names} |\n|-|-|-|-|-|\n| R`);
   });
 
   test("a first row of values is not repeated as a header", async () => {
