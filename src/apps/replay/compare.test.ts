@@ -28,11 +28,22 @@ async function playedOut(format, script) {
   return last;
 }
 
+/** The place of the first entry of an earlier request that a later one does not repeat, or -1. */
+const firstChange = (format, request, earlier) =>
+  entriesOf(format, earlier).findIndex(
+    (entry, i) => JSON.stringify(entry) !== JSON.stringify(entriesOf(format, request)[i]),
+  );
+
 /** The size of the leading entries that two requests share, with everything outside their lists. */
 function sharedTokens(format, request, earlier) {
   const [now, before] = [request, earlier].map((body) => entriesOf(format, body));
-  const differs = before.findIndex((entry, i) => JSON.stringify(entry) !== JSON.stringify(now[i]));
-  return countTokens(withEntries(format, request, differs < 0 ? before : before.slice(0, differs)), { format });
+  const differs = firstChange(format, request, earlier);
+  // GPT-5 reads no reasoning from before the user's newest message.
+  const turn = now.findLastIndex(({ role }) => role === "user");
+  const shared = (differs < 0 ? before : before.slice(0, differs)).filter(
+    ({ type }, i) => type !== "reasoning" || i > turn,
+  );
+  return countTokens(withEntries(format, request, shared), { format });
 }
 
 /** Checks Holdall's run against `pack` on every call, and returns it. */
@@ -97,7 +108,7 @@ describe.each(Object.keys(DIALECTS))("in %s", (format) => {
           expect(call.tokens).toBe(countTokens(sent, { format }));
           expect(Object.values(call.layers).reduce((a, b) => a + b)).toBe(call.tokens);
           expect(call.cached).toBe(earlier ? sharedTokens(format, sent, earlier) : 0);
-          expect(Boolean(call.cut)).toBe(call.cached < (result.calls[n - 1]?.tokens ?? 0));
+          expect(Boolean(call.cut)).toBe(earlier !== undefined && firstChange(format, sent, earlier) >= 0);
           const { warnings } = pack(sent, { format, budget: 1e9 }).report;
           expect(warnings.map(({ code }) => code)).not.toContain("UNPAIRED_CALL");
           earlier = sent;

@@ -1,7 +1,8 @@
 import { outlineAt, startOf } from "../../core/outline/conversation.ts";
+import { horizonAt } from "../../core/outline/fading.ts";
 import { opensTurn } from "../../core/outline/turns.ts";
 import type { Job, ReturnedNote, Slot } from "../../core/planner/index.ts";
-import { layersOf } from "../../core/planner/index.ts";
+import { fadedSlot, layersOf } from "../../core/planner/index.ts";
 import { lacksOf } from "./needs.ts";
 import { mentionsIn, type RecordedCall, type Recording } from "./recording.ts";
 import type { Digest, ReplayedCall, Return, Run, Stay } from "./run.ts";
@@ -10,6 +11,12 @@ interface Shown<Record> {
   record: Record;
   /** What `Recording.shows` gave for its text. */
   values: readonly string[];
+}
+
+/** The tokens that an entry which is still sent has stopped costing. */
+export interface Faded {
+  index: number;
+  tokens: number;
 }
 
 /** Writes a run from what changes between calls, so that a long history costs no more a call than a short one. */
@@ -23,6 +30,8 @@ export class Ledger {
   #digest: Shown<Digest> | undefined;
   /** By the index of the entry that each is sent beside. */
   readonly #returns = new Map<number, Shown<Return>>();
+  /** The indexes of the entries being sent that have yet to fade. Reasoning is looked at only when a turn opens. */
+  readonly #fleeting = { system: new Set<number>(), reasoning: new Set<number>() };
   #systemTokens = 0;
   #task = -1;
 
@@ -55,6 +64,48 @@ export class Ledger {
     this.run.stays.push(record);
     this.#count(values, 1);
     if (this.#isSystem(index)) this.#systemTokens += tokens;
+    if (outlineAt(conversation, index).fleeting > 0 && !slot.isFaded)
+      this.#fleeting[this.#isSystem(index) ? "system" : "reasoning"].add(index);
+  }
+
+  /** The entries that are new in the call being written. */
+  get #arrived(): { arrival: number; length: number; indexes: number[] } {
+    const { calls } = this.#recording;
+    const n = this.run.calls.length;
+    const [arrival, length] = [calls[n - 1]?.length ?? 0, calls[n]?.length ?? 0];
+    return { arrival, length, indexes: Array.from({ length: length - arrival }, (_, i) => arrival + i) };
+  }
+
+  /** As in the planner, a reminder in the user's role is the task only while there is no other. */
+  #taskNow(): number {
+    const { conversation } = this.#recording;
+    const { length, indexes } = this.#arrived;
+    const start = startOf(conversation, length);
+    let task = this.#task;
+    for (const index of indexes)
+      if (task < start ? outlineAt(conversation, index).speaks : opensTurn(conversation, index)) task = index;
+    return task;
+  }
+
+  /** Takes out of the entries being sent what the provider stops showing with the call being written. */
+  fade(): Faded[] {
+    const { system, reasoning } = this.#fleeting;
+    if (system.size + reasoning.size === 0) return [];
+    const horizon = horizonAt(this.#job.conversation.outlines, this.#arrived.length, this.#taskNow());
+    const faded: Faded[] = [];
+    for (const indexes of horizon.turn === this.#task ? [system] : [system, reasoning]) {
+      for (const index of indexes) {
+        const shown = this.#sent.get(index);
+        const slot = shown && fadedSlot(this.#job, shown.slot, horizon);
+        if (!slot || slot.isFaded) indexes.delete(index);
+        if (!shown || !slot || slot === shown.slot) continue;
+        const tokens = shown.slot.tokens - slot.tokens;
+        if (indexes === system) this.#systemTokens -= tokens;
+        shown.slot = slot;
+        faded.push({ index, tokens });
+      }
+    }
+    return faded;
   }
 
   bringBack(note: ReturnedNote): void {
@@ -103,15 +154,10 @@ export class Ledger {
 
   /** `addedTokens` is what Holdall put in: the digest, what came back, and the like. */
   endCall(call: Pick<ReplayedCall, "tokens" | "cached" | "cut">, addedTokens = 0): void {
-    const { calls, conversation } = this.#recording;
+    const { calls } = this.#recording;
     const n = this.run.calls.length;
-    const [arrival, length] = [calls[n - 1]?.length ?? 0, calls[n]?.length ?? 0];
-    const arrived = Array.from({ length: length - arrival }, (_, i) => arrival + i);
-    // As in the planner, a reminder in the user's role is the task only while there is no other.
-    const start = startOf(conversation, length);
-    for (const index of arrived)
-      if (this.#task < start ? outlineAt(conversation, index).speaks : opensTurn(conversation, index))
-        this.#task = index;
+    const { arrival, indexes: arrived } = this.#arrived;
+    this.#task = this.#taskNow();
     // No other entry can be in the layers of the task and the facts.
     const slots = [...new Set([this.#task, ...arrived])].flatMap((index) => {
       const slot = this.#sent.get(index)?.slot;

@@ -1,5 +1,7 @@
 // What `pack` returns on every call. Packing each prefix in turn would take time in the square of the length.
-import { sizeOfEntry } from "../../core/outline/conversation.ts";
+import { outlineOfEntry } from "../../core/outline/conversation.ts";
+import { tokensReadOf } from "../../core/outline/fading.ts";
+import type { Outline } from "../../core/outline/outline.ts";
 import {
   advance,
   cutBetween,
@@ -11,7 +13,6 @@ import {
   measureRounds,
   type Plan,
   type Rendered,
-  type ReturnedNote,
   render,
   sharedEntries,
 } from "../../core/planner/index.ts";
@@ -21,14 +22,25 @@ import type { ReplayedCall, Run } from "./run.ts";
 
 type CacheUse = Pick<ReplayedCall, "cached" | "cut">;
 
-const tokensOf = (notes: readonly ReturnedNote[]): number => notes.reduce((sum, { tokens }) => sum + tokens, 0);
+const tokensOf = (items: readonly { tokens: number }[]): number => items.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** The size of a request up to the entry at `place`. After a cut that part is short, so it is the one that is read. */
+function tokensBefore(job: Job, plan: Plan, { entries, tokens }: Rendered, place: number): number {
+  const { conversation, head } = job;
+  const outlinesOf = (from: number, to?: number): Outline[] =>
+    entries.slice(from, to).map((entry) => outlineOfEntry(conversation, entry));
+  const before = outlinesOf(head.entries.length + plan.start - conversation.lead, place);
+  // Whether something has faded depends on what follows it.
+  if (before.some(({ fleeting }) => fleeting > 0)) return tokens - tokensReadOf(outlinesOf(place));
+  return head.systemTokens + tokensOf(before);
+}
 
 function cacheUse(job: Job, now: Rendered, before: Plan, { plan, neededTokens }: DecidedCall): CacheUse {
   if (cutBetween(before, plan) === "compaction") return { cached: job.head.systemTokens, cut: { by: "compaction" } };
   const earlier = render(before, job).entries;
   const shared = sharedEntries(now.entries, earlier);
   return {
-    cached: now.entries.slice(shared).reduce((left, entry) => left - sizeOfEntry(job.conversation, entry), now.tokens),
+    cached: tokensBefore(job, plan, now, shared),
     cut: shared < earlier.length ? { by: "budget", needed: neededTokens } : undefined,
   };
 }
@@ -46,8 +58,9 @@ export function packedRun(recording: Recording, job: Job): Run {
       const { tokens, returned } = measureRounds(plan, job, arrived);
       for (const { slots } of arrived) for (const slot of slots) ledger.send(slot);
       for (const note of returned) ledger.bringBack(note);
-      size = { tokens: last.tokens + tokens, addedTokens: last.addedTokens + tokensOf(returned) };
-      ledger.endCall({ tokens: size.tokens, cached: last.tokens }, size.addedTokens);
+      const cached = last.tokens - tokensOf(ledger.fade());
+      size = { tokens: cached + tokens, addedTokens: last.addedTokens + tokensOf(returned) };
+      ledger.endCall({ tokens: size.tokens, cached }, size.addedTokens);
     } else {
       const sent = overflow ?? plan;
       const rendered = render(sent, job);

@@ -2,7 +2,7 @@
 import { outlineAt, startOf } from "../../core/outline/conversation.ts";
 import { isCallPoint } from "../../core/outline/pairing.ts";
 import type { Job } from "../../core/planner/index.ts";
-import { Ledger } from "./ledger.ts";
+import { type Faded, Ledger } from "./ledger.ts";
 import type { Recording } from "./recording.ts";
 import type { CutCause, Policy, Run } from "./run.ts";
 
@@ -16,6 +16,7 @@ interface Unit {
   kind: "system" | "user" | "step";
   speaks: boolean;
   tagged: boolean;
+  isPreserved?: boolean;
 }
 
 class Trimmer {
@@ -24,6 +25,8 @@ class Trimmer {
   readonly #ledger: Ledger;
   readonly #selective: boolean;
   readonly #units: Unit[] = [];
+  /** By the index of each entry that can fade. */
+  readonly #fleeting = new Map<number, Unit>();
   #openStep: Unit | undefined;
   #firstMessage: Unit | undefined;
   #task: Unit | undefined;
@@ -40,7 +43,7 @@ class Trimmer {
 
   add(index: number): void {
     const { conversation, held } = this.#job;
-    const { role, tokens, speaks } = outlineAt(conversation, index);
+    const { role, tokens, speaks, fleeting } = outlineAt(conversation, index);
     const kind = role === "system" || role === "user" ? role : "step";
     const open = kind === "step" && !isCallPoint(conversation.outlines, index) ? this.#openStep : undefined;
     const unit = open ?? { indexes: [], tokens: 0, kind, speaks: false, tagged: false };
@@ -52,7 +55,15 @@ class Trimmer {
     unit.speaks ||= speaks;
     unit.tagged ||= held[index] === true;
     this.tokens += tokens;
+    if (fleeting > 0) this.#fleeting.set(index, unit);
     this.#ledger.send({ index, tokens });
+  }
+
+  fade({ index, tokens }: Faded): void {
+    const unit = this.#fleeting.get(index) as Unit;
+    unit.tokens -= tokens;
+    this.tokens -= tokens;
+    if (unit.isPreserved) this.#preserved -= tokens;
   }
 
   #preserves(unit: Unit): boolean {
@@ -80,7 +91,8 @@ class Trimmer {
       }
       const unit = this.#oldest < newest ? this.#units[this.#oldest++] : undefined;
       if (!unit) break;
-      if (this.#preserves(unit)) this.#preserved += unit.tokens;
+      unit.isPreserved = this.#preserves(unit);
+      if (unit.isPreserved) this.#preserved += unit.tokens;
       else if (this.#selective && unit === this.#task) this.#spared = { unit, ahead: this.#preserved };
       else drop(unit, this.#preserved + (this.#spared?.unit.tokens ?? 0));
     }
@@ -103,7 +115,12 @@ export function trimmedRun(recording: Recording, job: Job, policy: Exclude<Polic
       [since, added] = [{ start, trimmer: new Trimmer(job, ledger, policy === "selective-preservation") }, start];
     }
     const { trimmer } = since;
+    const arrival = added;
     while (added < length) trimmer.add(added++);
+    for (const faded of ledger.fade()) {
+      trimmer.fade(faded);
+      if (faded.index < arrival) cached -= faded.tokens;
+    }
     const needed = trimmer.tokens;
     const intact = policy === "send-everything" ? needed : trimmer.trim();
     if (intact < cached) [cached, cut] = [intact, { by: "budget", needed }];

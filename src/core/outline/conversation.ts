@@ -109,11 +109,13 @@ export function preambleCost(preamble: Preamble, scope: number, meter: Meter): P
   return readOneCached(preamble, scope + 1, "The system prompt or a tool", (copy) => meter.preamble(copy as Preamble));
 }
 
-/** The size of an entry that Holdall made. */
-export function sizeOfEntry({ scope, wire, meter }: Conversation, entry: JsonObject): number {
-  return readOneCached(entry, scope, "An entry", (copy, sizes) => readOutline(copy, "entry", wire, meter, sizes))
-    .tokens;
+/** The outline of an entry that Holdall made. */
+export function outlineOfEntry({ scope, wire, meter }: Conversation, entry: JsonObject): Outline {
+  return readOneCached(entry, scope, "An entry", (copy, sizes) => readOutline(copy, "entry", wire, meter, sizes));
 }
+
+export const sizeOfEntry = (conversation: Conversation, entry: JsonObject): number =>
+  outlineOfEntry(conversation, entry).tokens;
 
 export function outlineAt({ outlines }: Conversation, index: number): Outline {
   return outlines[index] as Outline;

@@ -20,6 +20,16 @@ export function horizonAt(outlines: readonly Outline[], length: number, turn: nu
 export const hasFaded = ({ role, fleeting }: Outline, index: number, horizon: Horizon): boolean =>
   fleeting > 0 && index < (role === "system" ? horizon.message : horizon.turn);
 
+/** What the model reads of the entries at the end of a request. */
+export function tokensReadOf(outlines: readonly Outline[]): number {
+  const turn = outlines.findLastIndex(({ speaks }) => speaks);
+  const horizon = horizonAt(outlines, outlines.length, turn);
+  return outlines.reduce(
+    (sum, outline, index) => sum + outline.tokens - (hasFaded(outline, index, horizon) ? outline.fleeting : 0),
+    0,
+  );
+}
+
 /** All that the model reads of a request: nothing that has faded, and nothing before the provider's own compaction. */
 export function totalTokens(conversation: Conversation): number {
   const { outlines, preamble, lead, entryTokens, marked } = conversation;

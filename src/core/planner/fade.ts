@@ -8,7 +8,7 @@ export const horizonOf = (plan: Plan, { conversation }: Job): Horizon =>
 
 export const mayFade = ({ conversation }: Job): boolean => conversation.marked.fleeting.length > 0;
 
-function fadedSlot(job: Job, slot: Slot, horizon: Horizon): Slot {
+export function fadedSlot(job: Job, slot: Slot, horizon: Horizon): Slot {
   const outline = outlineOf(job, slot);
   if (slot.isFaded || !hasFaded(outline, slot.index, horizon)) return slot;
   const removed = outline.pieces.reduce(
@@ -18,7 +18,7 @@ function fadedSlot(job: Job, slot: Slot, horizon: Horizon): Slot {
   return { ...slot, tokens: slot.tokens - outline.fleeting + removed, isFaded: true };
 }
 
-export function fadedRound(job: Job, round: Round, horizon: Horizon): Round {
+function fadedRound(job: Job, round: Round, horizon: Horizon): Round {
   const slots = round.slots.map((slot) => fadedSlot(job, slot, horizon));
   return slots.every((slot, i) => slot === round.slots[i]) ? round : { ...round, slots };
 }

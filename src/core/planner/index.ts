@@ -1,6 +1,7 @@
 // The planner's one door. README.md says how it works.
 export { advance, type DecidedCall, forceCut, type Outcome, withoutStaleThinking } from "./advance.ts";
 export { budgetOf, chosenBudget, knownBudget } from "./budget.ts";
+export { fadedSlot } from "./fade.ts";
 export { createJob, type Job, MEDIA_LIMIT } from "./job.ts";
 export { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "./options.ts";
 export { PINS_HEADING, pinsText, placePins } from "./pins.ts";
