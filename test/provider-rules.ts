@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { DIALECTS, isClaudes } from "./dialects.ts";
 
-const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
+const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 
 /** Recent Claude models sign thinking against the system prompt, the tools and every earlier message. */
 export function prefixSignature(
@@ -48,10 +48,23 @@ function* common(entries, views) {
   if (/\\ud[89a-f]/i.test(JSON.stringify(entries))) yield "there is a lone surrogate";
 }
 
+function hasOpenServerCall(message) {
+  const blocks = message?.role === "assistant" ? blocksOf(message) : [];
+  return blocks.some(({ type, id }) => type === "server_tool_use" && !blocks.some((block) => block.tool_use_id === id));
+}
+
+function* chat({ model, messages }) {
+  for (const [i, { role }] of messages.entries())
+    if (/mistral/.test(model) && role === "user" && messages[i - 1]?.role === "tool")
+      yield "Unexpected role 'user' after role 'tool'";
+}
+
 function* anthropic(request, views) {
   for (const [i, message] of request.messages.entries()) {
     const types = blocksOf(message).map(({ type }) => type);
-    if (types.every((type) => type === "thinking")) yield `entry ${i} holds only thinking`;
+    if (types.every((type) => type === "thinking") && !message.output_config) yield `entry ${i} holds only thinking`;
+    if (types.some((type) => type !== "tool_result") && hasOpenServerCall(request.messages[i - 1]))
+      yield `entry ${i} holds more than results while a server tool is unanswered`;
     if (types.some((type, at) => type === "tool_result" && at > 0 && types[at - 1] !== "tool_result"))
       yield `entry ${i} has a result after other content`;
     if (
@@ -101,11 +114,18 @@ function* responses({ input }, views) {
   }
 }
 
+/** Gemini takes this on a call that another model wrote. */
+const UNCHECKED_SIGNATURE = "skip_thought_signature_validator";
+
 function* gemini({ contents }, views) {
   for (const [i, { parts }] of contents.entries()) {
     if (views[i].role === "tool" && views[i].results.length < parts.length) yield `entry ${i} mixes results and text`;
     for (const { thoughtSignature, functionCall } of parts)
-      if (thoughtSignature && !thoughtSignature.endsWith(`:${JSON.stringify(functionCall.args).length}`))
+      if (
+        thoughtSignature &&
+        thoughtSignature !== UNCHECKED_SIGNATURE &&
+        !thoughtSignature.endsWith(`:${JSON.stringify(functionCall.args).length}`)
+      )
         yield `entry ${i} has an invalid thought signature`;
   }
 }
@@ -114,6 +134,13 @@ function* gemini({ contents }, views) {
 export function violations(format, request) {
   const { field, view } = DIALECTS[format];
   const views = request[field].map(view);
-  const own = { anthropic, gemini, ollama, "openai-responses": responses, "bedrock-converse": converse }[format];
+  const own = {
+    anthropic,
+    gemini,
+    ollama,
+    "openai-chat": chat,
+    "openai-responses": responses,
+    "bedrock-converse": converse,
+  }[format];
   return [...common(request[field], views), ...pairing(views, format), ...(own?.(request, views) ?? [])];
 }

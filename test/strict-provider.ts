@@ -3,12 +3,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import { buffer } from "node:stream/consumers";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { onTestFinished } from "vitest";
 import { hasValidSignature } from "./aws-signature.ts";
 import { listen } from "./chat-server.ts";
-import { DIALECTS, isClaudes } from "./dialects.ts";
+import { isClaudes } from "./dialects.ts";
 import { createPromptCache, markerViolations } from "./provider-cache.ts";
+import { tokensRead } from "./provider-reading.ts";
 import { REPLIES } from "./provider-replies.ts";
 import { prefixSignature, violations } from "./provider-rules.ts";
 import { streamOf } from "./provider-streams.ts";
@@ -25,19 +25,6 @@ const ROUTES = {
   "/converse-stream": "bedrock-converse",
   "/api/chat": "ollama",
 };
-
-/** The provider's own count, which shares nothing with Holdall's but the vocabulary. */
-function sizeOf(format, body) {
-  const { field, view } = DIALECTS[format];
-  const parts = body[field]
-    .map(view)
-    .flatMap(({ texts, calls, results }) => [
-      ...texts,
-      ...calls.map(({ args }) => JSON.stringify(args)),
-      ...results.map(({ text }) => text),
-    ]);
-  return parts.reduce((sum, text) => sum + 3 + countTokens(text), 0);
-}
 
 /** Calls `read` with the paths step-1, step-2 and so on, and after `steps` of them answers "Done.". */
 export const readsInSteps = (steps) => (call) =>
@@ -69,7 +56,7 @@ export async function strictProvider({ window = 4000, decide = readsInSteps(0), 
     const body = JSON.parse(bytes);
     const pathModel = /\/models?\/([^/:]+)/.exec(path)?.[1];
     const [fault] = [...violations(format, body), ...(body.messages ? markerViolations(body, pathModel) : [])];
-    const tokens = sizeOf(format, body);
+    const tokens = tokensRead(format, body);
     const isForged = request.headers.authorization?.startsWith("AWS4") && !(await hasValidSignature(request, bytes));
     const refusal = isForged
       ? { __type: "InvalidSignatureException", message: "The request signature we calculated does not match." }

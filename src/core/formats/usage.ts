@@ -1,4 +1,4 @@
-import { dig, isObject, objectsIn } from "../../base/json/object.ts";
+import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/object.ts";
 
 /** Only Anthropic and Bedrock leave cached tokens out of the input's, and only they have these fields. */
 const CACHED_APART = [
@@ -10,6 +10,11 @@ const CACHED_APART = [
 
 const numberIn = (value: unknown): number | undefined =>
   typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
+
+/** Whether `promptTokens` leaves out the rounds of tools that the provider ran. Gemini counts those apart. */
+export const isFirstRound = (usage: JsonObject): boolean =>
+  objectsIn(usage.iterations).some(({ type }) => type === "message") ||
+  (usage.promptTokenCount ?? usage.prompt_token_count) !== undefined;
 
 /** The whole prompt's size in any provider's usage object, cached tokens included and counted once. */
 export function promptTokens(reported: unknown): number | undefined {

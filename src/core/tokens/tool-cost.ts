@@ -11,6 +11,11 @@ export interface ToolDefinition {
   deferred?: Deferral | undefined;
 }
 
+/** The built-in tools that the caller runs. Any other may be the provider's to run. */
+const RUN_BY_CALLER = /bash|str_replace|text_editor|computer|^memory|local_shell|apply_patch/;
+
+export const mayBeHosted = ({ name, hidden }: ToolDefinition): boolean => hidden === true && !RUN_BY_CALLER.test(name);
+
 /** The vendors that leave a tool out of the prompt until a search loads it. */
 export interface Deferral {
   /** Nothing is shown. An entry loads the tool by its name. */

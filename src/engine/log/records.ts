@@ -28,12 +28,22 @@ export interface Checkpoint {
   memory?: ChatMemory | undefined;
 }
 
+/** The last call whose usage was reported and told something: what Holdall counted, and what the provider did. */
+export interface StoredUsage {
+  model: string;
+  counted: number;
+  reported: number;
+  /** The provider's tokens for each of Holdall's, in the call of another size before it. */
+  earlierRatio?: number | undefined;
+  /** The figures of the newest call, if the server seems to have cut that prompt short. */
+  cutShort?: { counted: number; reported: number } | undefined;
+}
+
 export interface SessionState {
   pins: Pin[];
   checkpoints: Checkpoint[];
   memory?: ChatMemory | undefined;
-  /** The last call whose usage was reported: what Holdall counted, and what the provider did. */
-  usage?: { model: string; counted: number; reported: number } | undefined;
+  usage?: StoredUsage | undefined;
   /** `compact` asked for a cut. */
   cutDue?: boolean | undefined;
   /** The answer that an adapter stored last: the entry before it, and its own last entry. */
@@ -88,6 +98,8 @@ export interface CallRecord extends StoredArrival {
   shape: string;
   model: string;
   counted: number;
+  /** The provider could run tools itself, and may then report the sum of several rounds. */
+  offersHostedTools?: boolean | undefined;
   room: number;
   cut: boolean;
   /** Records of format 1 may lack it. */

@@ -2,14 +2,21 @@ import { invalidOption, invalidRequest } from "../../base/errors.ts";
 import { measure } from "../../base/json/measure.ts";
 import { isObject } from "../../base/json/object.ts";
 import { LIMITS, limitExceeded } from "../../base/limits.ts";
-import { type Format, promptTokens, readPieces, requireObject, wireOf } from "../../core/formats/index.ts";
+import {
+  type Format,
+  isFirstRound,
+  promptTokens,
+  readPieces,
+  requireObject,
+  wireOf,
+} from "../../core/formats/index.ts";
 import { type Branch, checkFormat, commit, endOf, type NewEntry } from "../log/commit.ts";
 import { identify } from "../log/identity.ts";
 import type { Link, Log, SessionName } from "../log/log.ts";
-import type { SessionState } from "../log/records.ts";
 import { decodeEntry, encodeEntry, timeOf } from "../store/codec.ts";
 import type { CallMark } from "./call-mark.ts";
 import { placeOfAnswer, repeatOfRun } from "./last-answer.ts";
+import { type Reported, usageAfter } from "./prepare/calibration.ts";
 import type { Services } from "./services.ts";
 
 export interface AppendOptions {
@@ -55,17 +62,14 @@ export function extendedBranch(
 }
 
 /** Servers that count nothing report no figure, or 0, so an object without one is no mistake. */
-function reportedTokens(usage: unknown): number | undefined {
+function reportedTokens(usage: unknown): Reported | undefined {
   if (usage == null) return undefined;
   if (isObject(usage) && typeof usage.then === "function")
     throw invalidOption("usage", usage, "the provider's usage object. Did you leave out await?");
   if (!isObject(usage) || ["usage", "usageMetadata", "usage_metadata"].some((field) => field in usage))
     throw invalidOption("usage", usage, "the usage object from within the provider's response");
-  return promptTokens(usage);
-}
-
-function usageAfter({ lastCall, state }: Log, reported: number | undefined): SessionState["usage"] {
-  return reported && lastCall ? { model: lastCall.model, counted: lastCall.counted, reported } : state.usage;
+  const tokens = promptTokens(usage);
+  return tokens ? { tokens, isFirstRound: isFirstRound(usage) } : undefined;
 }
 
 export async function append(
@@ -83,7 +87,8 @@ export async function append(
     const added = given.slice(skipped);
     const branch = added.length > 0 ? { ...extendedBranch(log, added, options.format, from), at } : undefined;
     const answer = branch && from && isAllAnswer ? { after: from.seq, last: endOf(branch, log) } : log.state.answer;
-    await commit(guard, log, { branch, state: { ...log.state, usage: usageAfter(log, reported), answer } });
+    const usage = usageAfter(log.state.usage, log.lastCall, reported);
+    await commit(guard, log, { branch, state: { ...log.state, usage, answer } });
   });
 }
 
@@ -104,7 +109,11 @@ export async function appendAnswer(
     const branch = from && extendedBranch(log, given, log.format, from);
     const answer = from && branch ? { after: from.seq, last: endOf(branch, log) } : log.state.answer;
     const isLastCall = log.lastCall?.entry.seq === mark.entry;
-    const state = { ...log.state, answer, usage: usageAfter(log, isLastCall ? reported : undefined) };
+    const state = {
+      ...log.state,
+      answer,
+      usage: usageAfter(log.state.usage, isLastCall ? log.lastCall : undefined, reported),
+    };
     if (branch || state.usage !== log.state.usage) await commit(guard, log, { branch, state });
   });
 }

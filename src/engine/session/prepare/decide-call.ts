@@ -14,6 +14,7 @@ import {
   placePins,
   withoutStaleThinking,
 } from "../../../core/planner/index.ts";
+import { refusesUserAfterResult } from "../../../core/tokens/model-habits.ts";
 import type { NoteItem, StoredNote } from "../../log/records.ts";
 import type { FactRecord } from "../../memory/fact.ts";
 import { corrections, itemsSaid, noteAt, noteSize, pinItem, retractions, WITHDRAWN } from "./note.ts";
@@ -77,11 +78,16 @@ function catchUp(from: Plan, job: Job): Pick<Decision, "plan" | "overflow" | "un
   return { ...outcome, unseen };
 }
 
-/** Nothing may follow a prefill, or a call that waits for approval. */
+/**
+ * Nothing may follow a prefill, a call that waits for approval, or the results beside a server's unanswered call. For
+ * some models, no user message may follow any result.
+ */
 function mustStayLast(index: number, plan: Plan, { conversation }: Job): boolean {
+  const role = conversation.outlines[index]?.role;
+  if (role === "model" || (role === "tool" && refusesUserAfterResult(conversation.model))) return true;
   const arrived = Array.from({ length: plan.length - plan.arrival }, (_, i) => plan.arrival + i);
   const open = arrived.flatMap((each) => openCallsAt(conversation, each, plan.length));
-  return conversation.outlines[index]?.role === "model" || open.some(({ piece }) => !piece.staysOpen);
+  return open.some(({ piece }) => !piece.staysOpen || piece.locked);
 }
 
 /** Whether what precedes the newest entries is anything but the caller's own history. `added` counts pins and notes. */

@@ -60,7 +60,8 @@ export function checkPrepareOptions(options: PrepareOptions<never>): void {
 
 /** An option that is undefined leaves its default in place. */
 export function withDefaults<T extends object>(defaults: T, options: T): T {
-  return { ...defaults, ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) };
+  const kept = Object.entries(defaults).filter(([name]) => dig(options, name) === undefined);
+  return { ...options, ...Object.fromEntries(kept) };
 }
 
 /** A session's `where` may keep tenants apart, so a call that only names a query or a collection does not lift it. */

@@ -10,6 +10,7 @@ import {
   storedArrival,
   storedPlan,
 } from "../../../core/planner/index.ts";
+import { mayBeHosted } from "../../../core/tokens/tool-cost.ts";
 import { commit, endOf } from "../../log/commit.ts";
 import type { Log } from "../../log/log.ts";
 import type { CallRecord, Retrieved } from "../../log/records.ts";
@@ -70,6 +71,7 @@ function recordOf(call: MadeCall): CallRecord {
     shape: shapeOf(job),
     model,
     counted: rendered.tokens,
+    offersHostedTools: job.conversation.envelope.preamble.tools.some(mayBeHosted) || undefined,
     room: Math.floor(roomOf(plan, job)),
     cut: cutReason !== undefined,
     cutReason,

@@ -1,0 +1,51 @@
+// Some servers drop what does not fit their window and answer as if nothing were wrong. Only their usage gives them away.
+import type { Warning } from "../../base/warnings.ts";
+
+/** One prompt's size by Holdall's count, and by the provider's. */
+export interface Reading {
+  counted: number;
+  reported: number;
+}
+
+/** A smaller difference between two prompts is lost in the count's own error. */
+export const TELLING_GROWTH = 200;
+/** No tokenizer takes less than this share of the tokens that Holdall counts for added text. */
+const LEAST_GROWTH_SHARE = 0.5;
+/** A server that drops whole messages reports a figure that wavers by about this share. */
+const WAVERING = 0.05;
+/** A figure that falls while the prompt grows may only correct an earlier sum over calls, unless it is below this share. */
+const SHORT_SHARE = 0.8;
+
+/** Whether the provider's figure has stopped following the prompt's size. */
+export function isCutShort(earlier: Reading, later: Reading): boolean {
+  const growth = later.counted - earlier.counted;
+  const reportedGrowth = later.reported - earlier.reported;
+  if (growth <= -TELLING_GROWTH) return reportedGrowth === 0;
+  if (growth < TELLING_GROWTH || reportedGrowth >= growth * LEAST_GROWTH_SHARE) return false;
+  return reportedGrowth >= -earlier.reported * WAVERING || later.reported < later.counted * SHORT_SHARE;
+}
+
+export const cutShortWarning = ({ counted, reported }: Reading): Warning => ({
+  code: "USAGE_MISMATCH",
+  message: `The provider reported ${reported} input tokens where Holdall counted ${counted}, which counting alone does not explain. The server seems to cut prompts short: set the budget below ${reported}, or load the model with a larger window.`,
+});
+
+/** What is known of one model's usage where there is no session, and calls may be of any conversation. */
+export interface Readings {
+  /** The call with the highest figure. */
+  highest?: Reading | undefined;
+  /** The newest call, if the server seems to have cut it short. */
+  cutShort?: Reading | undefined;
+}
+
+/** The count's error differs between conversations, but by less than this factor. */
+const MOST_ERROR = 1.3;
+const LEAST_TELLING_TOKENS = 1000;
+
+export function readingsAfter({ highest }: Readings, later: Reading): Readings {
+  const isFarBelow = later.counted >= LEAST_TELLING_TOKENS && later.reported < later.counted * LEAST_GROWTH_SHARE;
+  if (!highest || later.reported > highest.reported)
+    return { highest: later, cutShort: isFarBelow ? later : undefined };
+  const explained = highest.counted * (later.reported === highest.reported ? 1 : MOST_ERROR) + TELLING_GROWTH;
+  return { highest, cutShort: isFarBelow || later.counted >= explained ? later : undefined };
+}
