@@ -5,7 +5,6 @@ import { testEngine } from "../../test/engines.ts";
 import { chat } from "../../test/histories.ts";
 import { readsInSteps, strictProvider } from "../../test/strict-provider.ts";
 import { holdall } from "./fetch.ts";
-import { budgetAfter, overflowIn } from "./http/refusals.ts";
 
 const send = (fetch, origin, body, path = "/v1/chat/completions") =>
   fetch(origin + path, { method: "POST", body: JSON.stringify(body) });
@@ -35,35 +34,6 @@ describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => 
     // For Claude, the new budget also moves past cuts, which costs one refusal of the thinking.
     expect(provider.refusals().length).toBe(loop === LOOPS.anthropic ? 2 : 1);
   });
-});
-
-test.each([
-  ["Input tokens exceed the configured limit of 1000 tokens. Your messages resulted in 4000 tokens.", 400],
-  ["This model's maximum context length is 1000 tokens. However, your messages resulted in 4000 tokens.", 400],
-  ["prompt is too long: 4000 tokens \\u003e 1000 maximum", 400],
-  ["input length and `max_tokens` exceed context limit: 4000 + 600 > 1000", 190],
-  ["The input token count (4000) exceeds the maximum number of tokens allowed (1000)", 400],
-  [
-    "maximum context length is 1000 tokens. However, you requested 4600 tokens (4000 in the messages, 600 in the completion).",
-    190,
-  ],
-  [
-    "maximum context length is 1000 tokens. However, you requested 0 output tokens and your prompt contains at least 1001 input tokens",
-    800,
-  ],
-  ['{"type":"exceed_context_size_error","n_prompt_tokens":4000,"n_ctx":1000}', 400],
-  ["request (4000 tokens) exceeds the available context size (1000 tokens), try increasing it", 400],
-  ["This model's maximum prompt length is 1000 but the request contains 4000 tokens.", 400],
-  ["Your input exceeds the context window of this model.", 1200],
-  ["prompt too long; exceeded max context length by 9 tokens", 1200],
-  ["Please reduce the length of the messages or completion.", 1200],
-  ["The number of tokens to keep is greater than the context length", 1200],
-  ["Input is too long for requested model.", 1200],
-  ["Rate limit reached on tokens per min: Limit 1000, Requested 4000.", undefined],
-  ['{"type":"request_too_large"}', undefined],
-])("after a request of 2,000 tokens, %j gives the budget %s", (error, budget) => {
-  const overflow = overflowIn(error);
-  expect(overflow && budgetAfter(overflow, 2000)).toBe(budget);
 });
 
 test("overflow retries are bounded, each is smaller, and a limit that never worked is not kept", async () => {

@@ -6,16 +6,21 @@ import { isObject, type JsonObject, objectsIn, stringOr } from "../../base/json/
 import { notify } from "../../base/observers.ts";
 import { hashText } from "../../base/text/hash.ts";
 import type { Warning } from "../../base/warnings.ts";
-import { endpointOf, wireOf } from "../../core/formats/index.ts";
+import { endpointOf, type Format, readPieces, wireOf } from "../../core/formats/index.ts";
+import { modelNameOf } from "../../core/pack/span-attributes.ts";
+import { chosenBudget, MEDIA_LIMIT } from "../../core/planner/index.ts";
+import { cutShortWarning } from "../../core/tokens/cut-short.ts";
+import { type MediaLoad, mediaLoadOf } from "../../core/tokens/media.ts";
 import type { CallMark } from "../../engine/session/call-mark.ts";
 import { type AdapterOptions, packFor, sourceOf } from "../packer.ts";
+import type { LearnedLimits, SentSize } from "./learned-limits.ts";
 import { type Reuse, reuseOf } from "./reuse.ts";
 import type { Route } from "./route.ts";
 
-/** What a provider's errors have shown. */
+/** What a provider's replies have shown. */
 export interface Lessons {
   /** By model and output limit. */
-  budgets: Map<string, number>;
+  limits: Map<string, LearnedLimits>;
   /** Hashes of the signatures that it refused, which the caller will go on sending. */
   invalidThinking: Set<number>;
 }
@@ -36,15 +41,14 @@ export interface EditJob extends Attempt {
   optionsFor?: (request: JsonObject, usual: AdapterOptions) => AdapterOptions;
 }
 
-export interface Edited<Body> {
+export interface Edited<Body> extends SentSize {
   status: "packed" | "unchanged";
   /** Absent when the original is to be sent. */
   body: Body | undefined;
-  /** What a learned budget applies to. */
+  /** What a learned limit applies to. */
   target: string;
   model: string | undefined;
   before: number;
-  after: number;
   reuse: Reuse;
   cut: boolean;
   cutReason: string | undefined;
@@ -83,28 +87,39 @@ function withoutInvalidThinking(request: JsonObject, { route, lessons, dropThink
   return { sent: isWhole ? request : wire.withEntries(request, left), droppedThinking };
 }
 
+function withinLimits(options: AdapterOptions, request: JsonObject, { budget, media }: LearnedLimits): AdapterOptions {
+  const limited = media ? { ...options, [MEDIA_LIMIT]: media } : options;
+  if (budget === undefined) return limited;
+  const chosen = chosenBudget(options, modelNameOf(request, options)) ?? budget;
+  // An empty `budgets` also outranks that of a session.
+  return { ...limited, budget: Math.min(budget, chosen), budgets: {} };
+}
+
+function mediaIn(request: JsonObject, format: Format): MediaLoad {
+  const wire = wireOf(format);
+  const pieces = objectsIn(wire.open(request).entries).flatMap((entry) => readPieces(wire, entry).pieces);
+  return mediaLoadOf(pieces.flatMap(({ media, embedded = [] }) => media ?? embedded));
+}
+
 async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Promise<BodyEdit> {
   const { route, lessons, dropThinking } = job;
   if (route.isSigned) return { status: "passed", reason: "SIGNED_REQUEST" };
   const original = parsed(job.body);
+  const originalBytes = job.body.length;
   job.onParsed?.();
   if (!isObject(original)) return { status: "passed", reason: "NOT_JSON" };
   const { format } = route;
   if (endpointOf(format).isOwnBody?.(original, route.model) === false)
     return { status: "passed", reason: "OTHER_FORMAT" };
-  if (wireOf(format).open(original).serverState) return { status: "passed", reason: "SERVER_STATE" };
+  const { serverState, outputLimit } = wireOf(format).open(original);
+  if (serverState) return { status: "passed", reason: "SERVER_STATE" };
 
   // Some servers count the answer's limit against the window, so each limit has its own budget.
-  const output = original.max_tokens ?? original.max_completion_tokens ?? original.max_output_tokens;
-  const target = `${route.model ?? stringOr(original.model).slice(0, 256)} ${Number(output)}`;
-  const learned = lessons.budgets.get(target);
+  const target = `${route.model ?? stringOr(original.model).slice(0, 256)} ${outputLimit}`;
+  const learned = lessons.limits.get(target) ?? {};
   const named = { ...usual, model: usual.model ?? route.model };
-  const options = job.optionsFor?.(original, named) ?? named;
-  const given = {
-    ...options,
-    budget: learned ? Math.min(learned, options.budget ?? learned) : options.budget,
-  };
-  const warnings: Warning[] = [];
+  const given = withinLimits(job.optionsFor?.(original, named) ?? named, original, learned);
+  const warnings: Warning[] = learned.cutShort ? [cutShortWarning(learned.cutShort)] : [];
   const { request, report, mark } = await packFor(original, format, given).catch((error: unknown) => {
     if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
     // The first overflow will show its limit.
@@ -116,9 +131,13 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
   notify("onReport", onReport, { ...report, warnings }, source);
 
   const { sent, droppedThinking } = withoutInvalidThinking(request, job);
+  const body = sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent));
   return {
-    status: sent === original ? "unchanged" : "packed",
-    body: sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent)),
+    status: body ? "packed" : "unchanged",
+    body,
+    bytes: body?.length ?? originalBytes,
+    media: mediaIn(sent, format),
+    outputLimit,
     target,
     mark,
     model: source.model,

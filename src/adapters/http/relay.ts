@@ -1,9 +1,11 @@
-// The one core of the fetch wrapper and the proxy: edit, send, and recover from the two errors that an edit can put right.
+// The one core of the fetch wrapper and the proxy: edit, send, and recover from the errors that an edit can put right.
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
 import { endpointOf } from "../../core/formats/index.ts";
-import type { Attempt, BodyEdit, Lessons } from "./edit.ts";
-import { budgetAfter, isThinkingError, mayBeRefusal, overflowIn } from "./refusals.ts";
+import { readingsAfter } from "../../core/tokens/cut-short.ts";
+import type { Attempt, BodyEdit, Edited, Lessons } from "./edit.ts";
+import { isSmaller, limitsAfter } from "./learned-limits.ts";
+import { isThinkingError, mayBeRefusal } from "./refusals.ts";
 import type { Route } from "./route.ts";
 
 const MOST_OVERFLOW_RETRIES = 3;
@@ -27,6 +29,8 @@ export interface Relayed<Reply> {
   result: { reply: Reply; isAccepted: boolean } | { error: JsonObject };
   edit: BodyEdit<unknown>;
   retries: number;
+  /** Takes the prompt's size from the reply, where no session watches it. A server that cuts prompts shows it there. */
+  onPromptTokens?: ((tokens: number) => void) | undefined;
 }
 
 /** The response headers that say what Holdall did. */
@@ -42,20 +46,22 @@ export function headersOf({ edit, retries }: Relayed<unknown>): Record<string, s
   };
 }
 
+export const noLessons = (): Lessons => ({ limits: new Map(), invalidThinking: new Set() });
+
 const newest = <T>(items: Iterable<T>, count: number): T[] => [...items].slice(-count);
 
 export class Relay {
   readonly #lessons = new LRUCache<string, Lessons>({
     max: MOST.callers,
     maxSize: MOST.bytes,
-    sizeCalculation: ({ budgets, invalidThinking }) => 500 + 600 * budgets.size + 40 * invalidThinking.size,
+    sizeCalculation: ({ limits, invalidThinking }) => 500 + 900 * limits.size + 40 * invalidThinking.size,
   });
 
   async run<Reply extends { status: number }, Body>(exchange: Exchange<Reply, Body>): Promise<Relayed<Reply>> {
     const { route } = exchange;
     const key = `${route.format} ${exchange.caller}`;
-    const known = this.#lessons.get(key) ?? { budgets: new Map(), invalidThinking: new Set() };
-    const learned: Lessons = { budgets: new Map(), invalidThinking: new Set() };
+    const known = this.#lessons.get(key) ?? noLessons();
+    const learned = noLessons();
     let edit = await exchange.edit({ route, lessons: known, dropThinking: false });
     if (edit.status === "refused") {
       const { errorBody, overflowOpening } = endpointOf(route.format);
@@ -69,27 +75,44 @@ export class Relay {
       const done = { result: { reply, isAccepted }, edit, retries };
       // Only what worked is kept, so that one odd request cannot shrink all later ones.
       if (isAccepted && retries > 0) this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
-      if (!mayBeRefusal(reply.status) || "reason" in edit) return done;
+      if ("reason" in edit) return done;
+      if (isAccepted) return { ...done, onPromptTokens: this.#watcherOf(key, edit) };
+      if (!mayBeRefusal(reply.status)) return done;
 
       const refusal = await exchange.startOf(reply, MOST_ERROR_LENGTH);
-      const overflow = overflowIn(refusal);
-      const dropThinking = !overflow && learned.invalidThinking.size === 0 && isThinkingError(refusal);
-      if (overflow && overflows++ < MOST_OVERFLOW_RETRIES)
-        learned.budgets.set(edit.target, budgetAfter(overflow, edit.after));
+      const tried = learned.limits.get(edit.target) ?? known.limits.get(edit.target);
+      const limits = limitsAfter(refusal, reply.status, edit, tried);
+      const dropThinking = !limits && learned.invalidThinking.size === 0 && isThinkingError(refusal);
+      if (limits && overflows++ < MOST_OVERFLOW_RETRIES) learned.limits.set(edit.target, limits);
       else if (!dropThinking) return done;
       const next = await exchange.edit({ route, lessons: combined(known, learned), dropThinking });
-      if ("reason" in next || (dropThinking ? next.droppedThinking.length === 0 : next.after >= edit.after))
-        return done;
+      if ("reason" in next || (dropThinking ? next.droppedThinking.length === 0 : !isSmaller(next, edit))) return done;
       for (const hash of next.droppedThinking) learned.invalidThinking.add(hash);
       exchange.discard(reply);
       edit = { ...next, cut: true };
     }
   }
+
+  #watcherOf(key: string, { target, after, mark, warnings }: Edited<unknown>): Relayed<unknown>["onPromptTokens"] {
+    if (mark || warnings.includes("UNKNOWN_COST")) return undefined;
+    return (reported) => {
+      // A server that counts nothing reports 0.
+      if (reported === 0) return;
+      const known = this.#lessons.get(key) ?? noLessons();
+      const limits = known.limits.get(target) ?? {};
+      const readings = readingsAfter(limits, { counted: after, reported });
+      if (readings.highest === limits.highest && readings.cutShort === limits.cutShort) return;
+      this.#lessons.set(
+        key,
+        combined(known, { ...noLessons(), limits: new Map([[target, { ...limits, ...readings }]]) }),
+      );
+    };
+  }
 }
 
 function combined(older: Lessons, newer: Lessons): Lessons {
   return {
-    budgets: new Map(newest([...older.budgets, ...newer.budgets], MOST.models)),
+    limits: new Map(newest([...older.limits, ...newer.limits], MOST.models)),
     invalidThinking: new Set(
       newest(
         [...older.invalidThinking, ...newer.invalidThinking],

@@ -4,17 +4,19 @@ import type { ModelRequest } from "langchain";
 import { dig, type JsonObject, stringOr } from "../../base/json/object.ts";
 import { jsonSchemaOf } from "../../core/formats/index.ts";
 
-/** A model made from a string keeps its name in its configuration, and a bound one wraps another. */
-function modelName(model: unknown): string | undefined {
-  if (model == null) return undefined;
-  const names = [dig(model, "model"), dig(model, "modelName"), dig(model, "_defaultConfig", "model")];
-  return names.find((name): name is string => typeof name === "string") ?? modelName(dig(model, "bound"));
+/** The values of a model's fields. One made from a string keeps them in its configuration, and a bound one wraps another. */
+function settingsOf(model: unknown, ...names: string[]): unknown[] {
+  if (model == null) return [];
+  const own = names.flatMap((name) => [dig(model, name), dig(model, "_defaultConfig", name)]);
+  return [...own, ...settingsOf(dig(model, "bound"), ...names)];
 }
 
 function toolView(tool: ModelRequest["tools"][number]): JsonObject {
   const converted: unknown = convertToOpenAITool(tool);
   const definition = dig(converted, "function") ?? converted;
+  const deferLoading = (dig(tool, "extras", "defer_loading") ?? dig(tool, "defer_loading")) === true;
   return {
+    providerOptions: { anthropic: { deferLoading }, openai: { deferLoading } },
     name: stringOr(dig(definition, "name") ?? dig(definition, "type")),
     description: dig(definition, "description"),
     inputSchema: dig(definition, "parameters") ?? dig(definition, "input_schema"),
@@ -28,9 +30,17 @@ function outputTools(responseFormat: unknown): JsonObject[] {
     .map((format) => ({ name: "extract", inputSchema: jsonSchemaOf(dig(format, "schema") ?? format) }));
 }
 
-export function preambleOf({ model, systemMessage, tools, toolChoice, responseFormat }: ModelRequest): JsonObject {
+export function preambleOf(request: ModelRequest): JsonObject {
+  const { model, modelSettings, systemMessage, tools, toolChoice, responseFormat } = request;
+  const settings = (...names: string[]): unknown[] =>
+    [modelSettings, model].flatMap((each) => settingsOf(each, ...names));
+  const reasoningContext = settings("reasoning")
+    .map((reasoning) => dig(reasoning, "context"))
+    .find(Boolean);
   return {
-    model: modelName(model),
+    model: settingsOf(model, "model", "modelName").find((name) => typeof name === "string"),
+    maxOutputTokens: settings("maxTokens", "maxOutputTokens").find((limit) => typeof limit === "number"),
+    providerOptions: { openai: { reasoningContext } },
     system: systemMessage.text,
     tools: [...tools.map(toolView), ...outputTools(responseFormat)],
     toolChoice: typeof toolChoice === "object" ? "tool" : toolChoice,

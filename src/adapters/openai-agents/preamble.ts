@@ -5,8 +5,8 @@ import { jsonSchemaOf } from "../../core/formats/index.ts";
 
 function toolView<Context>(tool: Tool<Context>): JsonObject {
   if (tool.type !== "function") return { type: tool.type, name: tool.name };
-  const { type, name, description, parameters } = tool;
-  return { type, name, description, parameters };
+  const { type, name, description, parameters, deferLoading } = tool;
+  return { type, name, description, parameters, defer_loading: deferLoading };
 }
 
 export async function preambleOf<Context>({ agent, context }: CallModelInputFilterArgs<Context>): Promise<JsonObject> {
@@ -27,6 +27,10 @@ export async function preambleOf<Context>({ agent, context }: CallModelInputFilt
       })),
     ],
     tool_choice: modelSettings.toolChoice,
+    max_output_tokens: modelSettings.maxTokens,
+    reasoning: modelSettings.reasoning,
+    // A prompt that a function chooses is counted without its variables, since the function is not called again here.
+    prompt: agent.prompt && { variables: dig(agent.prompt, "variables") },
     text: schema && { format: { type: "json_schema", name: "output", schema } },
   };
 }

@@ -5,7 +5,7 @@ import { DAY_MS } from "../../engine/options.ts";
 import type { EditorSettings } from "../proxy/editor.ts";
 import type { ProxyOptions } from "../proxy/server.ts";
 import { type EmbedderFlags, withEmbedderFlags } from "./embedder-flags.ts";
-import { budgetFlag, duration, repeatable, share, wholeNumber } from "./flags.ts";
+import { budgetFlag, duration, parseWholeNumber, repeatable, share, wholeNumber } from "./flags.ts";
 import { type KeepingFlags, keepingOptions, withKeepingFlags } from "./keeping-flags.ts";
 import { endpointOf, withEndpointFlags } from "./model-flags.ts";
 
@@ -14,6 +14,7 @@ export interface ProxyFlags extends EmbedderFlags, KeepingFlags {
   port: number;
   maxBody: number;
   budget?: number;
+  budgets?: Record<string, number>;
   room?: number;
   dryRun?: boolean;
   record?: string;
@@ -40,6 +41,17 @@ function megabytes(text: string): number {
   const count = Number(/^(\d+) ?(?:mb?)?$/i.exec(text)?.[1]);
   if (count >= 1 && count <= MOST_BODY_MEGABYTES) return count;
   throw new InvalidArgumentError(`It must be a number of megabytes up to ${MOST_BODY_MEGABYTES}.`);
+}
+
+/** A model's name may hold colons and slashes, but no comma or equals sign. A comma inside a number is followed by digits alone. */
+function modelBudgets(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const pairs = text.split(/,(?=[^,=]*=)/).map((pair): [string, number] => {
+    const [, model, tokens = ""] = /^\s*([^=\s]+)\s*=(.*)$/.exec(pair) ?? [];
+    const budget = parseWholeNumber(tokens);
+    if (model && budget) return [model, budget];
+    throw new InvalidArgumentError("It must be a model's name and its tokens, such as gpt-5-mini=32k.");
+  });
+  return { ...earlier, ...Object.fromEntries(pairs) };
 }
 
 /** The message leaves the value out, since a mistaken one may hold a key. */
@@ -76,14 +88,14 @@ function engineSettings(flags: ProxyFlags): EditorSettings["engine"] {
 
 /** All that the flags decide. Where requests go, and what is logged, is left to the command. */
 export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "onCall"> {
-  const { host, port, budget, headroom, pin: pins, maxResultTokens } = flags;
+  const { host, port, budget, budgets, headroom, pin: pins, maxResultTokens } = flags;
   const engine = engineSettings(flags);
   return {
     host,
     port,
     token: process.env.HOLDALL_TOKEN || undefined,
     maxBodyBytes: flags.maxBody * 2 ** 20,
-    pack: { budget, headroom, pins, maxResultTokens, ...keepingOptions(flags) },
+    pack: { budget, budgets, headroom, pins, maxResultTokens, ...keepingOptions(flags) },
     room: flags.room,
     record: flags.record,
     isDryRun: flags.dryRun === true,
@@ -97,6 +109,7 @@ export function withProxyFlags(command: Command, defaultPort: number): Command {
     .option("--port <n>", "the port to listen on; 0 takes a free one", port, defaultPort)
     .option("--host <address>", "the address to listen on; any but loopback needs HOLDALL_TOKEN", "127.0.0.1")
     .addOption(budgetFlag())
+    .option("--budgets <model=tokens>", "one model's budget, ahead of --budget; may be repeated", modelBudgets)
     .option("--room <tokens>", "the most tokens of history, on top of the system prompt and tools", wholeNumber)
     .option("--dry-run", "forward every request untouched, and report what packing would have done")
     .option("--record <folder>", "save the requests there, without keys or headers, for holdall replay")

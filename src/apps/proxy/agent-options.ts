@@ -1,11 +1,10 @@
 // Two budgets that depend on the request: room for the history alone, and the whole window for a client's own compaction.
 import type { AdapterOptions } from "../../adapters/packer.ts";
-import { HoldallError } from "../../base/errors.ts";
 import { type JsonObject, objectsIn } from "../../base/json/object.ts";
 import { type Format, readPieces, wireOf } from "../../core/formats/index.ts";
 import { COMPACTION_REQUEST } from "../../core/outline/conventions.ts";
 import { readConversation } from "../../core/outline/conversation.ts";
-import { createJob, placePins } from "../../core/planner/index.ts";
+import { knownBudget, placePins } from "../../core/planner/index.ts";
 
 /** The instruction stands near the start of its text. Further on it is a quote, as in a pasted log. */
 const INSTRUCTION_LENGTH = 2000;
@@ -28,6 +27,7 @@ export function isCompaction(request: JsonObject, format: Format): boolean {
 export const forCompaction = (options: AdapterOptions): AdapterOptions => ({
   ...options,
   budget: undefined,
+  budgets: undefined,
   headroom: COMPACTION_HEADROOM,
   maxResultTokens: undefined,
 });
@@ -36,10 +36,6 @@ export const forCompaction = (options: AdapterOptions): AdapterOptions => ({
 export function withRoom(request: JsonObject, format: Format, options: AdapterOptions, room: number): AdapterOptions {
   const conversation = readConversation(request, { format, model: options.model });
   const budget = placePins(conversation, options.pins ?? []).tokens + room;
-  try {
-    return { ...options, budget: Math.min(budget, createJob(conversation, options).settings.budget) };
-  } catch (error) {
-    if (error instanceof HoldallError && error.code === "UNKNOWN_MODEL") return { ...options, budget };
-    throw error;
-  }
+  const usual = knownBudget(options, conversation.model, conversation.envelope);
+  return { ...options, budget: Math.min(budget, usual ?? budget), budgets: undefined };
 }

@@ -17,7 +17,7 @@ import { openRecorder } from "./recorder.ts";
 export interface EditorSettings {
   pack: Pick<
     AdapterOptions,
-    "budget" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules" | "cache"
+    "budget" | "budgets" | "headroom" | "pins" | "maxResultTokens" | "dense" | "oversize" | "toolRules" | "cache"
   >;
   /** The tokens for the history alone. */
   room?: number | undefined;

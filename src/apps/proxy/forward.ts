@@ -2,12 +2,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
-import { headersOf, type Relay, type Relayed } from "../../adapters/http/relay.ts";
+import { headersOf, noLessons, type Relay, type Relayed } from "../../adapters/http/relay.ts";
 import type { Route } from "../../adapters/http/route.ts";
+import { watchCachedTokens, watchPromptTokens } from "../../adapters/http/watch-figures.ts";
 import { watchReply } from "../../adapters/http/watch-reply.ts";
 import { type BodyReader, chunksOf } from "./body.ts";
 import type { Bytes } from "./bytes.ts";
-import { watchCachedTokens } from "./cached-tokens.ts";
 import type { Call } from "./call.ts";
 import { callerOf, sessionOf } from "./guards.ts";
 import type { Lanes } from "./lanes.ts";
@@ -108,8 +108,7 @@ async function exchange(
 
   /** Sends the original once, whatever the edit or the provider says. */
   async function rehearse(packed: Route): Promise<Relayed<Reply>> {
-    const lessons = { budgets: new Map(), invalidThinking: new Set<number>() };
-    const wouldBe = await edit({ route: packed, lessons, dropThinking: false }).catch(failedEdit);
+    const wouldBe = await edit({ route: packed, lessons: noLessons(), dropThinking: false }).catch(failedEdit);
     if ("body" in wouldBe) wouldBe.body?.release();
     const reply = await send(undefined);
     response.setHeader("holdall-dry-run", "true");
@@ -135,6 +134,7 @@ async function exchange(
           call.cachedTokens = tokens;
         }),
       );
+      if (relayed.onPromptTokens) reply.on("data", watchPromptTokens(relayed.onPromptTokens));
       onAccepted?.({ route, body: original.view, encoding, reply });
     }
     if (!session || !("after" in relayed.edit)) return result;
