@@ -35,6 +35,8 @@ export interface Attempt {
 
 export interface EditJob extends Attempt {
   body: Uint8Array;
+  /** Aborts when the client no longer wants the answer. A session then stops its retrieval and its summary. */
+  signal?: AbortSignal | undefined;
   /** Called once the body's bytes and their text are no longer needed. */
   onParsed?: () => void;
   /** Sees a request that will be packed, and returns the options to pack it with. */
@@ -118,6 +120,8 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
   const target = `${route.model ?? stringOr(original.model).slice(0, 256)} ${outputLimit}`;
   const learned = lessons.limits.get(target) ?? {};
   const named = { ...usual, model: usual.model ?? route.model };
+  if (usual.session && job.signal)
+    named.signal = usual.signal ? AbortSignal.any([usual.signal, job.signal]) : job.signal;
   const given = withinLimits(job.optionsFor?.(original, named) ?? named, original, learned);
   const warnings: Warning[] = learned.cutShort ? [cutShortWarning(learned.cutShort)] : [];
   const { request, report, mark } = await packFor(original, format, given).catch((error: unknown) => {
@@ -166,7 +170,7 @@ export function failedEdit(error: unknown): BodyEdit<never> {
 export function edit(job: EditJob, options: AdapterOptions, onFault?: (error: unknown) => void): Promise<BodyEdit> {
   return packed(job, options).catch((error: unknown) => {
     const failed = failedEdit(error);
-    if (failed.status === "fault") onFault?.(error);
+    if (failed.status === "fault" && !job.signal?.aborted) onFault?.(error);
     return failed;
   });
 }

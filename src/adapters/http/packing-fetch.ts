@@ -32,11 +32,13 @@ export function createPackingFetch(options: AdapterOptions): PackingFetch {
     route.isSigned = isSigned(ownHeaders.get("authorization"), url);
     if (route.isSigned) printFault(relay, "a request that is already signed for AWS is sent unpacked", SIGNED_ADVICE);
     const original = new Uint8Array(await new Response(source).arrayBuffer());
+    const signal = init?.signal ?? request?.signal;
     const relayed = await relay.run<Response, Uint8Array>({
       route,
       caller: url.origin,
-      edit: (attempt) => edit({ ...attempt, body: original }, options, onFault),
+      edit: (attempt) => edit({ ...attempt, body: original, signal }, options, onFault),
       send(body) {
+        signal?.throwIfAborted();
         if (!body) return send(request?.clone() ?? input, init);
         const headers = new Headers(ownHeaders);
         headers.delete("content-length");
