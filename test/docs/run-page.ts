@@ -8,9 +8,12 @@ import { runScripts } from "./scripts.ts";
 import { probeMcp, probeProxy } from "./servers.ts";
 import { stepsOf } from "./steps.ts";
 
+/** What the reader types, where a command waits for it. */
+const TYPED = { " chat ": "Hello.\n", " --ask ": "y\n" };
+const typedFor = (command) => Object.entries(TYPED).find(([sign]) => command.includes(sign))?.[1];
+
 const RUNNERS = {
-  command: ({ exports, text }, sandbox) =>
-    sandbox.start(sandbox.redirect(exports + text), / chat /.test(text) ? "Hello.\n" : "").done,
+  command: ({ exports, text }, sandbox) => sandbox.start(sandbox.redirect(exports + text), typedFor(text)).done,
   server: probeProxy,
   mcp: probeMcp,
   /** A sample may leave lines out, and `…` stands for any part of one. */

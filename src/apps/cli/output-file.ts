@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import { HoldallError } from "../../base/errors.ts";
 import { systemFault } from "./system-fault.ts";
@@ -14,12 +15,13 @@ export interface OutputKind {
   mode?: number;
 }
 
-/** Refuses a path that holds anything but an earlier file of this kind, before the work. Returns what writes it. */
+/** Before the work, refuses a missing folder, or a file that is not of this kind. Returns what writes the file. */
 export async function outputFile(
   path: string,
   { name, mark, mode }: OutputKind,
 ): Promise<(content: string | string[]) => Promise<void>> {
   const fault = systemFault(`write ${path}`);
+  await stat(dirname(path)).catch(fault);
   const found = await stat(path).catch(() => undefined);
   const isTaken =
     found?.isFile() &&

@@ -62,11 +62,20 @@ const PROGRESS_EVERY_MS = process.stderr.isTTY ? 100 : 5000;
 const QUIET_START_MS = 1000;
 let quietUntil: number | undefined;
 
-/** How far long work has come: one line that is rewritten on a terminal, and a line now and then in a log. */
-export function progress({ task, done, total }: Progress): void {
+/** Clears the line of progress, so that something else can be said. */
+export function endProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write("\r\u001b[K");
+}
+
+/**
+ * How far long work has come: one line that is rewritten on a terminal, and a line now and then in a log.
+ * Where one step `mayBeSlow`, the first is shown at once, and on a terminal every one.
+ */
+export function progress({ task, done, total }: Progress, mayBeSlow = false): void {
   const { isTTY } = process.stderr;
   quietUntil ??= performance.now() + QUIET_START_MS;
-  if (done >= total && isTTY) process.stderr.write("\r\u001b[K");
+  if (mayBeSlow && (isTTY || done === 0)) quietUntil = 0;
+  if (done >= total) endProgress();
   if (done >= total || performance.now() < quietUntil) return;
   quietUntil = performance.now() + PROGRESS_EVERY_MS;
   const line = `${printable(task)}: ${grouped(done)} of ${grouped(total)}`;

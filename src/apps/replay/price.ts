@@ -17,3 +17,9 @@ export function priceOf(model: string | undefined): Price | undefined {
     return calcPrice(usage, name, { provider })?.input_price ?? 0;
   };
 }
+
+/** The US dollars of one request and its answer, with no cache. */
+export function uncachedPrice(model: string, inputTokens: number, outputTokens: number): number | undefined {
+  const listed = calcPrice({ input_tokens: inputTokens, output_tokens: outputTokens }, vendorName(model));
+  return listed?.model_price.input_mtok === undefined ? undefined : listed.total_price;
+}

@@ -1,6 +1,7 @@
 import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { anthropicAnswers } from "./answers/anthropic.ts";
+import { anthropicAsking } from "./asking/anthropic.ts";
 import { anthropicCaching } from "./caching/on-parts.ts";
 import {
   asParts,
@@ -135,6 +136,7 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
     // Bedrock's path takes every vendor's own body, and need not name the vendor.
     isOwnBody: (request, pathModel) => pathModel === undefined || "anthropic_version" in request,
     usagePaths: [["usage"], ["message", "usage"]],
+    asking: anthropicAsking,
     errorBody: (status, message) => ({ type: "error", error: { type: errorType(status), message } }),
     overflowOpening: "prompt is too long",
     withoutThinking: (messages, isInvalid) =>

@@ -5,6 +5,7 @@ import { dig, type JsonObject, objectsIn, parseJson, stringOr, withField } from 
 import { byteLength } from "../tokens/media.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { converseAnswers } from "./answers/bedrock-converse.ts";
+import { converseAsking } from "./asking/bedrock-converse.ts";
 import { isCachePoint } from "./cache-markers.ts";
 import { converseCaching } from "./caching/cache-points.ts";
 import {
@@ -154,6 +155,7 @@ export const bedrockConverse: Wire<RecallTools["bedrock-converse"]> = {
   endpoint: {
     path: /\/model\/([^/]+)\/converse(?:-stream)?$/,
     usagePaths: [["usage"]],
+    asking: converseAsking,
     errorBody: (status, message) => ({ __type: EXCEPTIONS[status] ?? "ValidationException", message }),
     overflowOpening: "Input is too long for requested model",
     withoutThinking: (messages, isInvalid) =>

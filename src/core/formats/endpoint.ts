@@ -1,9 +1,10 @@
 import { type JsonObject, objectsIn, stringOr } from "../../base/json/object.ts";
+import type { Asking } from "./asking/asking.ts";
 
 /** Whether the provider refuses this signature. It is false for anything but a string. */
 export type IsInvalid = (signature: unknown) => boolean;
 
-/** How a format is served over HTTP, which the fetch wrapper and the proxy need to know. */
+/** How a format is served over HTTP, which the fetch wrapper, the proxy and `replay --ask` need to know. */
 export interface Endpoint {
   /** Matches the paths that generate from a history. A group that matches is the model's name. */
   path: RegExp;
@@ -17,6 +18,7 @@ export interface Endpoint {
   overflowOpening: string;
   /** The entries without the thinking that the provider refuses. An entry that loses nothing is the same object. */
   withoutThinking(entries: JsonObject[], isInvalid: IsInvalid): JsonObject[];
+  asking: Asking;
 }
 
 const ERROR_TYPES: Record<number, string> = {

@@ -2,6 +2,7 @@ import { stringifyExact } from "../../base/json/exact.ts";
 import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { geminiAnswers } from "./answers/gemini.ts";
+import { geminiAsking } from "./asking/gemini.ts";
 import {
   optionalObjects,
   requireList,
@@ -144,6 +145,7 @@ export const gemini: Wire<RecallTools["gemini"]> = {
   endpoint: {
     path: /\/([^/:]+)(?::|%3A)(?:streamG|g)enerateContent$/,
     usagePaths: [["usageMetadata"]],
+    asking: geminiAsking,
     errorBody: (code, message) => ({ error: { code, message, status: STATUSES[code] ?? "INVALID_ARGUMENT" } }),
     overflowOpening: "The input token count exceeds the maximum number of tokens allowed",
     withoutThinking: (contents, isInvalid) => contents.map((content) => withoutSignatures(content, isInvalid)),

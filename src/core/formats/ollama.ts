@@ -11,6 +11,7 @@ import {
   withoutField,
 } from "../../base/json/object.ts";
 import { ollamaAnswers } from "./answers/ollama.ts";
+import { ollamaAsking } from "./asking/ollama.ts";
 import {
   optionalObjects,
   refuseForeignField,
@@ -108,6 +109,7 @@ export const ollama: Wire<RecallTools["ollama"]> = {
     // Many web applications have a route of this name too.
     isOwnBody: ({ model }) => typeof model === "string",
     usagePaths: [["prompt_eval_count"]],
+    asking: ollamaAsking,
     errorBody: (_status, message) => ({ error: message }),
     overflowOpening: "prompt too long",
     // Ollama signs no thinking, so it refuses none.

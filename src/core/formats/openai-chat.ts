@@ -1,6 +1,7 @@
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
 import { dig, type JsonObject, stringOr, withField, withoutField } from "../../base/json/object.ts";
 import { chatAnswers } from "./answers/openai-chat.ts";
+import { chatAsking } from "./asking/openai-chat.ts";
 import { chatCaching } from "./caching/on-parts.ts";
 import {
   joinContent,
@@ -100,6 +101,7 @@ export const chatEndpoint: Endpoint = {
   ...OPENAI_ERRORS,
   path: /\/chat\/completions\/?$/,
   usagePaths: [["usage"]],
+  asking: chatAsking,
   // Gateways carry Claude's thinking through Chat Completions in a field of its own.
   withoutThinking: (messages, isInvalid) =>
     messages.map((message) => withoutThinkingBlocks(message, "thinking_blocks", isInvalid)),

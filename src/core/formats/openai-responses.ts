@@ -8,6 +8,7 @@ import {
   withoutField,
 } from "../../base/json/object.ts";
 import { responsesAnswers } from "./answers/openai-responses.ts";
+import { responsesAsking } from "./asking/openai-responses.ts";
 import { responsesCaching } from "./caching/on-parts.ts";
 import {
   joinContent,
@@ -189,6 +190,7 @@ export const openAiResponses: Wire<RecallTools["openai-responses"]> = {
     ...OPENAI_ERRORS,
     path: /\/responses\/?$/,
     usagePaths: [["usage"], ["response", "usage"]],
+    asking: responsesAsking,
     withoutThinking,
   },
   answers: responsesAnswers,

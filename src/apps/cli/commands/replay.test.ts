@@ -4,19 +4,25 @@ import { expect, test } from "vitest";
 import { holdall, scratchFolder } from "../../../../test/cli.ts";
 import { testEngine } from "../../../../test/engines.ts";
 import { chat, toolLoop } from "../../../../test/histories.ts";
+import { runCommand } from "../../../../test/run-command.ts";
+import { countCommand } from "./count.ts";
+import { packCommand } from "./pack.ts";
+import { replayCommand } from "./replay.ts";
+import { sessionsCommand } from "./sessions.ts";
 
 const EXAMPLE = "examples/refunds.json";
-const json = (args, input) => JSON.parse(holdall(["replay", ...args, "--json"], input).stdout);
+const replay = (args, input) => runCommand(replayCommand(), args, input);
+const json = async (args, input) => JSON.parse((await replay([...args, "--json"], input)).stdout);
 
-test("the table and the JSON give the same figures for each policy and budget", () => {
-  const { results, conversations } = json([EXAMPLE, "--budget", "8k,4k"]);
+test("the table and the JSON give the same figures for each policy and budget", async () => {
+  const { results, conversations } = await json([EXAMPLE, "--budget", "8k,4k"]);
   expect(conversations).toMatchObject([{ name: EXAMPLE, model: "gpt-5", entries: 114, calls: 57, estimated: false }]);
   expect(results.map(({ policy, budget }) => `${policy} ${budget}`)).toEqual(
     [4000, 8000].flatMap((budget) =>
       ["send-everything", "sliding-window", "selective-preservation", "holdall"].map((p) => `${p} ${budget}`),
     ),
   );
-  const { stdout } = holdall(["replay", "--budget", "4,000", "8000", EXAMPLE]);
+  const { stdout } = await replay(["--budget", "4,000", "8000", EXAMPLE]);
   const rows = stdout.split("\n").slice(3, 11);
   expect(rows).toHaveLength(results.length);
   for (const [i, row] of rows.entries()) {
@@ -40,8 +46,8 @@ test("the table and the JSON give the same figures for each policy and budget", 
   }
 });
 
-test("with no budget it tries two that cut, and with no known model it has no cost", () => {
-  const { results } = json([], JSON.stringify({ ...toolLoop("gemini", 30) }));
+test("with no budget it tries two that cut, and with no known model it has no cost", async () => {
+  const { results } = await json([], JSON.stringify({ ...toolLoop("gemini", 30) }));
   const packed = results.filter(({ policy }) => policy === "holdall");
   expect(packed.map(({ cuts, overflows, cost }) => [cuts > 0, overflows, cost])).toEqual([
     [true, 0, null],
@@ -49,7 +55,7 @@ test("with no budget it tries two that cut, and with no known model it has no co
   ]);
 });
 
-test("a folder is added up, and what is no conversation is named and skipped", () => {
+test("a folder is added up, and what is no conversation is named and skipped", async () => {
   const folder = scratchFolder();
   mkdirSync(join(folder, "march"));
   copyFileSync(EXAMPLE, join(folder, "march", "A.JSON"));
@@ -60,7 +66,7 @@ test("a folder is added up, and what is no conversation is named and skipped", (
   ];
   writeFileSync(join(folder, "b\u001b[2J.jsonl"), lines.map((line) => JSON.stringify(line)).join("\r\n"));
   writeFileSync(join(folder, "package.json"), '{"name":"x"}');
-  const { status, stdout, stderr } = holdall(["replay", folder, "--budget", "2k", "--json"]);
+  const { status, stdout, stderr } = await replay([folder, "--budget", "2k", "--json"]);
   const { results, conversations, skipped } = JSON.parse(stdout);
   expect([status, conversations.map(({ format }) => format)]).toEqual([0, ["anthropic", "openai-chat"]]);
   expect(results[3].totalTokens).toBe(
@@ -75,29 +81,29 @@ test("a folder is added up, and what is no conversation is named and skipped", (
   expect(stdout + stderr).not.toContain("\u001b");
 });
 
-test("links to files are read, and each file once", () => {
+test("links to files are read, and each file once", async () => {
   const folder = scratchFolder();
   for (const name of ["a.json", "latest.json"]) symlinkSync(resolve(EXAMPLE), join(folder, name));
   symlinkSync(folder, join(folder, "loop"));
-  expect(json([folder]).conversations).toMatchObject([{ name: join(folder, "a.json") }]);
+  expect((await json([folder])).conversations).toMatchObject([{ name: join(folder, "a.json") }]);
 });
 
-test("a log of every request gives the figures of its conversations, though they are interleaved", () => {
+test("a log of every request gives the figures of its conversations, though they are interleaved", async () => {
   const runs = [chat("openai-chat", 12), toolLoop("openai-chat", 12)];
   const upTo = (length) => runs.map((run) => ({ ...run, messages: run.messages.slice(0, length) }));
   const replayed = (requests) =>
     json(["--budget", "1.5k"], requests.map((request) => JSON.stringify(request)).join("\n"));
-  const logged = replayed([...upTo(4), ...upTo(8), ...runs, ...upTo(8)]);
-  expect([logged.merged, logged.results]).toEqual([6, replayed(runs).results]);
+  const logged = await replayed([...upTo(4), ...upTo(8), ...runs, ...upTo(8)]);
+  expect([logged.merged, logged.results]).toEqual([6, (await replayed(runs)).results]);
 });
 
-test("the table says when a log's earlier calls are left out, and which model has no price", () => {
+test("the table says when a log's earlier calls are left out, and which model has no price", async () => {
   const item = { type: "message", role: "user", content: "Hello." };
   const events = [
     { type: "response_item", payload: item },
     { type: "compacted", payload: { replacement_history: [item] } },
   ];
-  const { stdout } = holdall(["replay", "--model", "home-made"], JSON.stringify(events));
+  const { stdout } = await replay(["--model", "home-made"], JSON.stringify(events));
   expect(stdout).toMatch(/1 entry, 1 call,.*no price is known for "home-made".*before the last compaction, in 1 log/s);
 });
 
@@ -108,21 +114,22 @@ test("a stored session is replayed with its pins, as its export is, and priced f
   await session.append(messages);
   await session.pin("word ".repeat(100));
   const flags = ["--budget", "3k", "--model", "claude-sonnet-4-5"];
-  const [stored] = json(["--session", "s", "--user", "u", "--store", store, ...flags]).results;
-  const [plain] = json(flags, JSON.stringify(messages)).results;
+  const [stored] = (await json(["--session", "s", "--user", "u", "--store", store, ...flags])).results;
+  const [plain] = (await json(flags, JSON.stringify(messages))).results;
   expect(stored.peakTokens - plain.peakTokens).toBeGreaterThan(100);
   expect(stored.cost).toBeGreaterThan(plain.cost);
 
-  const exported = () => holdall(["sessions", "export", "s", "--user", "u", "--store", store]).stdout;
-  const pinned = exported();
-  expect(json(flags, pinned).results[0]).toEqual(stored);
-  expect(holdall(["pack", ...flags], pinned).stdout).toContain("word word");
-  expect(JSON.parse(holdall(["count", ...flags], pinned).stdout).tokens).toBe(stored.peakTokens);
-  holdall(["sessions", "unpin", "s", (await session.pins())[0].id, "--user", "u", "--store", store]);
-  expect(json(flags, exported()).results[0]).toEqual(plain);
+  const sessions = (...args) => runCommand(sessionsCommand(), [...args, "--user", "u", "--store", store]);
+  const exported = async () => (await sessions("export", "s")).stdout;
+  const pinned = await exported();
+  expect((await json(flags, pinned)).results[0]).toEqual(stored);
+  expect((await runCommand(packCommand(), flags, pinned)).stdout).toContain("word word");
+  expect(JSON.parse((await runCommand(countCommand(), flags, pinned)).stdout).tokens).toBe(stored.peakTokens);
+  await sessions("unpin", "s", (await session.pins())[0].id);
+  expect((await json(flags, await exported())).results[0]).toEqual(plain);
 });
 
-test("the page is private, and replaces nothing but an earlier page", () => {
+test("the page is private, and replaces nothing but an earlier page", async () => {
   const folder = scratchFolder();
   const [input, page] = [join(folder, "run.json"), join(folder, "replay.html")];
   copyFileSync(EXAMPLE, input);
@@ -132,7 +139,7 @@ test("the page is private, and replaces nothing but an earlier page", () => {
   expect(statSync(page).mode & 0o077).toBe(0);
 
   writeFileSync(page, "Mine.");
-  expect(holdall(["replay", input, "--html", page]).stderr).toMatch(/is not a replay page.*CONFLICT/);
+  expect((await replay([input, "--html", page])).stderr).toMatch(/is not a replay page.*CONFLICT/);
   expect(readFileSync(page, "utf8")).toBe("Mine.");
 });
 
@@ -142,12 +149,19 @@ test.each([
   [[EXAMPLE, "--session", "s"], /not both.*INVALID_OPTIONS/],
   [[EXAMPLE, "--budget", "8.000"], /--budget has "8.000".*INVALID_OPTIONS/],
   [[EXAMPLE, "--html", "out"], /does not end in .html.*INVALID_OPTIONS/],
-  [[EXAMPLE, "--jsn\u001b"], /^holdall: unknown option '--jsn\\u001b' .*--json.*\(INVALID_OPTIONS\)\n$/],
+  [[EXAMPLE, "--ask"], /--ask needs --upstream.*INVALID_OPTIONS/],
+  [[EXAMPLE, "--calls", "5"], /--calls needs --ask.*INVALID_OPTIONS/],
   [["src/base/text"], /no .json or .jsonl file.*NOT_FOUND/],
   [["examples/intents.json"], /intents.json.*INVALID_REQUEST/],
   [[EXAMPLE, "--html", "no/such/folder.html"], /Cannot write no.such.folder.html: no such file/],
   [["-", "--format", "openai-chat"], /standard input: There is no user message.*INVALID_REQUEST/],
-])("replay %j says what is wrong", (args, message) => {
-  const { status, stderr } = holdall(["replay", ...args], '[{"role":"system","content":"Be brief."}]');
+])("replay %j says what is wrong", async (args, message) => {
+  const { status, stderr } = await replay(args, '[{"role":"system","content":"Be brief."}]');
+  expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
+});
+
+test("a misspelt flag is named, as text", () => {
+  const { status, stderr } = holdall(["replay", EXAMPLE, "--jsn\u001b"]);
+  const message = /^holdall: unknown option '--jsn\\u001b' .*--json.*\(INVALID_OPTIONS\)\n$/;
   expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
 });

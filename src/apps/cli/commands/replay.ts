@@ -1,17 +1,26 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { describe, HoldallError } from "../../../base/errors.ts";
-import { formatFlag, parseWholeNumber } from "../flags.ts";
+import { formatFlag, parseWholeNumber, wholeNumber } from "../flags.ts";
 import { type KeepingFlags, withKeepingFlags } from "../keeping-flags.ts";
+import { upstreamOf } from "../proxy-flags.ts";
 import type { RecordingFlags } from "../replay/recordings.ts";
+import type { AskSettings } from "../replay/run-ask.ts";
 import { withStoreFlags } from "../with-engine.ts";
 
 interface Flags extends RecordingFlags, KeepingFlags {
   budget?: string[];
   html?: string | true;
+  ask?: boolean;
+  upstream?: string;
+  calls?: number;
+  answers?: string;
+  yes?: boolean;
 }
 
 const DEFAULT_PAGE = "replay.html";
+const DEFAULT_ANSWERS = "replay-answers.jsonl";
+const DEFAULT_CALLS = 20;
 
 /** Takes 8000, 8,000 and 8k, and lists of them such as 8k,16k. */
 function budgetsIn(text: string): number[] | undefined {
@@ -20,6 +29,15 @@ function budgetsIn(text: string): number[] | undefined {
 }
 
 const isInput = (text: string): boolean => text === "-" || existsSync(text);
+
+function askSettings(flags: Flags): AskSettings | undefined {
+  const { ask, upstream, calls = DEFAULT_CALLS, answers = DEFAULT_ANSWERS, yes = false } = flags;
+  if (ask && upstream !== undefined) return { ...flags, upstream: upstreamOf(upstream), calls, answers, yes };
+  if (ask) throw new HoldallError("INVALID_OPTIONS", "--ask needs --upstream, such as https://api.openai.com.");
+  const stray = (["upstream", "calls", "answers", "yes"] as const).find((name) => flags[name] !== undefined);
+  if (stray) throw new HoldallError("INVALID_OPTIONS", `--${stray} needs --ask.`);
+  return undefined;
+}
 
 async function run(named: string[], flags: Flags): Promise<void> {
   const [paths, budgets] = [[...named], [] as number[]];
@@ -41,7 +59,7 @@ async function run(named: string[], flags: Flags): Promise<void> {
     page = DEFAULT_PAGE;
   }
   const { runReplay } = await import("../replay/run-replay.ts");
-  await runReplay(paths, { ...flags, budgets, page });
+  await runReplay(paths, { ...flags, budgets, page, ask: askSettings(flags) });
 }
 
 export function replayCommand(): Command {
@@ -53,9 +71,21 @@ export function replayCommand(): Command {
       "one or more budgets to try (default: room for a quarter and for half of the history)",
     )
     .addOption(formatFlag().conflicts("session"))
-    .option("--model <name>", "the model to count and price for (default: the request's own)")
+    .option("--model <name>", "the model to count for, price and ask (default: the request's own)")
     .option("--html [file]", `also write a page that shows every call (default: ${DEFAULT_PAGE})`)
     .option("--json", "print JSON")
-    .option("--session <id>", "replay a stored session instead of files");
+    .option("--session <id>", "replay a stored session instead of files")
+    .option("--ask", "also send sampled calls to your model, and compare what it does next; asks before it sends")
+    .option(
+      "--upstream <url>",
+      "the provider to ask; its key is read from the provider's usual variable, or else HOLDALL_API_KEY",
+    )
+    .option(
+      "--calls <n>",
+      `how many calls to ask about, with four requests each (default: ${DEFAULT_CALLS})`,
+      wholeNumber,
+    )
+    .option("--answers <file>", `keeps the answers, so that none is asked for twice (default: ${DEFAULT_ANSWERS})`)
+    .option("--yes", "send without asking first");
   return withKeepingFlags(withStoreFlags(command)).action(run);
 }

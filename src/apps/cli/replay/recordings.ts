@@ -1,4 +1,5 @@
 import { HoldallError } from "../../../base/errors.ts";
+import type { Format } from "../../../core/formats/index.ts";
 import { type Recording, readRecording } from "../../replay/recording.ts";
 import { withSession } from "../commands/sessions.ts";
 import { conversationsIn, type InputFlags, naming } from "../input/conversations.ts";
@@ -13,7 +14,7 @@ export interface RecordingFlags extends InputFlags, StoreFlags {
 
 export interface Named {
   name: string;
-  format: string;
+  format: Format;
   recording: Recording;
   /** Undefined unless it is a coding agent's log. */
   compacted?: boolean | undefined;

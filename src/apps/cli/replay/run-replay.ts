@@ -13,13 +13,16 @@ import { suggestBudgets } from "../../replay/suggest-budgets.ts";
 import { addTables } from "../../replay/totals.ts";
 import { type KeepingFlags, keepingOptions } from "../keeping-flags.ts";
 import { outputFile } from "../output-file.ts";
-import { printResult, remark, table } from "../terminal.ts";
+import { print, printResult, remark, table } from "../terminal.ts";
+import { askedJson, askedText } from "./asked-output.ts";
 import { footnotes, type Replayed } from "./footnotes.ts";
 import { openRecordings, type RecordingFlags, type Recordings } from "./recordings.ts";
+import { Asker, type AskSettings, type Outcome } from "./run-ask.ts";
 
 export interface ReplayFlags extends RecordingFlags, KeepingFlags {
   budgets: number[];
   page: string | undefined;
+  ask: AskSettings | undefined;
 }
 
 /** The page holds the whole conversation, so it is as private as a store. */
@@ -39,6 +42,7 @@ async function survey(recordings: Recordings): Promise<{ suggested: number[]; ov
 
 export async function runReplay(paths: readonly string[], flags: ReplayFlags): Promise<void> {
   const writePage = flags.page === undefined ? undefined : await outputFile(flags.page, PAGE);
+  const asker = flags.ask && (await Asker.open(flags.ask));
   const recordings = await openRecordings(paths, flags);
   const { suggested, overlaps } = await survey(recordings);
   const budgets = [...new Set(flags.budgets.length > 0 ? flags.budgets : suggested)].sort((a, b) => a - b);
@@ -54,6 +58,7 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
     const { model, entries, wire, body } = recording.conversation;
     const results = budgets.flatMap((budget) => compare(recording, budget, keepingOptions(flags)));
     inspector?.add(name, recording, results);
+    asker?.offer({ name, format, recording }, results);
     conversations.push({
       name,
       format,
@@ -82,9 +87,15 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
     footnotes(conversations, results, merged).join("\n"),
     adviseBudget(results)?.text,
   ];
-  printResult(flags, { results, conversations, merged, skipped }, sections.filter(Boolean).join("\n\n"));
+  // People read the table before they agree to ask. A program gets one JSON value, at the end.
+  if (!flags.json) print(sections.filter(Boolean).join("\n\n"));
+  const { asked, failure }: Outcome = (await asker?.ask(results)) ?? {};
+  if (flags.json) printResult(flags, { results, conversations, merged, skipped, asked: asked && askedJson(asked) }, "");
+  else if (asked) print(`\n${askedText(asked)}`);
 
-  if (!inspector || !writePage) return;
-  await writePage(inspector.html(results));
-  remark(`Wrote ${flags.page}. Open it in a browser.`);
+  if (inspector && writePage) {
+    await writePage(inspector.html(results, asked));
+    remark(`Wrote ${flags.page}. Open it in a browser.`);
+  }
+  if (failure) throw failure;
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { HoldallError } from "../../../base/errors.ts";
 import { isEstimated, refAt } from "../../../core/outline/conversation.ts";
+import type { Asked } from "../ask/asked.ts";
 import type { Result } from "../compare.ts";
 import { about, type Recording } from "../recording.ts";
 import type { Totals } from "../totals.ts";
@@ -10,8 +11,10 @@ import type { PageConversation, PageIndex, PageListing, PagePiece } from "./page
 /** A browser parses the whole page before it shows any of it. */
 const MOST_CHARACTERS = 256_000_000;
 
-/** The build bundles `page/` into this folder. */
-const built = (name: string): string => readFileSync(new URL(`page/${name}`, import.meta.url), "utf8");
+/** Where the build bundles `page/`. The path goes by the package's root, so that it holds from the source too. */
+const BUNDLE = new URL("../../../../dist/apps/replay/inspector/page/", import.meta.url);
+
+const built = (name: string): string => readFileSync(new URL(name, BUNDLE), "utf8");
 
 /** With no `<` in it, no text can end its element. */
 const dataElement = (id: string, value: PageConversation | PageIndex): string =>
@@ -65,7 +68,7 @@ export class Inspector {
   }
 
   /** The page, in parts. Its security policy lets it run its own script and style, and load nothing. */
-  html(totals: Totals[]): string[] {
+  html(totals: Totals[], asked?: Asked): string[] {
     const [script, style] = [built("main.js"), built("style.css")];
     const only = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
     const security = `default-src 'none'; script-src ${only(script)}; style-src ${only(style)}`;
@@ -73,7 +76,7 @@ export class Inspector {
     return [
       `${head}<meta http-equiv="Content-Security-Policy" content="${security}">\n<style>${style}</style>\n</head>`,
       body.slice(0, body.indexOf("</body>")),
-      dataElement("index", { conversations: this.#listings, totals }),
+      dataElement("index", { conversations: this.#listings, totals, asked }),
       ...this.#data,
       `<script>${script}</script>\n</body>\n</html>\n`,
     ];

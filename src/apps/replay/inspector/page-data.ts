@@ -1,5 +1,6 @@
 // What the page is given, as JSON.
 import type { Piece, Role } from "../../../core/formats/index.ts";
+import type { Asked } from "../ask/asked.ts";
 import type { Result } from "../compare.ts";
 import type { RecordedCall } from "../recording.ts";
 import type { Totals } from "../totals.ts";
@@ -37,4 +38,5 @@ export interface PageIndex {
   conversations: PageListing[];
   /** Of all conversations together. */
   totals: Totals[];
+  asked?: Asked | undefined;
 }

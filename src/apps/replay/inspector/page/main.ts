@@ -6,6 +6,7 @@ import { lacksAnything } from "../../needs.ts";
 import { POLICY_NAMES, type Policy } from "../../run.ts";
 import type { PageConversation, PageIndex } from "../page-data.ts";
 import { type Place, readAddress, type Wish, writeAddress } from "./address.ts";
+import { askedPanel } from "./asked-panel.ts";
 import { CallChart } from "./call-chart.ts";
 import { callSummary } from "./call-summary.ts";
 import { ConversationsTable, shortNamer, worstFirst } from "./conversations-table.ts";
@@ -69,6 +70,7 @@ function showResult(place: Place): void {
   select("budget").selectedIndex = budgets.indexOf(place.budget);
   select("policy").selectedIndex = policies.indexOf(place.policy);
   conversations.show(place);
+  byId("folder-choice").textContent = `Policy: ${POLICY_NAMES[place.policy]}. Budget: ${grouped(place.budget)}.`;
   byId("overall-totals").replaceChildren(totalsTable(index.totals, place));
   byId("name").textContent = shortName(place.conversation);
   byId("about").textContent = conversation.about;
@@ -149,6 +151,12 @@ function searchFor(search: string): void {
   input("search").focus();
 }
 
+function inspect(place: Wish): void {
+  go(place);
+  input("call-number").focus({ preventScroll: true });
+  byId("window-title").scrollIntoView();
+}
+
 function followAddress(): void {
   const { wish, unknown } = readAddress(index);
   byId("not-found").textContent =
@@ -165,7 +173,7 @@ if (advice)
   byId("advice").append(advice.text, names.length > 1 ? " These figures are for all conversations together." : "");
 
 for (const id of ["conversations", "call-summary", "search-summary"]) oneTabStop(byId(id), "button");
-for (const id of ["entries", "search-results"]) oneTabStop(byId(id), "summary");
+for (const id of ["entries", "search-results", "asked"]) oneTabStop(byId(id), "summary");
 byId("skip-to-entries").addEventListener("click", () => byId("entries").querySelector("summary")?.focus());
 byId("skip-to-search").addEventListener("click", () => input("search").focus());
 
@@ -180,4 +188,6 @@ wirePicker(
 );
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
 addEventListener("popstate", followAddress);
+byId("asked").hidden = !index.asked;
+if (index.asked) byId("asked").append(...askedPanel({ asked: index.asked, shortName, inspect }));
 followAddress();

@@ -1,0 +1,49 @@
+// What --ask is about to do, and the user's yes.
+import { createInterface } from "node:readline";
+import { counted, grouped } from "../../../base/text/grouped.ts";
+import type { Key } from "../../replay/ask/destination.ts";
+import type { Errand } from "../../replay/ask/errands.ts";
+import { ANSWER_TOKENS } from "../../replay/ask/questions.ts";
+import { dollars } from "../../replay/columns.ts";
+import { uncachedPrice } from "../../replay/price.ts";
+
+function costLine(errands: readonly Errand[]): string {
+  const tokens = errands.reduce((sum, errand) => sum + errand.tokens, 0);
+  const prices = errands.map(({ model, tokens }) => uncachedPrice(model, tokens, ANSWER_TOKENS));
+  const unpriced = new Set(errands.filter((_, n) => prices[n] === undefined).map(({ model }) => model));
+  const cost = prices.reduce((sum: number, price = 0) => sum + price, 0);
+  const parts = [
+    prices.some((price) => price !== undefined) &&
+      `about ${dollars(cost)} at list prices, with no cache and ${ANSWER_TOKENS} tokens an answer`,
+    unpriced.size > 0 && `no price is known for ${[...unpriced].join(", ")}`,
+  ];
+  return `${grouped(tokens)} input tokens; ${parts.filter(Boolean).join("; ")}`;
+}
+
+/** Rows of a label and its text. */
+export function announcement(errands: readonly Errand[], key: Key): string[][] {
+  const destinations = new Set(errands.map(({ url, model }) => `${url.href}, model ${model}`));
+  const conversations = new Set(errands.map(({ name }) => name)).size;
+  return [
+    ["Sends:", `the text of ${counted(conversations, "conversation")}, in ${counted(errands.length, "request")}`],
+    ...Array.from(destinations, (destination) => ["To:", destination]),
+    ["Key:", key.value ? `from ${key.variable}` : `none, since ${key.variable} is not set`],
+    ["Cost:", costLine(errands)],
+  ];
+}
+
+/** Anything but a yes is a no, and so is the end of the input. */
+export async function consents(): Promise<boolean> {
+  // The conversation itself may have come that way.
+  if (process.stdin.readableEnded) return false;
+  process.stderr.write("Send them? [y/N] ");
+  const lines = createInterface({ input: process.stdin });
+  const { value = "" } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (!process.stdin.isTTY) {
+    process.stderr.write("\n");
+    // A pipe that stays open would keep the process alive.
+    process.stdin.destroy();
+  }
+  return /^y(es)?$/i.test(value.trim());
+}

@@ -1,0 +1,65 @@
+// Counts the verdicts, and says what a sample of this size can and cannot show.
+import { counted, grouped } from "../../../base/text/grouped.ts";
+import { type Agreement, type AskedCall, RIVALS, type Rival, type Verdict } from "./asked.ts";
+import { actionsOf } from "./verdict.ts";
+
+const Z_95 = 1.959964;
+const SIGNIFICANCE = 0.05;
+/** Two policies count as alike once they part on at most this share of calls, with 95% confidence. */
+const ALIKE = 0.1;
+
+/** Wilson's interval, which unlike the usual one holds for few calls and for shares near 0 or 1. */
+export function interval(hits: number, trials: number): [number, number] {
+  const centre = hits + Z_95 ** 2 / 2;
+  const spread = Z_95 * Math.sqrt((hits * (trials - hits)) / trials + Z_95 ** 2 / 4);
+  const scale = trials + Z_95 ** 2;
+  return [hits === 0 ? 0 : (centre - spread) / scale, hits === trials ? 1 : (centre + spread) / scale];
+}
+
+/** The sign test: how likely a fair coin is to fall at least this unevenly. */
+export function chanceOfSplit(wins: number, losses: number): number {
+  const tosses = wins + losses;
+  // In logarithms, since 2 ** -tosses is 0 for a large sample.
+  let logChance = -tosses * Math.LN2;
+  let tail = 0;
+  for (let heads = 0; heads <= Math.min(wins, losses); heads++) {
+    tail += Math.exp(logChance);
+    logChance += Math.log((tosses - heads) / (heads + 1));
+  }
+  return Math.min(1, 2 * tail);
+}
+
+export function agreements(calls: readonly AskedCall[]): Agreement[] {
+  return RIVALS.map((policy) => {
+    const count = (verdict: Verdict): number => calls.filter(({ verdicts }) => verdicts[policy] === verdict).length;
+    const same = count("same");
+    const counts = { same, lookUps: count("look-up"), different: count("different") };
+    return { policy, ...counts, interval: interval(same, calls.length) };
+  });
+}
+
+/** Both saw the same calls, so only those on which one agreed and the other did not tell them apart. */
+function comparison(calls: readonly AskedCall[], other: Rival, otherName: string): string {
+  const alone = (winner: Rival, loser: Rival): number =>
+    calls.filter(({ verdicts }) => verdicts[winner] === "same" && verdicts[loser] !== "same").length;
+  const wins = alone("holdall", other);
+  const losses = alone(other, "holdall");
+  const split = `of the two, only Holdall agreed on ${counted(wins, "call")}, and only the other on ${grouped(losses)}`;
+  if (chanceOfSplit(wins, losses) < SIGNIFICANCE)
+    return `Holdall agrees ${wins > losses ? "more" : "less"} often than ${otherName}: ${split}.`;
+  if (interval(wins + losses, calls.length)[1] <= ALIKE)
+    return `Holdall and ${otherName} are within ${ALIKE * 100} points of each other: ${split}.`;
+  return `The sample is too small to tell Holdall from ${otherName}: ${split}.`;
+}
+
+export function findingsOn(calls: readonly AskedCall[]): string[] {
+  const inWords = calls.filter(({ answers }) => actionsOf(answers.whole).length === 0).length;
+  const steady = calls.filter(({ verdicts }) => verdicts["send-everything"] === "same").length;
+  return [
+    comparison(calls, "sliding-window", "the sliding window"),
+    comparison(calls, "send-everything", "the model's own noise"),
+    steady < calls.length / 2 && "The model seldom agrees with itself, so agreement says little about any policy.",
+    inWords > 0 &&
+      `On ${counted(inWords, "call")} it replied in words. Two replies agree if they name the same ids, paths and dates, or none.`,
+  ].filter((line) => line !== false);
+}

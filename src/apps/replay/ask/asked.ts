@@ -1,0 +1,57 @@
+// What a model answered on the sampled calls. Plain data, which the page also reads.
+
+/** The four requests for one call, in the order in which they are sent. The others are compared with the first. */
+export const VARIANT_NAMES = {
+  whole: "whole history",
+  "send-everything": "whole history again",
+  "sliding-window": "sliding window",
+  holdall: "Holdall",
+} as const;
+
+export type Variant = keyof typeof VARIANT_NAMES;
+export type Rival = Exclude<Variant, "whole">;
+
+export const VARIANTS = Object.keys(VARIANT_NAMES) as Variant[];
+export const RIVALS = VARIANTS.filter((variant) => variant !== "whole");
+
+export interface Answer {
+  text: string;
+  calls: { tool: string; arguments: string }[];
+  /** The size of the request by the server's own count, if it gave one. */
+  promptTokens?: number | undefined;
+}
+
+export type Verdict = "same" | "look-up" | "different";
+
+export const VERDICT_NAMES: Record<Verdict, string> = {
+  same: "same action",
+  "look-up": "look-up or recall",
+  different: "different action",
+};
+
+export interface AskedCall {
+  /** The conversation's name. */
+  name: string;
+  /** From 0. */
+  call: number;
+  answers: Record<Variant, Answer>;
+  verdicts: Record<Rival, Verdict>;
+}
+
+/** One row of the table. `--json` prints it, so its fields are public. */
+export interface Agreement {
+  policy: Rival;
+  same: number;
+  lookUps: number;
+  different: number;
+  /** Where the share of same actions lies, with 95% confidence. */
+  interval: [low: number, high: number];
+}
+
+export interface Asked {
+  budget: number;
+  calls: AskedCall[];
+  results: Agreement[];
+  /** What the counts show and what limits them, in sentences. */
+  findings: string[];
+}

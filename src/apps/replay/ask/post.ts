@@ -1,0 +1,106 @@
+// One request to the user's model, tried again while the server is busy.
+import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import https from "node:https";
+import { setTimeout } from "node:timers/promises";
+import { HoldallError, messageOf } from "../../../base/errors.ts";
+import { dig, parseJson, stringOr } from "../../../base/json/object.ts";
+import { firstWords } from "../../../base/text/excerpt.ts";
+import type { Key } from "./destination.ts";
+
+const MOST_ATTEMPTS = 5;
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 600_000;
+/** A local model may read a long history for minutes. Fetch would give up after five. */
+const TIMEOUT_MS = 1_200_000;
+const MOST_REPLY_BYTES = 16 * 2 ** 20;
+/** Local servers take any key, such as "x", and hiding that would garble their replies. */
+const SHORTEST_SECRET = 8;
+
+export interface Post {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  key: Key;
+  signal: AbortSignal;
+  onWait(reason: string, milliseconds: number): void;
+}
+
+/** The server would not answer this request, but may answer others. */
+export class Unanswered extends Error {}
+
+interface Reply {
+  /** 0 where the connection failed, and `text` says why. */
+  status: number;
+  headers: IncomingHttpHeaders;
+  text: string;
+}
+
+/** Node's own client follows no redirect, so the text goes only where the user agreed that it should. */
+async function send({ url, headers, body, signal }: Post): Promise<Reply> {
+  const options = { method: "POST", headers: { ...headers, "content-type": "application/json" }, signal };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const request = (url.protocol === "https:" ? https : http).request(url, options, resolve);
+    request.setTimeout(TIMEOUT_MS, () => request.destroy(new Unanswered("The server took too long.")));
+    request.on("error", reject).end(body);
+  });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MOST_REPLY_BYTES) throw new Unanswered(`The reply is longer than ${MOST_REPLY_BYTES} bytes.`);
+    chunks.push(chunk);
+  }
+  return { status: response.statusCode ?? 0, headers: response.headers, text: Buffer.concat(chunks).toString() };
+}
+
+async function attempt(post: Post): Promise<Reply> {
+  const { value = "" } = post.key;
+  try {
+    const reply = await send(post);
+    // Some servers repeat the key in their errors.
+    return value.length < SHORTEST_SECRET ? reply : { ...reply, text: reply.text.replaceAll(value, "[key]") };
+  } catch (error) {
+    if (post.signal.aborted || error instanceof Unanswered) throw error;
+    return { status: 0, headers: {}, text: stringOr(dig(error, "code"), messageOf(error)) };
+  }
+}
+
+/** `Retry-After` holds seconds or a date. */
+export function waitAskedFor(headers: IncomingHttpHeaders, now: number): number | undefined {
+  const text = headers["retry-after"]?.trim() ?? "";
+  const wait = /^\d+(\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
+  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
+}
+
+function faultOf({ status, text }: Reply, url: URL): string {
+  if (status === 0) return `${url.origin} could not be reached (${text}).`;
+  const json = parseJson(text);
+  const said = [dig(json, "error", "message"), dig(json, "error"), dig(json, "message"), text];
+  const message = firstWords(stringOr(said.find((each) => typeof each === "string")).replace(/\s+/g, " "), 300);
+  return `The server answered ${status}${message ? `: ${message}` : ""}`.replace(/\.?$/, ".");
+}
+
+const mayPass = ({ status, text }: Reply): boolean =>
+  status === 0
+    ? /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN)$/.test(text)
+    : status === 408 || status === 429 || status >= 500;
+
+/** Gives the body of the reply. Throws `Unanswered`, or a coded error where no later request would fare better. */
+export async function postWithRetries(post: Post): Promise<string> {
+  for (let attempts = 1; ; attempts++) {
+    const reply = await attempt(post);
+    const { status } = reply;
+    if (status >= 200 && status < 300) return reply.text;
+    const fault = faultOf(reply, post.url);
+    if (status === 401 || status === 403)
+      throw new HoldallError("MODEL_FAILED", `${fault} ${post.key.value ? "Check" : "Set"} ${post.key.variable}.`);
+    if (!mayPass(reply) || attempts === MOST_ATTEMPTS)
+      throw status === 0 || status === 429 ? new HoldallError("MODEL_FAILED", fault) : new Unanswered(fault);
+
+    const wait = waitAskedFor(reply.headers, Date.now()) ?? FIRST_WAIT_MS * 2 ** (attempts - 1);
+    if (wait > LONGEST_WAIT_MS)
+      throw new HoldallError("MODEL_FAILED", `${fault} It asks for a wait of ${Math.ceil(wait / 60_000)} minutes.`);
+    post.onWait(fault, wait);
+    await setTimeout(wait, undefined, { signal: post.signal });
+  }
+}

@@ -1,0 +1,26 @@
+import { HoldallError } from "../../../base/errors.ts";
+import { parseExact } from "../../../base/json/exact.ts";
+import { dig, isObject, type JsonObject, parseJson } from "../../../base/json/object.ts";
+import { type Piece, promptTokens, readPieces, type Wire } from "../../../core/formats/index.ts";
+import type { Answer } from "./asked.ts";
+import { Unanswered } from "./post.ts";
+
+function piecesIn(wire: Wire, reply: JsonObject): Piece[] {
+  try {
+    return wire.answers.inReply(reply).flatMap((entry) => readPieces(wire, entry, "answer").pieces);
+  } catch (error) {
+    throw error instanceof HoldallError ? new Unanswered(`The reply cannot be read: ${error.message}`) : error;
+  }
+}
+
+/** What the model said and called, in the body of a reply. */
+export function readAnswer(wire: Wire, body: string): Answer {
+  if (!isObject(parseJson(body))) throw new Unanswered("The reply is no JSON object. Check --upstream.");
+  const reply = parseExact(body) as JsonObject;
+  const pieces = piecesIn(wire, reply);
+  const text = pieces.flatMap((piece) => (piece.kind === "text" ? piece.text : [])).join("\n");
+  const calls = pieces.flatMap(({ kind, name = "", text }) => (kind === "call" ? { tool: name, arguments: text } : []));
+  if (!text.trim() && calls.length === 0) throw new Unanswered("The reply holds neither text nor a call.");
+  const usage = wire.endpoint?.usagePaths.map((path) => dig(reply, ...path)).find((found) => found != null);
+  return { text, calls, promptTokens: promptTokens(usage) };
+}

@@ -1,0 +1,67 @@
+// Picks the calls to ask about, while the conversations are replayed one by one.
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import type { Format } from "../../../core/formats/index.ts";
+import { modelWindow } from "../../../core/tokens/model-window.ts";
+import type { Result } from "../compare.ts";
+import type { Recording } from "../recording.ts";
+import type { Policy, Stay } from "../run.ts";
+
+export interface Source {
+  name: string;
+  format: Format;
+  recording: Recording;
+}
+
+export interface SampledCall extends Source {
+  /** From 0. */
+  call: number;
+  /** What the sliding window sent, on this call and the others. */
+  slidingStays: readonly Stay[];
+}
+
+/** The calls that came after a cut at one budget. */
+export class Sample {
+  /** How many there were to choose from. */
+  candidates = 0;
+  /** How many more there were, whose whole history the model could not take. */
+  tooLong = 0;
+  readonly #size: number;
+  #drawn: { lot: string; sampled: SampledCall }[] = [];
+
+  constructor(size: number) {
+    this.#size = size;
+  }
+
+  /** In an order as good as random, so that the first few are a fair sample too. */
+  get calls(): SampledCall[] {
+    return this.#drawn.map(({ sampled }) => sampled);
+  }
+
+  /** A call's lot is a hash, so the same command picks the same calls, and a larger sample holds the smaller. */
+  offer(source: Source, results: readonly Result[]): void {
+    const resultOf = (policy: Policy): Result => results.find(({ totals }) => totals.policy === policy) as Result;
+    const packed = resultOf("holdall");
+    const { budget } = packed.totals;
+    const firstCut = packed.calls.findIndex(({ cut }) => cut?.by === "budget");
+    if (firstCut < 0) return;
+    const { model } = source.recording.conversation;
+    const room = modelWindow(model ?? "")?.inputCap ?? Number.POSITIVE_INFINITY;
+    const slidingStays = resultOf("sliding-window").stays;
+
+    for (const [call, { tokens }] of resultOf("send-everything").calls.entries()) {
+      const isRefused = (packed.calls[call]?.tokens ?? 0) > budget;
+      if (call < firstCut || tokens <= budget || isRefused) continue;
+      if (tokens > room) {
+        this.tooLong++;
+        continue;
+      }
+      this.candidates++;
+      const lot = createHash("sha256")
+        .update(`${basename(source.name)} ${call}`)
+        .digest("hex");
+      this.#drawn.push({ lot, sampled: { ...source, call, slidingStays } });
+    }
+    this.#drawn = this.#drawn.sort((a, b) => a.lot.localeCompare(b.lot, "en")).slice(0, this.#size);
+  }
+}
