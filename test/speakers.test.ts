@@ -53,13 +53,14 @@ async function open() {
   };
 }
 
-test.each(Object.keys(SENDERS))("through %s, the models that summarise and extract are told who spoke", async (way) => {
+test.each(Object.keys(SENDERS))("through %s, summaries, extraction and search know who spoke", async (way) => {
   const { llm, memory, session } = await open();
   const [given, sent] = await SENDERS[way](session, TALK);
   expect(sent).toEqual(given);
   await session.compact();
   await memory.extract(session);
   expect(llm.calls.map(({ prompt }) => /Bruno\W+I am allergic/.test(prompt))).toEqual([true, true]);
+  expect(await memory.search("peanuts", { limit: 1 })).toMatchObject([{ source: "user", speaker: "Bruno" }]);
 });
 
 test.each(["LangChain", "OpenAI Agents"])(

@@ -27,9 +27,10 @@ const attachmentsNote = (names: readonly string[]): string =>
 
 /** Without the original entry, which may hold media. */
 export function forModel(passages: readonly Passage[]): JsonObject[] {
-  return passages.map(({ id, source, at, supersededAt, text, next, attachments }, i) => ({
+  return passages.map(({ id, source, speaker, at, supersededAt, text, next, attachments }, i) => ({
     id,
     source,
+    speaker,
     date: at && dayOf(at),
     outdated: supersededAt && outdatedNote(dayOf(supersededAt)),
     text,

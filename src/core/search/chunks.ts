@@ -45,7 +45,7 @@ function startsOf(blocks: readonly string[], words: number): number[] {
 }
 
 /** Spans of at most about `words` words that together hold all the text but the space between them. */
-export function spansOf(text: string, words: number, _isMarkdown?: false): Span[] {
+export function spansOf(text: string, words: number): Span[] {
   const blocks = blocksOf(text, words);
   const fitsWhole = blocks.length === 1 && text.length <= words * 2;
   const starts = fitsWhole ? [0] : startsOf(blocks, words);

@@ -5,6 +5,8 @@ export interface Passage {
   text: string;
   /** Who spoke (`user`, `assistant`, `system` or `tool`), the kind of a fact, or a document's source. */
   source: string;
+  /** For a message in memory search: the name of who said it, in a chat that names people. */
+  speaker?: string;
   /** The original entry, media included. Only `recall` gives it. */
   entry?: unknown;
   /** The entry's images, PDFs and other media that have no text, such as `document q3.pdf`. Only `recall` gives them. */

@@ -137,7 +137,7 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     await tell([user("Hello, I live in Bergen.")], "first");
     expect(await sent([user("Hello, I live in Oslo.")], "first")).not.toContain("Bergen");
     const next = await sent([...other, model("Here is one."), user("Another.")], "other");
-    expect(next).toContain('No longer true: \\"Likes walnuts.');
+    expect(next).toContain('Withdrawn, since the user edited its message away: \\"Likes walnuts.');
   });
 
   test("after any edits, facts and search hold just what the branch in use says", async () => {

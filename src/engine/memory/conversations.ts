@@ -21,7 +21,7 @@ const CHUNK_WORDS = 120;
 const LONG_ANSWER_LENGTH = 500;
 
 function passagesOf(session: string, { seq, speaker, name, text, at, hash, ref, position }: Utterance): NewPassage[] {
-  return spansOf(text, CHUNK_WORDS, false).map(({ start, end }, part) => ({
+  return spansOf(text, CHUNK_WORDS).map(({ start, end }, part) => ({
     kind: speaker === "assistant" && text.length > LONG_ANSWER_LENGTH ? KIND.longAnswer : KIND.said,
     place: seq,
     at,

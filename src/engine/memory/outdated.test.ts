@@ -40,7 +40,7 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     await memory.remember("Lives at 2 Mill Street.", { key: "address" });
     const { request } = await session("today").prepare(messagesOf(texts));
     expect(request[0]).toEqual(first.request[0]);
-    expect(request.at(-1).content).toMatch(/2 Mill Street.*No longer true: "address: Lives at 9 Orchard/s);
+    expect(request.at(-1).content).toMatch(/2 Mill Street.*Superseded: "address: Lives at 9 Orchard/s);
   });
 
   test("an answer that is asked for again gets the value of today", async () => {

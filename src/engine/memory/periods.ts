@@ -25,16 +25,25 @@ const UP_TO_NOW = /^past |^last .+ \w+s$/i;
 /** "I sat in the sun" and "1/2 cup" name no day, and "right now" and "next Friday" no time at which anything was said. */
 const NO_PAST_DAY = /^(sat|sun|wed|mon|now|\d+[/.-]\d+)$|\bnext\b/i;
 
-const parsers = new Map<string, Promise<Chrono>>();
-
-/** Each language is loaded alone, since all of them together take most of a second. */
-const LOCALES = new Set("ar de en es fi fr id it ja nl pt ru sv uk vi zh".split(" "));
-
-function parserFor(locale: string): Promise<Chrono> {
-  const parser = parsers.get(locale) ?? import(`chrono-node/${locale}`).then(({ casual }) => casual as Chrono);
-  parsers.set(locale, parser);
-  return parser;
-}
+/** Each language is loaded alone, since all of them together take most of a second. A bundler needs the names written out. */
+const PARSERS: Record<string, () => Promise<{ casual: Pick<Chrono, "parse"> }>> = {
+  ar: () => import("chrono-node/ar"),
+  de: () => import("chrono-node/de"),
+  en: () => import("chrono-node/en"),
+  es: () => import("chrono-node/es"),
+  fi: () => import("chrono-node/fi"),
+  fr: () => import("chrono-node/fr"),
+  id: () => import("chrono-node/id"),
+  it: () => import("chrono-node/it"),
+  ja: () => import("chrono-node/ja"),
+  nl: () => import("chrono-node/nl"),
+  pt: () => import("chrono-node/pt"),
+  ru: () => import("chrono-node/ru"),
+  sv: () => import("chrono-node/sv"),
+  uk: () => import("chrono-node/uk"),
+  vi: () => import("chrono-node/vi"),
+  zh: () => import("chrono-node/zh"),
+};
 
 /** In the time of the wall clock, written as if it were UTC. Nothing for a time of day alone. */
 function extentOf(date: ParsedComponents, text: string, today: number): Period | undefined {
@@ -81,8 +90,8 @@ export async function periodsIn(query: string, now: number, timeZone: string, la
   const today = Math.floor(wall / DAY_MS) * DAY_MS;
   const reference = { instant: new Date(now), timezone: (wall - now) / 60_000 };
   const dated: Dated = { periods: [], rest: query };
-  for (const locale of new Set([language, "en"].filter((each) => LOCALES.has(each)))) {
-    for (const result of (await parserFor(locale)).parse(opening, reference)) {
+  for (const load of new Set([PARSERS[language], PARSERS.en])) {
+    for (const result of (await load?.())?.casual.parse(opening, reference) ?? []) {
       const period = periodOf(result, opening, today);
       // A year too far off for a Date gives no number.
       if (!period || Number.isNaN(period.start + period.end)) continue;

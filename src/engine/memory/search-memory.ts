@@ -63,5 +63,8 @@ export async function searchMemory(index: PassageIndex, user: string, question: 
       (include?.(passage) ?? true),
     rescore: favouring(dated, now),
   };
-  return withCurrentValues(index, user, search, await index.candidates(search));
+  const found = await index.candidates(search);
+  // Without the name, one person's "I am allergic" would pass for another's.
+  for (const { record, passage } of found) if (record.said && record.context) passage.speaker = record.context;
+  return withCurrentValues(index, user, search, found);
 }

@@ -58,7 +58,9 @@ export function retractions(said: ReadonlyMap<string, NoteItem>, wanted: readonl
 export function corrections(said: ReadonlyMap<string, NoteItem>, ended: readonly FactRecord[]): NoteItem[] {
   return ended.flatMap((fact) => {
     const offered = [`profile ${fact.id}`, `passage ${fact.id}`].filter((key) => said.has(key));
-    const text = `- No longer true: ${defused(JSON.stringify(firstWords(withKey(fact), 200)))}`;
+    // To edit a message away is not to say that it was false.
+    const state = fact.withdrawn ? "Withdrawn, since the user edited its message away" : "Superseded";
+    const text = `- ${state}: ${defused(JSON.stringify(firstWords(withKey(fact), 200)))}`;
     return offered.map((key): NoteItem => ({ kind: "profile", key, version: WITHDRAWN, text, optional: true }));
   });
 }
