@@ -73,6 +73,7 @@ export interface StoredPassage {
   text: string;
   source: string;
   at?: number | undefined;
+  speaker?: string | undefined;
   supersededAt?: number | undefined;
   score?: number | undefined;
 }

@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { holdall } from "../../../test/cli.ts";
-import { STORES, testEngine } from "../../../test/engines.ts";
+import { STORES, testEngine, textsOf } from "../../../test/engines.ts";
 import { options, readAll } from "../../../test/fixtures/contents.mjs";
+import * as second from "../../../test/fixtures/second-format.mjs";
 import { query } from "../../../test/postgres.ts";
 import { quoteRows } from "../log/quotes.ts";
 import { checkStore } from "./check.ts";
@@ -23,7 +24,8 @@ async function restored(format, kind) {
       location,
       String(read("store")).replace(/\bfixture\b(?=[.;])/g, new URL(location).searchParams.get("schema")),
     );
-  return { location, expected: JSON.parse(read("json")) };
+  const { resumed, ...expected } = JSON.parse(read("json"));
+  return { location, expected, resumed };
 }
 
 async function checked(location) {
@@ -54,6 +56,41 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
     });
   },
 );
+
+/** As they stand in a row's JSON, by table. */
+const ADDED_IN_FORMAT_2 = {
+  sessions: `title:Refunds metadata:{ticket passed_over:[4] switches:2 format:bedrock-converse format:ollama answer:{ earlierRatio: cutShort:{`,
+  entries: "abandoned:1",
+  calls: `returned:[ cutReason: reason: squeezed:{ refusedBy: offersHostedTools:true speaker:Bruno supersededAt: Superseded:`,
+  facts: "supersededBy:[ onlyExtracted:true withdrawn:true speaker:Bruno",
+  sources: "retracts:1 kept:0",
+  passages: "context:Bruno",
+  documents: "metadata:{tenant named:{",
+  quotes: "kind:fact kind:session kind:document",
+  removals: "subject:everything subject:facts subject:session",
+};
+
+test.each(KINDS)("on %s, a store of format 2 holds all that the format added, and goes on from it", async (kind) => {
+  const { location, resumed } = await restored(2, kind);
+  const opened = await Store.open(location, "existing");
+  onTestFinished(() => opened.close());
+  for (const [table, marks] of Object.entries(ADDED_IN_FORMAT_2)) {
+    const rows = await opened.read((db) => db.selectFrom(table).selectAll().execute());
+    const unquoted = JSON.stringify(rows).replace(/[\\"]/g, "");
+    expect(marks.split(" ").filter((mark) => !unquoted.includes(mark))).toEqual([]);
+  }
+
+  const engine = await testEngine({ store: location, llm: second.llm });
+  expect(await second.resume(engine)).toEqual(resumed);
+  const memory = engine.memory({ user: "cy" });
+  const liked = [];
+  for (const messages of second.BRANCHES) {
+    await engine.session({ user: "cy", id: "menu", budget: 9000 }).prepare({ messages });
+    await memory.extract("menu");
+    liked.push(textsOf(await memory.list()).flatMap((text) => /^Likes (\w+)/.exec(text)?.[1] ?? []));
+  }
+  expect(liked).toEqual([["figs", "tea"], ["plums", "tea"], []]);
+});
 
 test.each(KINDS)("on %s, the upgrade from format 1 makes relations of what its JSON held", async (kind) => {
   const { location } = await restored(1, kind);
