@@ -32,17 +32,21 @@ function writeFiles(folder, count) {
 }
 
 let collections = 0;
-/** The milliseconds that each way of adding takes. */
+/** The milliseconds that each way of adding takes: by the clock, and of this process's CPU, which a busy machine sways less. */
 async function timesFor(engine, count) {
   const top = mkdtempSync(join(tmpdir(), "holdall-"));
   const [folder, moved] = [join(top, "old"), join(top, "new")];
   const paths = writeFiles(folder, count);
   const [byFolder, byName] = [0, 1].map(() => engine.documents({ collection: `c${collections++}` }));
-  const timed = (documents, given, outcome) =>
-    millisecondsAsync(async () => {
+  async function timed(documents, given, outcome) {
+    const before = process.cpuUsage();
+    const clock = await millisecondsAsync(async () => {
       const result = await documents.add(given);
       if (result[outcome] !== count) throw new Error(`Not all were ${outcome}: ${JSON.stringify(result)}`);
     });
+    const { user, system } = process.cpuUsage(before);
+    return { clock, cpu: (user + system) / 1000 };
+  }
   const times = {
     "a folder": await timed(byFolder, { path: folder, id: "kb" }, "added"),
     "a list of its files": await timed(byName, { path: paths }, "added"),
@@ -64,12 +68,12 @@ await withStore(process.argv[2], async (store) => {
   await engine.close();
 
   const rows = Object.keys(rounds[0].few).map((adding) => {
-    const [few, many] = ["few", "many"].map((size) => median(rounds.map((round) => round[size][adding])));
+    const usual = (size, measure) => median(rounds.map((round) => round[size][adding][measure]));
     return {
       adding,
-      [`${FEW} files, ms`]: Math.round(few),
-      [`${MANY} files, ms`]: Math.round(many),
-      ratio: ratio(many, few),
+      [`${MANY} files, ms`]: Math.round(usual("many", "clock")),
+      ratio: ratio(usual("many", "clock"), usual("few", "clock")),
+      "CPU ratio": ratio(usual("many", "cpu"), usual("few", "cpu")),
     };
   });
   console.table(rows);

@@ -20,11 +20,26 @@ export function bandsOf(boxes: readonly Box[]): Box[][] {
   return bands;
 }
 
+/** A printed spreadsheet leaves no more than a space between cells. This splits a line where a word starts a column. */
+function splitAtColumns(box: Box, columns: readonly Box[]): Box[] {
+  const { text, left, right, size } = box;
+  const column = columns.find((next) => next.left > left + size / 4 && next.left < right);
+  if (!column || box.bottom > box.top) return [box];
+  // Only the width of the whole line is known, so the places of its words are estimates.
+  const miss = (space: number): number => Math.abs(left + ((right - left) * (space + 1)) / text.length - column.left);
+  const [space] = Array.from(text.matchAll(/ /g), ({ index }) => index).sort((a, b) => miss(a) - miss(b));
+  if (space === undefined || miss(space) > size) return [box];
+  const rest = { ...box, text: text.slice(space + 1), left: column.left };
+  return [{ ...box, text: text.slice(0, space), right: column.left - size / 4 }, ...splitAtColumns(rest, columns)];
+}
+
 /**
  * A band's texts by column, or nothing if it does not fit them. Each box must have one column to itself, so that
  * no value is put under a name that it does not stand under on the page.
  */
-export function cellsUnder(columns: readonly Box[], band: readonly Box[]): string[] | undefined {
+export function cellsUnder(columns: readonly Box[], boxes: readonly Box[]): string[] | undefined {
+  const split = boxes.length < columns.length ? boxes.flatMap((box) => splitAtColumns(box, columns)) : boxes;
+  const band = split.length === columns.length ? split : boxes;
   const cells = columns.map(() => "");
   // A name may be centred over values that keep to one side, and then the two do not overlap.
   const isOneForOne = band.length === columns.length;

@@ -46,6 +46,7 @@ export async function contentOfFile(name: string, bytes: Buffer): Promise<Conten
     throw unreadable("is encrypted, or is in Word's old format. Save it as .docx, without a password.");
   if (PACKED.test(name) || (start.startsWith("PK") && bytes.includes("word/document") && bytes.includes(0)))
     return { kind: "docx", bytes };
+  if (start.startsWith("{\\rtf")) throw unreadable("is in Rich Text Format. Save it as .docx.");
   const decoded = async (): Promise<string> => (HTML.test(name) ? decodePage(bytes) : decodeText(bytes));
   const text = await decoded().catch(() => undefined);
   if (text === undefined || text.includes("\0"))

@@ -49,6 +49,16 @@ describe("a handbook that a real program wrote", () => {
   });
 });
 
+test("PDF: a printed spreadsheet, whose cells almost touch, keeps its columns on the second page", async () => {
+  const all = splitLayout(await layoutOf({ kind: "pdf", bytes: readFileSync(join(FIXTURES, "calc.pdf")) }));
+  const row = (n) => `| K-${100 + n} | Tall urn ${n} | ${n * 7} | in stock | ${n}.25 |`;
+  for (let n = 0; n < 80; n++)
+    expect(all.find(({ text }) => text.includes(row(n)))?.text, row(n)).toContain(
+      "| sku | name | count | state | price |",
+    );
+  expect(all.at(-1).cited).toMatch(/^page=2/);
+});
+
 test("PDF: a word that a line's end broke is mended, and a hyphen of its own stays", () => {
   const read = (...lines) => {
     const pieces = lines.map((text, n) => ({ text, left: 0, right: 400, top: n * 12, bottom: n * 12, size: 10 }));
@@ -103,6 +113,7 @@ test("a file that cannot be read is skipped with its cause, and the rest are add
     "large.docx": declaring(40_000_000),
     "large.pdf": swellingPdf(),
     "lying.docx": declaring(100),
+    "letter.doc": "{\\rtf1 Dear Ann}",
     "nested.html": "<div>".repeat(100_000),
     "open.csv": 'a,b\n1,2\n3,"4\n5,6\n',
     "~$lock.docx": "x",
@@ -122,6 +133,7 @@ test("a file that cannot be read is skipped with its cause, and the rest are add
     "encrypted.pdf": expect.stringMatching(/^INVALID_REQUEST is encrypted/),
     "large.docx": expect.stringMatching(/^LIMIT_EXCEEDED unpacks to more than/),
     "large.pdf": expect.stringMatching(/^LIMIT_EXCEEDED takes more than \d+ MB/),
+    "letter.doc": expect.stringMatching(/^INVALID_REQUEST is in Rich Text Format/),
     "locked.docx": expect.stringMatching(/^INVALID_REQUEST is encrypted/),
     "lying.docx": expect.stringMatching(/^INVALID_REQUEST is damaged/),
     "nested.html": expect.stringMatching(/^LIMIT_EXCEEDED has elements nested/),
