@@ -27,7 +27,7 @@ const cachingProvider = (steps, options) =>
 describe("a loop of 200 steps through several cuts", () => {
   const system = prose(0, 600);
 
-  async function hitsOf(run, options, http2) {
+  async function hitsOf(run, options, { annotate, http2 }) {
     const { origin, requests, refusals } = await cachingProvider(200, { http2 });
     let cuts = 0;
     const onReport = ({ cut }) => {
@@ -36,23 +36,25 @@ describe("a loop of 200 steps through several cuts", () => {
     expect(await run(origin, { budget: 10_000, onReport, ...options })).toBe("Done.");
     expect(refusals()).toEqual([]);
     expect(cuts).toBeGreaterThanOrEqual(4);
-    return hitRate(requests.map(({ cache }) => cache));
+    const hits = hitRate(requests.map(({ cache }) => cache));
+    await annotate(`${(100 * hits).toFixed(1)}% hits, ${cuts} cuts`);
+    return hits;
   }
 
-  test("gets at least 90% hits from Anthropic", async () => {
+  test("gets at least 90% hits from Anthropic", async ({ annotate }) => {
     const run = (baseURL, options) =>
       claudeLoop(new Anthropic({ baseURL, apiKey: "test", fetch: holdall(options) }), { system });
-    expect(await hitsOf(run, { cache: true })).toBeGreaterThanOrEqual(0.9);
+    expect(await hitsOf(run, { cache: true }, { annotate })).toBeGreaterThanOrEqual(0.9);
   });
 
-  test("and from Converse, in a session", async () => {
+  test("and from Converse, in a session", async ({ annotate }) => {
     const session = (await testEngine()).session({ user: "u", id: "s", cache: true });
     function run(origin, options) {
       const client = awsClient(origin);
       client.middlewareStack.use(bedrockPlugin(options));
       return converseLoop(client, { system: [{ text: system }] });
     }
-    expect(await hitsOf(run, { session }, true)).toBeGreaterThanOrEqual(0.9);
+    expect(await hitsOf(run, { session }, { annotate, http2: true })).toBeGreaterThanOrEqual(0.9);
     expect(JSON.stringify(await session.history())).not.toContain("cachePoint");
   });
 });

@@ -5,13 +5,14 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "nod
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
+import { AWS_CREDENTIALS } from "../aws-signature.ts";
 import { scratchFolder } from "../cli.ts";
 import { PASSWORD } from "../postgres.ts";
 import { PAGES } from "./blocks.ts";
 import { docsProvider } from "./provider.ts";
 
 const PROVIDERS =
-  /https:\/\/(api\.(openai|anthropic)\.com|generativelanguage\.googleapis\.com)|http:\/\/localhost:11434/g;
+  /https:\/\/(api\.(openai|anthropic)\.com|generativelanguage\.googleapis\.com|[\w.-]+\.amazonaws\.com)|http:\/\/localhost:11434/g;
 
 function scratchClone() {
   const cwd = scratchFolder();
@@ -43,6 +44,11 @@ export async function openSandbox() {
     OPENAI_BASE_URL: `${origin}/v1`,
     ANTHROPIC_BASE_URL: origin,
     GOOGLE_GEMINI_BASE_URL: origin,
+    ANTHROPIC_BEDROCK_BASE_URL: origin,
+    AWS_ENDPOINT_URL: origin,
+    AWS_ACCESS_KEY_ID: AWS_CREDENTIALS.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: AWS_CREDENTIALS.secretAccessKey,
+    AWS_EC2_METADATA_DISABLED: "true",
     OPENAI_API_KEY: "test",
     ANTHROPIC_API_KEY: "test",
     GEMINI_API_KEY: "test",

@@ -54,6 +54,24 @@ describe.each(["anthropic", "bedrock-converse", "openai-chat"])("Claude in %s", 
   });
 });
 
+test.each(["anthropic", "bedrock-converse"])(
+  "in %s, a long first message is read from the cache after a cut",
+  (format) => {
+    const dialect = DIALECTS[format];
+    const opening = dialect.user(prose(1, 1000));
+    const steps = toolLoop(format, 150, 20).messages.slice(1);
+    const serve = createPromptCache();
+    const [first, cut] = [opening, [...opening, ...steps]].map(
+      (entries) => pack(dialect.request(SYSTEM, entries), { format, budget: 20_000, cache: true }).request,
+    );
+    expect(JSON.stringify(cut.messages[0])).toContain("<holdall-digest>");
+    // Further than any other marker looks back.
+    expect(cut.messages.length).toBeGreaterThan(24);
+    const { tokens } = serve(first);
+    expect(serve(cut).read).toBe(tokens);
+  },
+);
+
 describe("beside the caller's own markers", () => {
   const textBlock = (text, marker) => ({ type: "text", text, ...(marker && { cache_control: marker }) });
   const { messages } = chat("anthropic", 3);

@@ -4,17 +4,17 @@ import type { JsonObject } from "../../../base/json/object.ts";
 export type Ttl = "1h" | undefined;
 
 /** How one format spells the cache markers of one provider. No method changes its arguments. */
-export interface Caching<Request = JsonObject, Entry = JsonObject> {
+export interface Caching {
   /** Without markers, this provider caches nothing. */
   needsMarkers: boolean;
   /** The model's own entries may take a marker too. They otherwise stay as the provider wrote them. */
   marksAnswers?: boolean;
   /** What comes before the entries and may hold the caller's markers. */
-  headOf(request: Request): { tools: unknown; system: unknown };
+  headOf(request: JsonObject): { tools: unknown; system: unknown };
   /** The marker that the provider puts at the end of this request by itself, if it does. */
-  automatic(request: Request): unknown;
+  automatic(request: JsonObject): unknown;
   /** Marks the end of the tools and the system field, or returns nothing where they can hold no marker. */
-  markHead(request: Request, ttl: Ttl): Request | undefined;
+  markHead(request: JsonObject, ttl: Ttl): JsonObject | undefined;
   /** Marks the end of an entry, or returns nothing where it can hold no marker. */
-  markEntry(entry: Entry, ttl: Ttl): Entry | undefined;
+  markEntry(entry: JsonObject, ttl: Ttl): JsonObject | undefined;
 }

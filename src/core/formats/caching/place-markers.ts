@@ -1,37 +1,51 @@
 // Where `cache` puts markers. They go on the finished request, so they change no decision and no count.
-import { dig } from "../../../base/json/object.ts";
+import { dig, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
+import { DIGEST_OPEN } from "../../outline/marks.ts";
 import type { Role } from "../piece.ts";
 import type { Caching, Ttl } from "./caching.ts";
 import { markersIn } from "./find-markers.ts";
 
 /** At Anthropic, Bedrock and OpenAI alike. */
 const MOST_MARKERS = 4;
+/** About a thousand tokens. A shorter first message saves too little to take the last free marker. */
+const LONG_OPENING_CHARACTERS = 4000;
 
 /** A request, with its entries beside it. */
-export interface Markable<Request, Entry> {
-  request: Request;
-  entries: readonly Entry[];
+export interface Markable {
+  request: JsonObject;
+  entries: readonly JsonObject[];
 }
 
-export function hasRoomForMarker<Request, Entry>(
-  caching: Caching<Request, Entry>,
-  { request, entries }: Markable<Request, Entry>,
-): boolean {
+export function hasRoomForMarker(caching: Caching, { request, entries }: Markable): boolean {
   const { tools, system } = caching.headOf(request);
   return [...markersIn([tools, system, entries]), caching.automatic(request)].filter(Boolean).length < MOST_MARKERS;
 }
 
+function isLong({ content }: JsonObject): boolean {
+  if (typeof content === "string") return content.length >= LONG_OPENING_CHARACTERS;
+  const parts = objectsIn(content);
+  const hasAttachment = parts.some(({ text }) => text === undefined);
+  return hasAttachment || parts.reduce((sum, { text }) => sum + stringOr(text).length, 0) >= LONG_OPENING_CHARACTERS;
+}
+
+/** A cut may join its digest to the first message. The marker goes ahead of the digest, which the next cut replaces. */
+function markOpening(caching: Caching, entry: JsonObject, ttl: Ttl): JsonObject | undefined {
+  const parts = objectsIn(entry.content);
+  const digestAt = parts.findIndex(({ text }) => stringOr(text).startsWith(DIGEST_OPEN));
+  const own = digestAt < 0 ? entry : { ...entry, content: parts.slice(0, digestAt) };
+  const marked = isLong(own) && markersIn(own).length === 0 ? caching.markEntry(own, ttl) : undefined;
+  if (!marked || digestAt < 0) return marked;
+  return { ...marked, content: [...objectsIn(marked.content), ...parts.slice(digestAt)] };
+}
+
 /**
- * Adds up to three markers, for as long as the limit allows, and leaves alone a place that the caller has marked:
+ * Adds these markers in turn, for as long as the limit allows, and leaves alone a place that the caller has marked:
  * 1. The end of the request, which the next call reads.
  * 2. The end of the system prompt, which outlasts a cut.
  * 3. The end of the last request. A marker looks back only 20 blocks, and a step of many calls is longer.
+ * 4. The end of a long first message, such as a pasted document, which often outlasts a cut too.
  */
-export function placeMarkers<Request, Entry>(
-  caching: Caching<Request, Entry>,
-  given: Markable<Request, Entry>,
-  roles: readonly Role[],
-): Markable<Request, Entry> {
+export function placeMarkers(caching: Caching, given: Markable, roles: readonly Role[]): Markable {
   let { request, entries } = given;
   const automatic = caching.automatic(request);
   const hasRoom = (): boolean => hasRoomForMarker(caching, { request, entries });
@@ -47,20 +61,24 @@ export function placeMarkers<Request, Entry>(
   function markLast(end: number, wanted: readonly Role[]): void {
     if (!hasRoom()) return;
     for (let index = end - 1; index >= 0; index--) {
-      const entry = entries[index] as Entry;
+      const entry = entries[index] as JsonObject;
       if (markersIn(entry).length > 0) return;
       if (!wanted.includes(roles[index] as Role) || !caching.markEntry(entry, undefined)) continue;
-      entries = entries.with(index, caching.markEntry(entry, ttlBefore(index)) as Entry);
+      entries = entries.with(index, caching.markEntry(entry, ttlBefore(index)) as JsonObject);
       return;
     }
   }
 
   if (!automatic) markLast(entries.length, holders);
-  const lead = roles.findIndex((role) => role !== "system");
-  if (markersIn([caching.headOf(request).system, entries.slice(0, lead)]).length === 0) {
-    if (lead > 0) markLast(lead, ["system"]);
+  const first = roles.findIndex((role) => role !== "system");
+  if (markersIn([caching.headOf(request).system, entries.slice(0, first)]).length === 0) {
+    if (first > 0) markLast(first, ["system"]);
     else if (hasRoom()) request = caching.markHead(request, ttlBefore(0)) ?? request;
   }
   if (caching.needsMarkers) markLast(roles.lastIndexOf("model"), holders);
+  if (roles[first] === "user" && hasRoom()) {
+    const opening = markOpening(caching, entries[first] as JsonObject, ttlBefore(first));
+    if (opening) entries = entries.with(first, opening);
+  }
   return { request, entries };
 }

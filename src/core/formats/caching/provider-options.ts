@@ -7,10 +7,10 @@ import { BREAKPOINT, ephemeral } from "./on-parts.ts";
 
 type ByProvider = Record<string, JsonObject>;
 
-function withOptions(message: JsonObject, added: ByProvider): JsonObject {
-  const own = isObject(message.providerOptions) ? message.providerOptions : {};
+function withOptions(holder: JsonObject, added: ByProvider): JsonObject {
+  const own = isObject(holder.providerOptions) ? holder.providerOptions : {};
   const merged = Object.entries(added).map(([name, options]) => [name, { ...(own[name] as JsonObject), ...options }]);
-  return { ...message, providerOptions: { ...own, ...Object.fromEntries(merged) } };
+  return { ...holder, providerOptions: { ...own, ...Object.fromEntries(merged) } };
 }
 
 /** Version 7 prefers `instructions`; both versions read `system`. */
@@ -59,8 +59,16 @@ export function aiSdkCaching(model: string): Caching | undefined {
     anthropic: { cacheControl: ephemeral(ttl) },
     ...(onBedrock && { bedrock: cachePoint(ttl) }),
   });
+  const onMessages = cachingWith(optionsFor, (message) => !onBedrock || mayPrecedePoint(message));
   return {
-    ...cachingWith(optionsFor, (message) => !onBedrock || mayPrecedePoint(message)),
+    ...onMessages,
+    // On a part, the marker stays where it is when a digest joins the message.
+    markEntry(message, ttl) {
+      const parts = message.role === "user" && !onBedrock ? objectsIn(message.content) : [];
+      const last = parts.at(-1);
+      if (!last || last.text === "") return onMessages.markEntry(message, ttl);
+      return { ...message, content: parts.with(-1, withOptions(last, optionsFor(ttl))) };
+    },
     needsMarkers: true,
     automatic: (request) => dig(request, "providerOptions", "anthropic", "cacheControl"),
   };
