@@ -55,16 +55,21 @@ describe.runIf(has("ollama"))("a real Ollama", () => {
     expect(counted).toBeLessThanOrEqual(report.tokens.after);
   });
 
-  test.each([false, true])("through fetch, a session hears its count, streaming %s", async (stream) => {
-    const session = (await testEngine()).session({ user: "u", id: "s" });
-    const append = vi.spyOn(session, "append");
-    const reply = await client({ fetch: holdall({ session }) }).chat({ ...strictly(history(30)), stream });
-    const parts = [];
-    for await (const part of stream ? reply : [reply]) parts.push(part);
-    const { prompt_eval_count } = parts.at(-1);
-    expect(prompt_eval_count).toBeLessThan(WINDOW);
-    expect(append.mock.calls.map(([, { usage }]) => usage)).toContainEqual({ prompt_eval_count });
-  });
+  test.each([false, true])(
+    "through fetch, a session stores its answer and hears its count, streaming %s",
+    async (stream) => {
+      const session = (await testEngine()).session({ user: "u", id: "s" });
+      const append = vi.spyOn(session, "append");
+      const reply = await client({ fetch: holdall({ session }) }).chat({ ...strictly(history(30)), stream });
+      const parts = [];
+      for await (const part of stream ? reply : [reply]) parts.push(part);
+      const { prompt_eval_count } = parts.at(-1);
+      expect(prompt_eval_count).toBeLessThan(WINDOW);
+      expect(append.mock.calls.map(([, { usage }]) => usage)).toContainEqual({ prompt_eval_count });
+      const content = parts.map(({ message }) => message.content).join("");
+      expect((await session.history()).at(-1)).toEqual({ role: "assistant", content });
+    },
+  );
 
   test("through the proxy, num_ctx outranks a larger budget, and other routes pass", async () => {
     const proxied = new Ollama({ host: (await serve(server.origin, ["--budget", "100k"])).origin });
