@@ -18,6 +18,9 @@ export interface Warning {
     | "SECTION_DROPPED"
     | "NOTE_DROPPED"
     | "EMBEDDER_FAILED"
+    | "EMBEDDER_CHANGED"
+    | "PASSAGE_NOT_EMBEDDED"
+    | "RERANKER_FAILED"
     | "EXTRACT_FAILED"
     | "MEMORY_UNCHANGED"
     | (string & {});

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { notify } from "../base/observers.ts";
 import { checkName, checkOptionNames } from "../base/option-checks.ts";
+import { checkedLanguage } from "../core/search/languages.ts";
 import { createDocuments } from "./documents/create-documents.ts";
 import type { Documents } from "./documents/documents.ts";
 import { listSessions, type SessionInfo, type SessionsOptions } from "./list-sessions.ts";
@@ -11,6 +12,7 @@ import type { Memory } from "./memory/memory.ts";
 import { checkEngineOptions, DEFAULT_TIMEOUT_MS, defaultStore, type EngineOptions } from "./options.ts";
 import type { Observer } from "./passages/observer.ts";
 import { PassageIndex } from "./passages/passage-index.ts";
+import { guardedReranker } from "./passages/reranker.ts";
 import { createVectors } from "./passages/vectors.ts";
 import { enforceRetention } from "./retention.ts";
 import { createSession } from "./session/create-session.ts";
@@ -45,6 +47,7 @@ function soleName(options: Record<string, string>, option: string): string {
 /** Opens a store, creating or upgrading it as needed. */
 export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   checkEngineOptions(options);
+  const language = options.language === undefined ? undefined : checkedLanguage(options.language);
   const store = await Store.open(options.store ?? defaultStore());
   const closing = new AbortController();
   // Every model call under way listens to it.
@@ -55,12 +58,13 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     onWarning: (warning) => notify("onWarning", onWarning, warning),
     onProgress: (progress) => notify("onProgress", onProgress, progress),
   };
-  const index = new PassageIndex(
-    store,
-    embedder && createVectors(store, embedder, observer, timeoutMs, closing.signal),
+  const index = new PassageIndex(store, {
+    vectors: embedder && createVectors(store, embedder, observer, timeoutMs, closing.signal),
+    rerank: options.reranker && guardedReranker(options.reranker, timeoutMs, closing.signal),
     observer,
-    options.timeZone ?? "UTC",
-  );
+    timeZone: options.timeZone ?? "UTC",
+    language,
+  });
   const model = llm && guardedLlm(llm, timeoutMs, closing.signal);
   const summaries = model && createSummaries({ logs, index, model, closing: closing.signal }, summary);
   const services: Services = { store, logs, index, model, summaries };

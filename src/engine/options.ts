@@ -8,6 +8,7 @@ import { checkTimeZone } from "../base/text/day.ts";
 import type { Warning } from "../base/warnings.ts";
 import { checkEmbedder, type Embedder } from "../core/search/embedder.ts";
 import type { Llm } from "./llm/llm.ts";
+import type { Reranker } from "./passages/reranker.ts";
 import type { SummaryOptions } from "./session/summary/summaries.ts";
 
 export interface EngineOptions {
@@ -17,6 +18,10 @@ export interface EngineOptions {
   llm?: Llm | undefined;
   /** Lets search match by meaning as well as by words. */
   embedder?: Embedder | undefined;
+  /** Puts the best passages of each search in their final order. If it fails or is late, they keep their own, with a warning. */
+  reranker?: Reranker | undefined;
+  /** Such as "de". The language of a query that is too short to tell. Default: that of the texts that are searched. */
+  language?: string | undefined;
   summary?: SummaryOptions | undefined;
   /** Such as "Europe/Oslo". Messages and facts are dated by the day there, and so is "yesterday" in a query. Default: "UTC". */
   timeZone?: string | undefined;
@@ -24,7 +29,7 @@ export interface EngineOptions {
   timeoutMs?: number | undefined;
   /** Deletes sessions that have not been used for this long. Default: they are kept. */
   retention?: { days: number } | undefined;
-  /** Hears of faults that cost nothing but quality and have no report to go in: `EMBEDDER_FAILED`, `EXTRACT_FAILED`. */
+  /** Hears of faults that cost nothing but quality and have no report to go in, such as `EMBEDDER_FAILED`. */
   onWarning?: ((warning: Warning) => void) | undefined;
   /** Hears how far reading, indexing and embedding have come. */
   onProgress?: ((progress: Progress) => void) | undefined;
@@ -44,6 +49,8 @@ export function checkEngineOptions(options: EngineOptions): void {
     "store",
     "llm",
     "embedder",
+    "reranker",
+    "language",
     "summary",
     "timeZone",
     "timeoutMs",
@@ -54,7 +61,7 @@ export function checkEngineOptions(options: EngineOptions): void {
   const { store, llm, summary = {}, timeoutMs, retention } = options;
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
     throw new HoldallError("INVALID_OPTIONS", 'store must be a string: a path, ":memory:" or a postgres:// URL.');
-  for (const name of ["llm", "onWarning", "onProgress"] as const) checkCallback(name, options[name]);
+  for (const name of ["llm", "reranker", "onWarning", "onProgress"] as const) checkCallback(name, options[name]);
   if (options.timeZone !== undefined) checkTimeZone(options.timeZone);
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);

@@ -4,9 +4,12 @@ import { gapOf } from "../clips/clip.ts";
 import type { Piece } from "../formats/index.ts";
 import type { Pairing } from "../outline/pairing.ts";
 import { postingsOf, scoreTexts } from "../search/bm25.ts";
+import { languagesAmong } from "../search/languages.ts";
 import type { Passage } from "../search/passage.ts";
+import { readQuery, withForms } from "../search/query.ts";
 import { bestOf, CANDIDATES, type Candidate, type Fill } from "../search/select.ts";
-import { createTermHasher, queryTerms } from "../search/term-hashes.ts";
+import { createTermHasher } from "../search/term-hashes.ts";
+import { WordList } from "../search/word-list.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import { type IndexedChunk, indexOf } from "./entry-index.ts";
 import { DEFAULT_QUERY_BUDGET, type Heading, partOf } from "./passages.ts";
@@ -37,7 +40,10 @@ export function candidatesIn(
     const { chunks, textLength } = indexOf(entries[index]?.pieces ?? [], answered, indexing);
     for (const chunk of chunks) rows.push({ index, textLength, chunk, terms: chunk.terms });
   }
-  const scores = scoreTexts(postingsOf(queryTerms(query), rows), rows);
+  const read = readQuery(query, languagesAmong(rows));
+  const words = new WordList();
+  if (read.languages.length > 0) for (const { chunk } of rows) words.add(chunk.text);
+  const scores = scoreTexts(postingsOf(withForms(read, words), rows), rows);
   return bestOf(scores, CANDIDATES).map((i) => {
     const { index, textLength, chunk, terms } = rows[i] as (typeof rows)[number];
     return { passage: partOf(headingAt(index), chunk, textLength), terms, score: scores[i] ?? 0 };

@@ -1,3 +1,5 @@
+import type { Query } from "./query.ts";
+
 const LENGTH_WEIGHT = 0.6;
 const FILTER_SIZE = 4096;
 
@@ -10,8 +12,13 @@ export interface Postings {
 }
 
 /** A scan of packed terms needs no inverted index to keep up to date, and reads millions of terms in milliseconds. */
-export function postingsOf(query: readonly number[], texts: Texts): Postings[] {
-  const wanted = new Map<number, Postings>(query.map((term) => [term, { holders: [], counts: [] }]));
+export function postingsOf(query: Query, texts: Texts): Postings[] {
+  const wanted = new Map<number, Postings>(query.terms.map((term) => [term, { holders: [], counts: [] }]));
+  const postings = [...wanted.values()];
+  for (const [form, term] of query.forms ?? []) {
+    const shared = wanted.get(term);
+    if (shared && !wanted.has(form)) wanted.set(form, shared);
+  }
   const mayMatch = new Uint8Array(FILTER_SIZE);
   for (const term of wanted.keys()) mayMatch[term & (FILTER_SIZE - 1)] = 1;
   texts.forEach(({ terms }, text) => {
@@ -21,7 +28,7 @@ export function postingsOf(query: readonly number[], texts: Texts): Postings[] {
       if (found) addPosting(found, text, 1);
     }
   });
-  return [...wanted.values()];
+  return postings;
 }
 
 export function addPosting({ holders, counts }: Postings, holder: number, count: number): void {

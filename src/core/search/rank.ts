@@ -1,5 +1,6 @@
 // Scores every passage of a scope. It is the same for every store.
 import { addPosting, bm25, type Postings, postingsOf, scoreTexts } from "./bm25.ts";
+import type { Query } from "./query.ts";
 
 export interface Ranked {
   terms: Uint32Array;
@@ -59,11 +60,7 @@ function byGroup({ holders, counts }: Postings, groups: Uint32Array): Postings {
   return merged;
 }
 
-export function rank<P extends Ranked>(
-  query: readonly number[],
-  passages: readonly P[],
-  priors: Priors<P>,
-): Float64Array {
+export function rank<P extends Ranked>(query: Query, passages: readonly P[], priors: Priors<P>): Float64Array {
   const postings = postingsOf(query, passages);
   const own = asSharesOfBest(scoreTexts(postings, passages));
   addMeaning(own, passages.map(priors.similarityOf));
@@ -80,7 +77,7 @@ export function rank<P extends Ranked>(
   for (let i = 0; i < own.length; i++)
     best[groups[i] as number] = Math.max(best[groups[i] as number] as number, own[i] as number);
 
-  const asked = new Set(query);
+  const asked = new Set([...query.terms, ...(query.forms?.keys() ?? [])]);
   return own.map((ownScore, i) => {
     const [group, passage] = [groups[i] as number, passages[i] as P];
     if (best[group] === 0) return 0;

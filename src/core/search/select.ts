@@ -1,14 +1,18 @@
-// The last stage of every search: rerank the top candidates, and fill a token budget without near-duplicates.
+// The last stage of every search: weigh the top candidates for phrases and variety, and fill a token budget without duplicates.
 import { codePointStart } from "../../base/text/boundary.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import { fitToTokens } from "../tokens/fit.ts";
 import type { Passage } from "./passage.ts";
-import { isFiller, queryTerms } from "./term-hashes.ts";
+import { readQuery } from "./query.ts";
 
 export interface Candidate {
   passage: Passage;
   terms: Uint32Array;
   score: number;
+  /** Whom or what the text is about, where it does not say so itself: a fact's key, or a speaker's name. */
+  subject?: string | undefined;
+  /** A reranker has put the candidates in order, so nothing here changes their scores. */
+  isReranked?: boolean | undefined;
 }
 
 export interface Fill {
@@ -26,7 +30,8 @@ const PHRASE_BONUS = 0.2;
 const QUESTION = 0.85;
 /** What a passage loses for repeating one that is already chosen. */
 const REPEAT_PENALTY = 0.3;
-const NEAR_DUPLICATE = 0.85;
+/** Passages with a smaller share of their terms in common are not compared word by word. */
+const MAY_BE_DUPLICATE = 0.7;
 const MISSES = 20;
 
 /** The positions of the highest scores above 0, best first. The later wins a tie, since it is the newer. */
@@ -49,6 +54,8 @@ interface Contender extends Candidate {
   set: Uint32Array;
   /** Its greatest likeness to a chosen passage. */
   repeats: number;
+  /** Worked out when it is first compared. */
+  wording?: string;
 }
 
 /** The share of all their terms that both have. */
@@ -63,25 +70,34 @@ function likeness(a: Uint32Array, b: Uint32Array): number {
   return shared / (a.length + b.length - shared || 1);
 }
 
-function reranked(candidates: readonly Candidate[], query: string): Contender[] {
-  const wanted = queryTerms(query);
+function contendersOf(candidates: readonly Candidate[], query: string): Contender[] {
+  const { terms: wanted, isCommon } = readQuery(query);
   const [words, phrases] = [new Set(wanted), new Set(pairsIn(wanted))];
   return candidates.map((candidate) => {
-    const telling = candidate.terms.filter((term) => !isFiller(term));
+    const telling = candidate.terms.filter((term) => !isCommon(term));
     const found = new Set<string>();
     telling.forEach((term, i) => {
       if (words.has(term) && phrases.has(`${term} ${telling[i + 1]}`)) found.add(`${term} ${telling[i + 1]}`);
     });
     const phrasing = 1 + PHRASE_BONUS * Math.sqrt(found.size / Math.max(1, phrases.size));
-    const score = candidate.score * phrasing * (/[?？؟]$/.test(candidate.passage.text.slice(-1)) ? QUESTION : 1);
+    const asking = /[?？؟]$/.test(candidate.passage.text.slice(-1)) ? QUESTION : 1;
+    const score = candidate.isReranked ? candidate.score : candidate.score * phrasing * asking;
     return { ...candidate, score, set: new Uint32Array(new Set(candidate.terms)).sort(), repeats: 0 };
   });
 }
 
-/** Texts that differ in a number or a "not" say different things, however alike they are otherwise. */
-function saysTheSame(a: string, b: string): boolean {
-  const crux = (text: string): string => text.match(/\p{N}+|\b(?:no|not|never)\b|n't/giu)?.join() ?? "";
-  return crux(a) === crux(b);
+/** Words, and signs that can carry meaning. A comma or a stop counts only before a letter or a digit, as in 1.5. */
+const WORD_OR_SIGN = /[\p{L}\p{N}\p{M}]+|[.,](?=[\p{L}\p{N}])|[^\s.,;:!"'“”‘’«»。、，]/gu;
+/** "A" is not among these, since it also names things: plan A. */
+const IDLE_WORD = /^(?:the|please)$/;
+
+/** One word, one sign or the order of two words can change what a text says, however alike the rest is. */
+function wordingOf(contender: Contender): string {
+  const { subject = "", passage } = contender;
+  contender.wording ??= (`${subject} ${passage.text}`.toLowerCase().match(WORD_OR_SIGN) ?? [])
+    .filter((word) => !IDLE_WORD.test(word))
+    .join(" ");
+  return contender.wording;
 }
 
 const firstCharacters = ({ text }: Passage, length: number): string => text.slice(0, codePointStart(text, length));
@@ -95,9 +111,10 @@ function partOf({ passage, score }: Candidate, { budget, count, startOf = firstC
 /** Best first. Joined by line ends, their texts are within the budget. */
 export function select(candidates: readonly Candidate[], query: string, fill: Fill): Passage[] {
   const { budget, limit = Number.POSITIVE_INFINITY, count } = fill;
-  const worth = ({ score, repeats }: Contender): number => score * (1 - REPEAT_PENALTY * repeats);
+  const worth = ({ score, repeats, isReranked }: Contender): number =>
+    isReranked ? score : score * (1 - REPEAT_PENALTY * repeats);
   const chosen: Passage[] = [];
-  let contenders = reranked(candidates, query);
+  let contenders = contendersOf(candidates, query);
   for (let [left, misses] = [budget, 0]; contenders.length > 0 && chosen.length < limit && misses <= MISSES; ) {
     const best = contenders.reduce((leader, other) => (worth(other) > worth(leader) ? other : leader));
     contenders = contenders.filter((other) => other !== best);
@@ -113,7 +130,7 @@ export function select(candidates: readonly Candidate[], query: string, fill: Fi
     contenders = contenders.filter((other) => {
       const alike = other.passage.text === best.passage.text ? 1 : likeness(best.set, other.set);
       other.repeats = Math.max(other.repeats, alike);
-      return alike < NEAR_DUPLICATE || !saysTheSame(best.passage.text, other.passage.text);
+      return alike < MAY_BE_DUPLICATE || wordingOf(best) !== wordingOf(other);
     });
   }
   return chosen;

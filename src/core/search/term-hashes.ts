@@ -3,10 +3,10 @@ import { hashText } from "../../base/text/hash.ts";
 import { createTermReader } from "./terms.ts";
 
 /** A query is read up to here. */
-const MOST_QUERY_CHARACTERS = 4000;
+export const MOST_QUERY_CHARACTERS = 4000;
 
 /** Rarity alone cannot tell these apart in a memory of a few facts. */
-const ENGLISH_FILLER = `a about am an and any are as at be been but by can could did do does for from had has have he her him his how i
+export const ENGLISH_FILLER = `a about am an and any are as at be been but by can could did do does for from had has have he her him his how i
   if in into is it its me my of on or our please s she should so some t than that the their them there these they this to us was we
   were what when where which who why will with would you your`;
 

@@ -26,25 +26,27 @@ function unspacedTerms(run: string): string[] {
 /** Letters that Unicode does not split into a base and an accent. */
 const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 
+/** Without case or accents. */
+export const folded = (word: string): string =>
+  word
+    .toLowerCase()
+    .normalize("NFKD")
+    // Latin, Hebrew and Arabic marks, which writers often leave out.
+    .replace(/[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g, "")
+    .replace(/[ßæœøłđıς]/g, (letter) => FOLDED[letter] ?? letter);
+
+export const wordsIn = (text: string): string[] => text.match(WORD) ?? [];
+
 function wordTerms(word: string): string[] {
   const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
-  return (parts.length > 1 ? [word, ...parts] : parts).map((part) =>
-    stemmer(
-      part
-        .toLowerCase()
-        .normalize("NFKD")
-        // Latin, Hebrew and Arabic marks, which writers often leave out.
-        .replace(/[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g, "")
-        .replace(/[ßæœøłđıς]/g, (letter) => FOLDED[letter] ?? letter),
-    ),
-  );
+  return (parts.length > 1 ? [word, ...parts] : parts).map((part) => stemmer(folded(part)));
 }
 
 /** A function from text to search terms: stemmed, without case or accents. It remembers the words it has seen. */
 export function createTermReader(): (text: string) => string[] {
   const known = new Map<string, string[]>();
   return (text) =>
-    (text.match(WORD) ?? []).flatMap((word) => {
+    wordsIn(text).flatMap((word) => {
       let terms = known.get(word);
       if (!terms) {
         terms = (word.normalize("NFKC").match(SCRIPT_RUNS) ?? []).flatMap((run) =>

@@ -15,7 +15,7 @@ const QUERY_TOKENS = 200;
 async function relatedIds(index: PassageIndex, user: string, text: string): Promise<string[]> {
   const ranked: { id: string; rank: number }[] = [];
   for (const query of partsOf(text, QUERY_TOKENS)) {
-    const search = { scopes: [userScope(user)], query, budget: 0 };
+    const search = { scopes: [userScope(user)], query, budget: 0, skipsReranker: true };
     const found = await index.candidates({ ...search, include: ({ kind }) => kind === KIND.fact });
     const best = found.sort((a, b) => b.score - a.score).slice(0, MOST_SHOWN);
     ranked.push(...best.map(({ record }, rank) => ({ id: record.id, rank })));

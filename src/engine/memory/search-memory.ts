@@ -1,4 +1,5 @@
 // The search of one user's facts and conversations, which `memory.search` and a session's notes share.
+import { tellLanguage } from "../../core/search/languages.ts";
 import { createTermHasher, isFiller } from "../../core/search/term-hashes.ts";
 import type { Found, PassageIndex, Search } from "../passages/passage-index.ts";
 import { userScope } from "../passages/scopes.ts";
@@ -48,7 +49,8 @@ function favouring({ periods, rest }: Dated, now: number): Search["rescore"] {
 export async function searchMemory(index: PassageIndex, user: string, question: MemoryQuestion): Promise<Found[]> {
   const { conversations, include, from = -Infinity, to = Infinity, now = Date.now(), ...rest } = question;
   if (conversations) await indexConversations(index, user);
-  const dated = await periodsIn(rest.query, now, index.timeZone);
+  const language = tellLanguage(createTermHasher()(rest.query), index.language && [index.language]) ?? index.language;
+  const dated = await periodsIn(rest.query, now, index.timeZone, language);
   // Given bounds stand in for a time that the query does not name, so that an empty query lists what they hold.
   const isBounded = question.from !== undefined || question.to !== undefined;
   if (isBounded && dated.periods.length === 0) dated.periods.push({ start: from, end: Infinity });

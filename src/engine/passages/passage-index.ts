@@ -1,9 +1,10 @@
 import { describe, HoldallError } from "../../base/errors.ts";
 import { dateIn } from "../../base/text/day.ts";
 import type { Warning } from "../../base/warnings.ts";
+import { type Language, languagesAmong } from "../../core/search/languages.ts";
+import { readQuery, withForms } from "../../core/search/query.ts";
 import { rank } from "../../core/search/rank.ts";
 import { bestOf, CANDIDATES, type Candidate } from "../../core/search/select.ts";
-import { queryTerms } from "../../core/search/term-hashes.ts";
 import { documentsWhere } from "../documents/labels.ts";
 import type { DocumentMetadata } from "../documents/metadata.ts";
 import { decode } from "../store/codec.ts";
@@ -11,14 +12,18 @@ import { Queues } from "../store/queues.ts";
 import type { Store } from "../store/store.ts";
 import { batches, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { Observer } from "./observer.ts";
+import type { Rerank } from "./reranker.ts";
 import { findScope, type ScopeName } from "./scopes.ts";
 import { Shelf, type Shelved } from "./shelf.ts";
 import type { Vectors } from "./vectors.ts";
+import { WordLists } from "./word-lists.ts";
 import { KIND, type PassageRecord } from "./write-passages.ts";
 
 export interface Search {
   scopes: readonly ScopeName[];
   query: string;
+  /** What the conversation was about. Among the passages that match the query, those that match this too rank higher. */
+  background?: string | undefined;
   /** The most tokens that will be chosen, which decides how many candidates are worth reading. */
   budget: number;
   include?: (passage: Shelved) => boolean;
@@ -28,14 +33,24 @@ export interface Search {
   now?: number | undefined;
   /** Changes the passages' scores in place, before the best are picked. With it, the query may be empty. */
   rescore?: ((scores: Float64Array, passages: readonly Shelved[]) => void) | undefined;
+  /** Leaves out the engine's reranker, for a search that is only one input to another choice. */
+  skipsReranker?: boolean;
   warn?: (warning: Warning) => void;
-  /** Aborts the embedding of the query. Passages are embedded for every caller, so that goes on. */
+  /** Aborts the embedding of the query, and the reranker. Passages are embedded for every caller, so that goes on. */
   signal?: AbortSignal | undefined;
 }
 
 export interface Found extends Candidate {
   record: PassageRecord;
   origin: number;
+}
+
+interface IndexParts {
+  vectors: Vectors | undefined;
+  rerank: Rerank | undefined;
+  observer: Observer;
+  timeZone: string;
+  language: Language | undefined;
 }
 
 /** The passages of a scope that `where` lets a search see. */
@@ -50,6 +65,8 @@ interface Pool {
 const WEIGHTS = { fact: 1.5, longAnswer: 0.45 };
 /** A fact's rank falls by half of `most` in each half-life. */
 const DECAY = { most: 0.4, halfLifeMs: 180 * 86_400_000 };
+/** What a passage gains, at most, for matching the background. */
+const BACKGROUND = 0.6;
 const SMALLEST_PASSAGE_TOKENS = 20;
 const MOST_CANDIDATES = 2000;
 
@@ -59,6 +76,13 @@ function weightOf({ kind, at }: Shelved, now: number): number {
   return kind === KIND.pinnedFact ? WEIGHTS.fact : kind === KIND.longAnswer ? WEIGHTS.longAnswer : 1;
 }
 
+const NO_PRIORS = { weightOf: () => 1, similarityOf: () => undefined };
+
+function favour(scores: Float64Array, byBackground: Float64Array): void {
+  const best = byBackground.reduce((most, score) => Math.max(most, score), 0) || 1;
+  for (const [i, score] of byBackground.entries()) (scores[i] as number) *= 1 + (BACKGROUND * score) / best;
+}
+
 /** The stored passages of one engine, and the one search that memory, documents and recall share. */
 export class PassageIndex {
   readonly store: Store;
@@ -66,14 +90,23 @@ export class PassageIndex {
   readonly vectors: Vectors | undefined;
   /** Where the users' days begin and end. */
   readonly timeZone: string;
+  /** That of a query which is too short to tell. */
+  readonly language: Language | undefined;
   /** One indexing at a time for each user, so that searches that come together do it once. */
   readonly indexing: Queues;
   readonly #shelf = new Shelf();
+  readonly #wordLists: WordLists;
+  readonly #rerank: Rerank | undefined;
 
-  constructor(store: Store, vectors: Vectors | undefined, observer: Observer, timeZone: string) {
-    [this.store, this.vectors, this.observer] = [store, vectors, observer];
+  constructor(store: Store, { vectors, rerank, observer, timeZone, language }: IndexParts) {
+    this.store = store;
+    this.vectors = vectors;
+    this.observer = observer;
     this.timeZone = timeZone;
+    this.language = language;
     this.indexing = new Queues(store);
+    this.#rerank = rerank;
+    this.#wordLists = new WordLists(store);
   }
 
   /** Follows a write. If the embedder fails, the write stands and the next search tries again. */
@@ -88,9 +121,7 @@ export class PassageIndex {
     const scopes = await this.#existing(names, warn);
     if (!(query.trim() || rescore) || scopes.length === 0) return [];
     const pools = await Promise.all(scopes.map((scope) => this.#poolOf(scope, where)));
-    const similarities = await this.#similarities(pools, query, signal).catch((error: unknown) =>
-      this.#degrade(error, warn),
-    );
+    const similarities = await this.#similarities(pools, search).catch((error: unknown) => this.#degrade(error, warn));
     const count = Math.min(MOST_CANDIDATES, Math.max(CANDIDATES, budget / SMALLEST_PASSAGE_TOKENS));
 
     const found: Found[] = [];
@@ -100,7 +131,12 @@ export class PassageIndex {
         weightOf: (passage: Shelved) => weightOf(passage, now),
         similarityOf: ({ seq }: Shelved) => similarities?.[i]?.get(seq),
       };
-      const scores = rank(queryTerms(query), passages, priors);
+      const likely = this.language ? [this.language, ...languagesAmong(passages)] : languagesAmong(passages);
+      const read = readQuery(query, likely);
+      const isStemmed = read.languages.length > 0 && read.words.length > 0;
+      const wanted = isStemmed ? withForms(read, await this.#wordLists.of(scope, passages)) : read;
+      const scores = rank(wanted, passages, priors);
+      if (search.background) favour(scores, rank(readQuery(search.background, likely), passages, NO_PRIORS));
       rescore?.(scores, passages);
       const best = bestOf(scores, Math.ceil(count)).map((place) => ({
         ...(passages[place] as Shelved),
@@ -108,7 +144,8 @@ export class PassageIndex {
       }));
       found.push(...(await this.#withText(scope, best)));
     }
-    return found;
+    if (!this.#rerank || search.skipsReranker || !query.trim()) return found;
+    return this.#rerank(query, found, warn ?? this.observer.onWarning, signal);
   }
 
   /** A user with no memory yet is usual, but a collection that was never added to is most likely misspelt. */
@@ -136,15 +173,11 @@ export class PassageIndex {
     });
   }
 
-  async #similarities(
-    pools: Pool[],
-    query: string,
-    signal: Search["signal"],
-  ): Promise<Map<number, number>[] | undefined> {
+  async #similarities(pools: Pool[], { query, signal, warn }: Search): Promise<Map<number, number>[] | undefined> {
     const { vectors } = this;
     if (!vectors || !query.trim()) return undefined;
     const vector = await vectors.embedQuery(query, signal);
-    for (const { scope } of pools) await vectors.update(scope);
+    for (const { scope } of pools) await vectors.update(scope, { dimensions: vector.length, warn });
     return Promise.all(pools.map(({ scope, among }) => vectors.nearest(scope, vector, among)));
   }
 
@@ -168,13 +201,15 @@ export class PassageIndex {
     // One that has just been deleted is left out.
     return best
       .filter(({ seq }) => records.has(seq))
-      .map(({ seq, at, terms, score, origin }) => {
+      .map(({ seq, kind, at, terms, score, origin }) => {
         const record = decode<PassageRecord>(records.get(seq) ?? "");
         return {
           record,
           origin,
           terms,
           score,
+          // A document's context has its name, and a copy under another name says nothing new.
+          subject: kind === KIND.document ? undefined : record.context,
           passage: { id: record.id, text: record.text, source: record.source, at: dateIn(this.timeZone, at) },
         };
       });

@@ -1,22 +1,25 @@
 // Embeds passages after they are stored, so that an embedder that fails loses no write: the next search catches up.
 
-import { HoldallError, modelFailed } from "../../base/errors.ts";
-import { codePointStart } from "../../base/text/boundary.ts";
-import { type Embedder, unitVectors } from "../../core/search/embedder.ts";
-import { inTime } from "../llm/llm.ts";
+import { describe } from "../../base/errors.ts";
+import type { Embedder } from "../../core/search/embedder.ts";
 import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
 import { Guard, unlessErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
 import { type Db, insertMissing, type ScopeRow, scopeRows } from "../store/tables.ts";
+import { guardedEmbedder } from "./guarded-embedder.ts";
 import type { Observer } from "./observer.ts";
-import { lockScopeIfAny } from "./scopes.ts";
+import { lockScopeIfAny, markChanged } from "./scopes.ts";
 import { embeddedText, type PassageRecord } from "./write-passages.ts";
 
 const BATCH = 64;
 const NEAREST = 400;
-/** Hosted embedders refuse longer input. */
-const MOST_CHARACTERS = 4000;
+
+interface Update {
+  /** The length of the vectors that the embedder gives now, where a query has shown it. */
+  dimensions?: number | undefined;
+  warn?: Observer["onWarning"] | undefined;
+}
 
 export type Vectors = ReturnType<typeof createVectors>;
 
@@ -28,40 +31,69 @@ export function createVectors(
   closing: AbortSignal,
 ) {
   const embedder = fingerprint(model.id);
+  const { embedQuery, embedPassages } = guardedEmbedder(model, timeoutMs, closing);
   const updates = new Map<number, Promise<void>>();
 
   /** Embeds what a scope has gained, after any update already under way. */
-  function update(scope: ScopeRow): Promise<void> {
+  function update(scope: ScopeRow, { dimensions, warn = observer.onWarning }: Update = {}): Promise<void> {
     const next = (updates.get(scope.key) ?? Promise.resolve())
-      .then(() => catchUp(scope))
+      .then(async () => {
+        if (dimensions) await discardOtherLengths(scope, dimensions, warn);
+        await catchUp(scope, warn);
+      })
       .finally(() => updates.get(scope.key) === next && updates.delete(scope.key));
     updates.set(scope.key, next);
     return next;
-  }
-
-  async function embedQuery(query: string, signal?: AbortSignal): Promise<Float32Array> {
-    return (await embed([query], "query", signal))[0] as Float32Array;
   }
 
   function nearest(scope: ScopeRow, vector: Float32Array, among?: ReadonlySet<number>): Promise<Map<number, number>> {
     return store.read(() => store.driver.vectors.nearest({ scope, embedder, vector, limit: NEAREST, among }));
   }
 
-  function embed(texts: string[], as: "query" | "passage", signal?: AbortSignal): Promise<Float32Array[]> {
-    const cut = texts.map((text) => text.slice(0, codePointStart(text, MOST_CHARACTERS)).toWellFormed());
-    return inTime(() => unitVectors(model, cut, as), timeoutMs, [closing, signal]).catch((cause: unknown) => {
-      throw cause instanceof HoldallError ? cause : modelFailed("The embedder", cause);
+  const storedIn = (db: Db, scope: ScopeRow) => scopeRows(db, "vectors", scope.key).where("embedder", "=", embedder);
+
+  /**
+   * A server that is restarted with another model keeps its id, and the length of its vectors is the only sign.
+   * Passages are embedded in order, so if any has another length, the first or the last does.
+   */
+  async function discardOtherLengths(scope: ScopeRow, dimensions: number, warn: Observer["onWarning"]): Promise<void> {
+    const lengthAt = async (end: "asc" | "desc"): Promise<number> => {
+      const row = await store.read((db) =>
+        storedIn(db, scope).select("vector").orderBy("seq", end).limit(1).executeTakeFirst(),
+      );
+      return row ? store.driver.vectors.decode(row.vector).length : dimensions;
+    };
+    const other = [await lengthAt("asc"), await lengthAt("desc")].find((length) => length !== dimensions);
+    if (other === undefined) return;
+    await store.write(async (db) => {
+      await lockScopeIfAny(db, scope);
+      await db.deleteFrom("vectors").where("scope", "=", scope.key).where("embedder", "=", embedder).execute();
+      await markChanged(db, scope.key);
+    });
+    warn({
+      code: "EMBEDDER_CHANGED",
+      message: `The vectors of the embedder ${describe(model.id)} had ${other} numbers and now have ${dimensions}, so the passages are embedded again. Give each model an id of its own.`,
     });
   }
 
   /** A passage may be replaced or deleted while the embedder works, and then gets no vector. */
-  async function embedBatch(scope: ScopeRow, seqs: number[], writer: Guard | Store): Promise<void> {
+  async function embedBatch(
+    scope: ScopeRow,
+    seqs: number[],
+    writer: Guard | Store,
+    warn: Observer["onWarning"],
+  ): Promise<void> {
     const stillThere = (db: Db): Promise<{ seq: number; record: string }[]> =>
       scopeRows(db, "passages", scope.key).select(["seq", "record"]).where("seq", "in", seqs).execute();
     const rows = await store.read(stillThere);
     if (rows.length === 0) return;
-    const texts = rows.map(({ record }) => embeddedText(decode<PassageRecord>(record)));
-    const vectors = await embed(texts, "passage");
+    const records = rows.map(({ record }) => decode<PassageRecord>(record));
+    const vectors = await embedPassages(records.map(embeddedText), (i, { message }) =>
+      warn({
+        code: "PASSAGE_NOT_EMBEDDED",
+        message: `The passage ${describe(records[i]?.id)} is found by its words alone. ${message}`,
+      }),
+    );
     const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
     await writer.write(async (db) => {
       await lockScopeIfAny(db, scope);
@@ -76,10 +108,9 @@ export function createVectors(
   }
 
   /** Passages are embedded in order, so the last vector shows how far this embedder has come. */
-  async function catchUp(scope: ScopeRow): Promise<void> {
+  async function catchUp(scope: ScopeRow, warn: Observer["onWarning"]): Promise<void> {
     const waiting = await store.read(async (db) => {
-      const own = scopeRows(db, "vectors", scope.key).where("embedder", "=", embedder);
-      const last = await own.select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
+      const last = await storedIn(db, scope).select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
       return scopeRows(db, "passages", scope.key)
         .select("seq")
         .where("seq", ">", last?.seq ?? 0)
@@ -90,8 +121,8 @@ export function createVectors(
       const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
       if (scope.kind === "user") {
         const guard = await Guard.begin(store, { user: scope.name });
-        await guard.redoing(() => embedBatch(scope, seqs, guard)).catch(unlessErased);
-      } else await embedBatch(scope, seqs, store);
+        await guard.redoing(() => embedBatch(scope, seqs, guard, warn)).catch(unlessErased);
+      } else await embedBatch(scope, seqs, store, warn);
       observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
     }
   }

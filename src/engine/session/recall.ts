@@ -69,6 +69,7 @@ async function candidatesByMeaning(
     scopes: [userScope(log.name.user)],
     query,
     budget,
+    skipsReranker: true,
     include: ({ group }) => group === -(log.row?.key ?? 0),
   });
   const byRef = new Map(entries.map((entry) => [entry.ref, entry]));

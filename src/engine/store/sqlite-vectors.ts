@@ -22,8 +22,10 @@ export function sqliteVectors(db: Db): VectorDriver {
   });
   const decode: VectorDriver["decode"] = (stored) => new Float32Array(alignedBuffer(stored as Uint8Array));
 
-  async function load({ scope: { key, generation }, embedder }: VectorQuery): Promise<Loaded["rows"]> {
-    const cached = cache.get(`${key} ${embedder}`);
+  async function load({ scope: { key, generation }, embedder, vector }: VectorQuery): Promise<Loaded["rows"]> {
+    // When an embedder's vectors change length, they are made again within the search that noticed it.
+    const name = `${key} ${embedder} ${vector.length}`;
+    const cached = cache.get(name);
     const known = cached?.generation === generation ? cached.rows : [];
     const added = await scopeRows(db, "vectors", key)
       .select(["seq", "vector"])
@@ -31,8 +33,8 @@ export function sqliteVectors(db: Db): VectorDriver {
       .where("embedder", "=", embedder)
       .orderBy("seq")
       .execute();
-    const rows = known.concat(added.map(({ seq, vector }) => ({ seq, vector: decode(vector) })));
-    cache.set(`${key} ${embedder}`, { generation, rows });
+    const rows = known.concat(added.map((row) => ({ seq: row.seq, vector: decode(row.vector) })));
+    cache.set(name, { generation, rows });
     return rows;
   }
 

@@ -21,6 +21,7 @@ import { KIND } from "../../passages/write-passages.ts";
 import { noteItem } from "./note.ts";
 import type { PrepareOptions } from "./options.ts";
 import type { Sent } from "./sent.ts";
+import { turnQuery } from "./turn-query.ts";
 
 /** Shares of the room. `usual` is the budget when none is given, and `most` limits one that is. */
 const CAPS = {
@@ -96,17 +97,22 @@ async function passagesOf(
   turn: Turn,
   source: "memory" | "documents",
   { query: given, budget: wanted }: { query?: string | undefined; budget?: number | undefined },
-  find: (search: Pick<Search, "query" | "budget" | "signal" | "warn">) => Promise<Found[]>,
+  find: (search: Pick<Search, "query" | "background" | "budget" | "signal" | "warn">) => Promise<Found[]>,
 ): Promise<StoredPassage[]> {
   const { share, usual, most } = CAPS[source];
   const { outlines, meter } = turn.conversation;
-  const { timeZone } = turn.index;
+  const { timeZone, language } = turn.index;
   const budget = Math.floor(
     wanted === undefined ? Math.min(usual, turn.room * share) : Math.min(wanted, turn.room * most),
   );
-  const query =
-    given ?? (outlines[turn.task]?.pieces ?? []).flatMap(({ kind, text }) => (kind === "text" ? text : [])).join("\n");
-  const found = await find({ query, budget, signal: turn.signal, warn: (warning) => turn.warnings.push(warning) });
+  const { query, background } = given === undefined ? turnQuery(outlines, turn.task, language) : { query: given };
+  const found = await find({
+    query,
+    background,
+    budget,
+    signal: turn.signal,
+    warn: (warning) => turn.warnings.push(warning),
+  });
   const best = Math.max(0, ...found.map(({ score }) => score));
   const strong = found
     .filter(({ score }) => score >= best * LEAST_SHARE_OF_BEST)
