@@ -134,3 +134,24 @@ test("a session stores views without the names of files, as it always has", asyn
   expect((await sent([message], { session })).messages).toEqual([message]);
   expect(JSON.stringify(await session.history())).not.toContain("q3");
 });
+
+test("a deferred tool costs nothing until it is loaded, and the model's output limit lowers the budget", async () => {
+  const schema = { type: "object", properties: { query: { type: "string", description: LONG } } };
+  const tools = [{ name: "look_up", description: "Looks up.", schema, extras: { defer_loading: true } }];
+  const model = { model: "claude-haiku-4-5", maxTokens: 64_000 };
+  const search = [
+    new AIMessage({ content: "", tool_calls: [{ id: "s", name: "find_tools", args: {} }] }),
+    new ToolMessage({ tool_call_id: "s", content: [{ type: "tool_reference", tool_name: "look_up" }] }),
+  ];
+  const counts = [];
+  for (const added of [[], search])
+    await sent(
+      [new HumanMessage("Hello."), ...added],
+      { onReport: ({ tokens }) => counts.push(tokens) },
+      { model, tools },
+    );
+  expect(counts.map(({ after, budget }) => [after > 3000, budget])).toEqual([
+    [false, 136_000],
+    [true, 136_000],
+  ]);
+});

@@ -1,4 +1,4 @@
-import { Agent, MemorySession } from "@openai/agents";
+import { Agent, MemorySession, tool } from "@openai/agents";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import * as forAgents from "../src/adapters/openai-agents/index.ts";
@@ -102,4 +102,13 @@ test("handoffs and the output type are counted", async () => {
       new Agent({ name: "a", model: "gpt-5", ...more }),
     );
   expect(Math.min(sizes[1], sizes[2])).toBeGreaterThan(sizes[0] + 100);
+});
+
+test("the agent's deferred tools cost only their names, and its output limit lowers the budget", async () => {
+  const parameters = z.object({ query: z.string().describe(LONG) });
+  const lookUp = tool({ name: "look_up", description: "Looks up.", parameters, deferLoading: true, execute: () => "" });
+  const agent = new Agent({ name: "a", model: "gpt-5", tools: [lookUp], modelSettings: { maxTokens: 200_000 } });
+  const reports = [];
+  await filtered([{ role: "user", content: "Hello." }], { onReport: (report) => reports.push(report) }, agent);
+  expect([reports[0].tokens.after < 200, reports[0].tokens.budget]).toEqual([true, 200_000]);
 });

@@ -3,6 +3,7 @@ import { listen } from "../../test/chat-server.ts";
 import { LOOPS } from "../../test/clients.ts";
 import { testEngine } from "../../test/engines.ts";
 import { chat } from "../../test/histories.ts";
+import { tokensRead } from "../../test/provider-reading.ts";
 import { readsInSteps, strictProvider } from "../../test/strict-provider.ts";
 import { holdall } from "./fetch.ts";
 
@@ -139,4 +140,20 @@ test("cancelling a stalled stream cancels the provider's, also with a session", 
   const fetch = holdall({ session, fetch: async () => new Response(new ReadableStream({ cancel })) });
   await (await send(fetch, "http://127.0.0.1", chat("openai-chat", 1))).body.cancel();
   expect(cancel).toHaveBeenCalledOnce();
+});
+
+test("with no session, a server that cuts prompts short gives a warning from the next call on", async () => {
+  const warningsWith = async (window) => {
+    const usageOf = (body) => ({ prompt_tokens: Math.min(window, tokensRead("openai-chat", JSON.parse(body))) });
+    const fetch = holdall({ fetch: async (_, { body }) => Response.json({ usage: usageOf(body) }) });
+    const warnings = [];
+    for (const turns of [10, 20, 30, 40]) {
+      const reply = await send(fetch, "http://127.0.0.1", chat("openai-chat", turns));
+      await reply.text();
+      warnings.push(reply.headers.get("holdall-warnings"));
+    }
+    return warnings;
+  };
+  expect(await warningsWith(2048)).toEqual([null, null, null, "USAGE_MISMATCH"]);
+  expect(await warningsWith(100_000)).toEqual([null, null, null, null]);
 });
