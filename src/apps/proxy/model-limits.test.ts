@@ -12,7 +12,9 @@ test("the proxy gives each model its budget, learns a limit of images, and warns
     const body = await text(request);
     if (imagesIn(body) > 4) return response.writeHead(400).end("Too many images in request. Max is 4.");
     const tokens = tokensRead(format, JSON.parse(body));
-    response.end(JSON.stringify({ usage: { prompt_tokens: body.includes('"local"') ? Math.min(tokens, 1024) : tokens } }));
+    response.end(
+      JSON.stringify({ usage: { prompt_tokens: body.includes('"local"') ? Math.min(tokens, 1024) : tokens } }),
+    );
   });
   const flags = ["--budget", "9k", "--budgets", "gpt-4o=2,000,llama3:8b=3k", "--budgets", "gpt-5=4k"];
   const { origin } = await serve(upstream, flags);
