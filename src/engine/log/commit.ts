@@ -43,7 +43,7 @@ export function emptySession({ user, id }: SessionName, now: number): Omit<Sessi
     id,
     format: null,
     version: 0,
-    generation: 0,
+    call_deletions: 0,
     head: 0,
     length: 0,
     last_entry: 0,
@@ -115,7 +115,7 @@ export async function commit(guard: Guard, log: Log, { branch, call, sizes, stat
   const stale = call && call.epoch === undefined ? staleEpochs(log) : [];
   const after = {
     version: before.version + 1,
-    generation: before.generation + Number(stale.length > 0),
+    call_deletions: before.call_deletions + Number(stale.length > 0),
     format: branch?.format ?? before.format,
     head: branch ? endOf(branch, log) : before.head,
     length: branch ? branch.logged.length + entries.length : before.length,

@@ -98,7 +98,7 @@ export class Log {
     const known = this.row;
     if (known?.version !== row.version) {
       await this.#readEntries(db, row);
-      await this.#readCalls(db, row, known?.generation === row.generation ? known.last_call : 0);
+      await this.#readCalls(db, row, known?.call_deletions === row.call_deletions ? known.last_call : 0);
       if (!known) await this.#readSizes(db, row);
       const summaries = await sessionRows(db, "summaries", row.key).selectAll().orderBy("created_at").execute();
       this.summaries = summaries.map(({ entry, text }) => ({ entry: this.link(entry), text: decode<string>(text) }));

@@ -9,7 +9,7 @@ import { batches, type Db, type SessionRow } from "../store/tables.ts";
 
 /** Without its stored calls, a session's next request is a cut, with no old note or summary in it. */
 export async function discardCalls(db: Db, sessions: number[]): Promise<void> {
-  const changed = { version: sql<number>`version + 1`, generation: sql<number>`generation + 1` };
+  const changed = { version: sql<number>`version + 1`, call_deletions: sql<number>`call_deletions + 1` };
   for (const keys of batches(sessions)) {
     await db.updateTable("sessions").set(changed).where("key", "in", keys).execute();
     await db.deleteFrom("calls").where("session", "in", keys).execute();

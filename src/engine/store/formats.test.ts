@@ -107,6 +107,8 @@ test.each(KINDS)("on %s, the upgrade from format 1 makes relations of what its J
   expect((await all("facts")).find(({ seq }) => seq === fact).record).toContain("Sails a boat.");
   expect((await all("entries")).find((entry) => entry.hash === hash).body).toContain("I sail a boat.");
   expect(await opened.read((db) => latestRemoval(db, "ada"))).toBe(1);
+  // As a release of format 1 would, if it were still running.
+  await expect(opened.write((db) => db.updateTable("sessions").set({ generation: 0 }).execute())).rejects.toThrow();
 });
 
 test.each(KINDS)(

@@ -38,6 +38,9 @@ async function createTables(db: Db): Promise<void> {
     db.schema.dropIndex("facts_text"),
     db.schema.createIndex("facts_text").on("facts").columns(["scope", "text_hash", "key_hash", "at"]),
     db.schema.alterTable("sessions").dropColumn("purges"),
+    // An older release that is still running would log branches without marking them. Each of its writes to a log names
+    // this column, so they fail from now on.
+    db.schema.alterTable("sessions").renameColumn("generation", "call_deletions"),
   ])
     await statement.execute();
 }

@@ -11,7 +11,7 @@ export interface SessionsTable {
   /** Rises with every write. A write that finds it changed fails, and is worked out again. */
   version: number;
   /** Rises when calls are deleted, which tells other processes to read them afresh. */
-  generation: number;
+  call_deletions: number;
   /** The last entry of the branch in use, and that branch's length. 0 when there is none. */
   head: number;
   length: number;
