@@ -5,7 +5,7 @@ import { strictProvider } from "../strict-provider.ts";
 
 function decide(_call, body) {
   if (body.response_format)
-    return { text: JSON.stringify({ answer: "Hello.", memory: { facts: [], preferences: [], goals: [] } }) };
+    return { text: JSON.stringify({ answer: "Hello.", facts: [], memory: { facts: [], preferences: [], goals: [] } }) };
   return { text: JSON.stringify(body).includes("Key facts") ? "## Goals\n- Go on." : "Done." };
 }
 
