@@ -27,7 +27,7 @@ export async function readFacts(
   return rows.map((row) => ({ ...recordOf(row), seq: row.seq }));
 }
 
-/** They are read at every search, so only so many: docs/reference.md states this bound. */
+/** They are read at every search, so only so many: docs/reference/memory.md states this bound. */
 const MOST_ENDED_READ = 1000;
 
 /** The facts that were superseded, retracted or withdrawn, the latest stored first. */

@@ -2,12 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { holdall } from "../../../test/cli.ts";
-import { STORES, testEngine, textsOf } from "../../../test/engines.ts";
+import { coded, STORES, testEngine, textsOf } from "../../../test/engines.ts";
 import { options, readAll } from "../../../test/fixtures/contents.mjs";
 import * as second from "../../../test/fixtures/second-format.mjs";
 import { query } from "../../../test/postgres.ts";
 import { quoteRows } from "../log/quotes.ts";
 import { checkStore } from "./check.ts";
+import { copyStore } from "./copy.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { latestRemoval } from "./removals.ts";
 import { Store } from "./store.ts";
@@ -50,12 +51,21 @@ describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(
 
     test.each(KINDS)("can be copied to %s, but not over data", async (target) => {
       const [{ location, expected }, copy] = [await restored(format, kind), await STORES[target]()];
-      expect(store("copy", location, copy)).toMatchObject({ status: 0 });
+      const [from, to] = [await Store.open(location, "existing"), await Store.open(copy)];
+      onTestFinished(() => Promise.all([from.close(), to.close()]));
+      await copyStore(from, to, () => {});
       expect(await readAll(await testEngine({ store: copy, ...options }))).toEqual(expected);
-      expect(store("copy", location, copy).stderr).toContain("(CONFLICT)");
+      await expect(copyStore(from, to, () => {})).rejects.toMatchObject(coded("CONFLICT"));
     });
   },
 );
+
+test("the command copies a store, but not over data", async () => {
+  const [{ location, expected }, copy] = [await restored(1, "sqlite"), await STORES[KINDS.at(-1)]()];
+  expect(store("copy", location, copy)).toMatchObject({ status: 0 });
+  expect(await readAll(await testEngine({ store: copy, ...options }))).toEqual(expected);
+  expect(store("copy", location, copy).stderr).toContain("(CONFLICT)");
+});
 
 /** As they stand in a row's JSON, by table. */
 const ADDED_IN_FORMAT_2 = {
