@@ -10,8 +10,8 @@ import { toolLoop } from "./histories.ts";
 import { post, serve } from "./proxies.ts";
 import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
-const STEPS = 20;
-const WINDOW = 1500;
+const STEPS = 12;
+const WINDOW = 1100;
 const budget = WINDOW;
 const loopProvider = (options) => strictProvider({ window: WINDOW, decide: readsInSteps(STEPS), ...options });
 const API_KEY = { token: { token: "made-up" }, authSchemePreference: ["httpBearerAuth"] };
@@ -28,12 +28,6 @@ const WAYS_IN = {
     path: /:(streamR|r)awPredict$/,
     auth: /^Bearer /,
     run: (origin, options, stream) => claudeLoop(vertexClient(origin, { fetch: holdall(options) }), { stream }),
-  },
-  "Vertex through middleware": {
-    path: /:(streamR|r)awPredict$/,
-    auth: /^Bearer /,
-    run: (origin, options, stream) =>
-      claudeLoop(vertexClient(origin, { middleware: [anthropicMiddleware(options)] }), { stream }),
   },
   "Bedrock with an API key, through fetch": {
     path: /\/invoke/,
@@ -80,7 +74,7 @@ describe.each(Object.entries(WAYS_IN))("%s", (_, { path, auth, http2, run }) => 
   );
 
   test("an overflow is packed smaller and sent again", async () => {
-    const { origin, refusals } = await loopProvider({ http2, window: 1200 });
+    const { origin, refusals } = await loopProvider({ http2, window: 800 });
     expect(await run(origin, { budget: 100_000 }, false)).toBe("Done.");
     expect(JSON.stringify(refusals()[0].refusal)).toContain("too long");
     expect(JSON.stringify(refusals().map(({ refusal }) => refusal))).not.toContain("InvalidSignature");

@@ -4,17 +4,26 @@ import { DIALECTS, isClaudes } from "./dialects.ts";
 
 const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 
-/** Recent Claude models sign thinking against the system prompt, the tools and every earlier message. */
-export function prefixSignature(
-  { system = [], toolConfig, tools = toolConfig?.tools, messages },
-  length = messages.length,
-) {
-  const isSigned = ({ type, reasoningContent, cachePoint }) => type !== "thinking" && !reasoningContent && !cachePoint;
-  const earlier = messages.slice(0, length).map((message) => [message.role, blocksOf(message).filter(isSigned)]);
+const isSigned = ({ type, reasoningContent, cachePoint }) => type !== "thinking" && !reasoningContent && !cachePoint;
+const unmarkedJson = (value) => JSON.stringify(value, (key, held) => (key === "cache_control" ? undefined : held));
+
+/**
+ * Recent Claude models sign thinking against the system prompt, the tools and every earlier message.
+ * This gives the signature that follows each number of messages.
+ */
+function prefixSignatures({ system = [], toolConfig, tools = toolConfig?.tools, messages }) {
   const head = [blocksOf({ content: system }), tools ?? []].map((blocks) => blocks.filter(isSigned));
-  const json = JSON.stringify([head, earlier], (key, value) => (key === "cache_control" ? undefined : value));
-  return createHash("sha256").update(json).digest("base64url").slice(0, 16);
+  const hash = createHash("sha256").update(`[${unmarkedJson(head)},[`);
+  const signature = () => hash.copy().update("]]").digest("base64url").slice(0, 16);
+  const signatures = [signature()];
+  for (const [i, message] of messages.entries()) {
+    hash.update((i > 0 ? "," : "") + unmarkedJson([message.role, blocksOf(message).filter(isSigned)]));
+    signatures.push(signature());
+  }
+  return signatures;
 }
+
+export const prefixSignature = (request, length = request.messages.length) => prefixSignatures(request)[length];
 
 function* pairing(views, format) {
   let open = [];
@@ -60,6 +69,7 @@ function* chat({ model, messages }) {
 }
 
 function* anthropic(request, views) {
+  const signatures = prefixSignatures(request);
   for (const [i, message] of request.messages.entries()) {
     const types = blocksOf(message).map(({ type }) => type);
     if (types.every((type) => type === "thinking") && !message.output_config) yield `entry ${i} holds only thinking`;
@@ -73,12 +83,13 @@ function* anthropic(request, views) {
     )
       yield `system entry ${i} is not between the user and the model`;
     for (const { type, signature } of blocksOf(message))
-      if (type === "thinking" && signature !== prefixSignature(request, i))
+      if (type === "thinking" && signature !== signatures[i])
         yield `messages.${i}.content.0: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`;
   }
 }
 
 function* converse(request) {
+  const signatures = prefixSignatures(request);
   const { messages } = request;
   for (const [i, { role, content }] of messages.entries()) {
     if (role === messages[i - 1]?.role) yield "A conversation must alternate between user and assistant roles.";
@@ -91,7 +102,7 @@ function* converse(request) {
       yield "A text block must be included when using documents.";
     if (/(text|image),.*toolResult/.test(kinds.join())) yield `entry ${i} has a result after other content`;
     for (const { reasoningContent } of content)
-      if (reasoningContent?.reasoningText && reasoningContent.reasoningText.signature !== prefixSignature(request, i))
+      if (reasoningContent?.reasoningText && reasoningContent.reasoningText.signature !== signatures[i])
         yield `The model returned the following errors: messages.${i}.content.0: Invalid \`signature\` in \`thinking\` block.`;
   }
 }

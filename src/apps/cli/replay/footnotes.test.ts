@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { holdall, scratchFolder } from "../../../../test/cli.ts";
 import { toolLoop } from "../../../../test/histories.ts";
 import { pack } from "../../../core/index.ts";
+import { footnotes } from "./footnotes.ts";
 
 test("replay says when its figures need cache markers that a conversation lacks", () => {
   const folder = scratchFolder();
@@ -17,7 +18,7 @@ test("replay says when its figures need cache markers that a conversation lacks"
   };
   for (const [name, saved] of Object.entries(files)) writeFileSync(join(folder, `${name}.json`), JSON.stringify(saved));
 
-  const { conversations } = JSON.parse(holdall(["replay", folder, "--json"]).stdout);
+  const { conversations, results } = JSON.parse(holdall(["replay", folder, "--json"]).stdout);
   expect(conversations.map(({ format, lacksCacheMarkers }) => [format, lacksCacheMarkers])).toEqual([
     ["anthropic", false],
     ["bedrock-converse", true],
@@ -25,6 +26,6 @@ test("replay says when its figures need cache markers that a conversation lacks"
     ["ollama", false],
     ["anthropic", true],
   ]);
-  expect(holdall(["replay", folder]).stdout).toMatch(/need cache markers.*2 conversations.*--cache/);
+  expect(footnotes(conversations, results, 0).join("\n")).toMatch(/need cache markers.*2 conversations.*--cache/);
   expect(holdall(["replay", folder, "--cache"]).stdout).toMatch(/^(?!.*markers).*Holdall/s);
 });

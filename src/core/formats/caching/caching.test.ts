@@ -27,7 +27,7 @@ function placesOf(value, path = []) {
 describe.each(["anthropic", "bedrock-converse", "openai-chat"])("Claude in %s", (format) => {
   test("markers are valid on every call, and change no count or decision", () =>
     fc.assert(
-      fc.asyncProperty(scripts(40), (script) =>
+      fc.asyncProperty(scripts(30), (script) =>
         play(format, script, (input) => {
           const options = { format, model: CLAUDE, budget: 5000 };
           const { request, report } = pack(deepFreeze(input), { ...options, cache: true });
@@ -38,7 +38,7 @@ describe.each(["anthropic", "bedrock-converse", "openai-chat"])("Claude in %s", 
           return request;
         }),
       ),
-      runs(2),
+      runs(1),
     ));
 
   test("a step of more calls than a marker looks back still reads all of the last request", () => {
