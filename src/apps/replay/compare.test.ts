@@ -29,10 +29,12 @@ async function playedOut(format, script) {
 }
 
 /** The place of the first entry of an earlier request that a later one does not repeat, or -1. */
-const firstChange = (format, request, earlier) =>
-  entriesOf(format, earlier).findIndex(
-    (entry, i) => JSON.stringify(entry) !== JSON.stringify(entriesOf(format, request)[i]),
+function firstChange(format, request, earlier) {
+  const now = entriesOf(format, request);
+  return entriesOf(format, earlier).findIndex(
+    (entry, i) => entry !== now[i] && JSON.stringify(entry) !== JSON.stringify(now[i]),
   );
+}
 
 /** The size of the leading entries that two requests share, with everything outside their lists. */
 function sharedTokens(format, request, earlier) {
@@ -49,6 +51,9 @@ function sharedTokens(format, request, earlier) {
 /** Checks Holdall's run against `pack` on every call, and returns it. */
 function expectAgreement(format, request, budget, pins = []) {
   const { recording, holdall } = replay(request, budget, { format, pins });
+  // Most texts are sent on many calls.
+  const shown = new Map();
+  const shows = (text) => shown.get(text) ?? shown.set(text, recording.shows(text)).get(text);
   let earlier;
   for (const [n, { length }] of recording.calls.entries()) {
     const prefix = withEntries(format, request, entriesOf(format, request).slice(0, length));
@@ -60,14 +65,15 @@ function expectAgreement(format, request, budget, pins = []) {
     expect(sentAt(holdall, n).map(({ index, edits }) => [index, edits ? "shortened" : "kept"])).toEqual(
       fates.slice(recording.conversation.lead),
     );
+    const json = JSON.stringify(sent);
     const digests = holdall.digests.filter((digest) => covers(digest, n));
-    expect(digests).toHaveLength(Number(JSON.stringify(sent).includes("<holdall-digest>")));
-    for (const { text } of digests) expect(JSON.stringify(sent)).toContain(JSON.stringify(text).slice(1, -1));
+    expect(digests).toHaveLength(Number(json.includes("<holdall-digest>")));
+    for (const { text } of digests) expect(json).toContain(JSON.stringify(text).slice(1, -1));
     const notes = holdall.returns.filter((note) => covers(note, n));
-    expect(notes).toHaveLength(JSON.stringify(sent).split("<holdall-note>").length - 1);
-    for (const { text } of notes) expect(JSON.stringify(sent)).toContain(JSON.stringify(text).slice(1, -1));
+    expect(notes).toHaveLength(json.split("<holdall-note>").length - 1);
+    for (const { text } of notes) expect(json).toContain(JSON.stringify(text).slice(1, -1));
     const { outlines } = readConversation(sent, { format });
-    const visible = new Set(outlines.flatMap(({ pieces }) => mentionsIn(pieces, recording.shows)));
+    const visible = new Set(outlines.flatMap(({ pieces }) => mentionsIn(pieces, shows)));
     expect(holdall.calls[n]).toMatchObject(lacksOf(recording.calls[n], (shown) => visible.has(shown)));
     earlier = sent;
   }

@@ -24,7 +24,7 @@ function conversation(format = "openai-chat", steps = 16) {
   for (let n = 0; n < steps; n++) {
     const signature = format === "anthropic" ? prefixSignature(request("Be careful.", entries)) : `sig${n}`;
     const call = { id: `c${n}`, name: "read", args: { path: `f${n}.ts` }, result: `${n} ${"plain words ".repeat(90)}` };
-    entries.push(...step({ thinking: format === "gemini" ? undefined : "Next.", signature, calls: [call] }));
+    entries.push(...step({ thinking: "Next.", signature, calls: [call] }));
   }
   return request("Be careful.", entries);
 }
@@ -116,6 +116,11 @@ describe.each(FORMATS.filter((format) => wireOf(format).endpoint))("in %s", (for
     expect([whole.tokens > sliding.tokens, sliding.tokens <= BUDGET]).toEqual([true, true]);
   });
 
+  test("it warns when the server has silently cut the whole history", async () => {
+    const { ask } = await setUp(conversation(format), { decide: () => ({ text: "Done.", tokens: 900 }) });
+    expect((await ask([...flags, "--calls", "1"])).stdout).toContain("Do not trust these figures: on 1 call");
+  });
+
   test("a log without definitions is offered the tools that it calls", async () => {
     const { provider, ask } = await setUp(conversation(format)[field]);
     const { status, stderr } = await ask([...flags, "--calls", "1", "--budget", "1400"]);
@@ -187,7 +192,7 @@ test("answers are kept, so a larger sample pays only for what is new", async () 
   const { stdout, stderr } = await ask(["--calls", "7", "--yes"]);
   expect(stderr).toMatch(/already holds 8 answers.*in 20 requests/s);
   expect(stdout).toContain(
-    "Holdall agrees more often than the sliding window: of the two, only Holdall agreed on 7 calls",
+    "Holdall agrees more often than the sliding window. Holdall agreed on 7 calls where the other did not",
   );
   expect(await ask(["--calls", "7"])).toMatchObject({ status: 0, stdout });
   expect([provider.requests.length, statSync(answers).mode & 0o077]).toEqual([28, 0]);
@@ -230,7 +235,7 @@ test("a key is written nowhere, though the server repeats it", async () => {
   const upstream = await before(provider, (n, response) => n > 4 && response.writeHead(401).end(refusal));
   const { stdout, stderr } = await ask(["--upstream", upstream, "--yes", "--html", page]);
   expect(stderr).toContain("401: Wrong key: [key]. Check HOLDALL_API_KEY. (MODEL_FAILED)");
-  expect(stdout).toContain("On 1 call it replied in words");
+  expect(stdout).toContain("On 1 call the model replied in words");
   expect(stdout + stderr + readFileSync(answers) + readFileSync(page)).not.toContain(KEY);
 });
 
@@ -247,11 +252,6 @@ test("a call that fails is left out, three in a row end the run, and no redirect
     /left out.*400: Too long.*no JSON object.*neither text nor a call.*3 calls in a row failed.*307/s,
   );
   expect([status, provider.requests.length, stdout]).toEqual([1, 4, expect.stringContaining("Left out: 5 calls")]);
-});
-
-test("it warns when the server has silently cut the whole history", async () => {
-  const { ask } = await setUp(conversation(), { decide: () => ({ text: "Done.", tokens: 900 }) });
-  expect((await ask(["--calls", "1", "--yes"])).stdout).toContain("Do not trust these figures: on 1 call");
 });
 
 test.each([

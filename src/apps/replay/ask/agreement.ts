@@ -44,22 +44,29 @@ function comparison(calls: readonly AskedCall[], other: Rival, otherName: string
     calls.filter(({ verdicts }) => verdicts[winner] === "same" && verdicts[loser] !== "same").length;
   const wins = alone("holdall", other);
   const losses = alone(other, "holdall");
-  const split = `of the two, only Holdall agreed on ${counted(wins, "call")}, and only the other on ${grouped(losses)}`;
+  const split =
+    wins + losses === 0
+      ? "They agreed with the whole history on the same calls."
+      : `Holdall agreed on ${counted(wins, "call")} where the other did not, and the other on ${grouped(losses)} where Holdall did not.`;
   if (chanceOfSplit(wins, losses) < SIGNIFICANCE)
-    return `Holdall agrees ${wins > losses ? "more" : "less"} often than ${otherName}: ${split}.`;
-  if (interval(wins + losses, calls.length)[1] <= ALIKE)
-    return `Holdall and ${otherName} are within ${ALIKE * 100} points of each other: ${split}.`;
-  return `The sample is too small to tell Holdall from ${otherName}: ${split}.`;
+    return `Holdall agrees ${wins > losses ? "more" : "less"} often than ${otherName}. ${split}`;
+  // Calls on which no difference could have shown are no evidence that there is none.
+  const telling = calls.filter(({ isBlind }) => !isBlind).length;
+  if (telling > 0 && interval(wins + losses, telling)[1] <= ALIKE)
+    return `Holdall and ${otherName} are within ${ALIKE * 100} points of each other. ${split}`;
+  return `The sample is too small to tell Holdall from ${otherName}. ${split}`;
 }
 
 export function findingsOn(calls: readonly AskedCall[]): string[] {
   const inWords = calls.filter(({ answers }) => actionsOf(answers.whole).length === 0).length;
+  const blind = calls.filter(({ isBlind }) => isBlind).length;
   const steady = calls.filter(({ verdicts }) => verdicts["send-everything"] === "same").length;
   return [
     comparison(calls, "sliding-window", "the sliding window"),
     comparison(calls, "send-everything", "the model's own noise"),
     steady < calls.length / 2 && "The model seldom agrees with itself, so agreement says little about any policy.",
     inWords > 0 &&
-      `On ${counted(inWords, "call")} it replied in words. Two replies agree if they name the same ids, paths and dates, or none.`,
+      `On ${counted(inWords, "call")} the model replied in words. Two replies agree if they name the same ids, paths and dates.`,
+    blind > 0 && `On ${counted(blind, "call")} no reply named any, so all four count as the same, whatever they say.`,
   ].filter((line) => line !== false);
 }

@@ -53,6 +53,8 @@ test("the findings tell a difference, a likeness and a small sample apart", () =
   expect(findingsOn(sample(6, "same", "same", "look-up")).join()).toMatch(/less often.*sliding.*less often.*noise/);
   expect(findingsOn(sample(40, "same", "different", "same")).join()).toMatch(/more often.*noise are within 10 points/);
   expect(findingsOn(sample(3, "different", "same", "same"))[2]).toMatch(/seldom agrees with itself/);
+  const blind = sample(40, "same", "same", "same").map((call) => ({ ...call, isBlind: true }));
+  expect(findingsOn(blind).join()).toMatch(/too small.*sliding.*too small.*noise.*On 40 calls no reply named any/);
 });
 
 test.each([

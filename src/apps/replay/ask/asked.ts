@@ -36,6 +36,8 @@ export interface AskedCall {
   call: number;
   answers: Record<Variant, Answer>;
   verdicts: Record<Rival, Verdict>;
+  /** All four answers are words that name no id, path or date. They count as the same action, whatever they say. */
+  isBlind: boolean;
 }
 
 /** One row of the table. `--json` prints it, so its fields are public. */

@@ -1,5 +1,6 @@
 // The requests for the sampled calls, and what their answers come to.
 import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { HoldallError } from "../../../base/errors.ts";
 import { stringifyExact } from "../../../base/json/exact.ts";
 import { counted } from "../../../base/text/grouped.ts";
@@ -11,14 +12,14 @@ import { type Post, postWithRetries } from "./post.ts";
 import { addresseeOf, type PackedOptions, type Question, questionsFor } from "./questions.ts";
 import { readAnswer } from "./read-answer.ts";
 import type { SampledCall } from "./sample.ts";
-import { verdictOn } from "./verdict.ts";
+import { hasNothingToCompare, verdictOn } from "./verdict.ts";
 
 /** Tokenizers differ, but alike for long and short requests. A wider gap than this means that text went missing. */
 const LEAST_COUNTED_SHARE = 0.8;
 
 /** One request. */
 export interface Errand extends Question, Pick<SampledCall, "name" | "format" | "call"> {
-  /** Equal whenever the same text goes to the same place for the same purpose. */
+  /** Equal in any run that sends the same text to the same place, for the same call and variant. */
   id: string;
   variant: Variant;
   model: string;
@@ -41,7 +42,7 @@ export function errandsFor(sampled: SampledCall, upstream: URL, packed: PackedOp
   const errands = VARIANTS.map((variant) => {
     const question = questions[variant];
     const id = createHash("sha256")
-      .update(`${variant} ${url} ${stringifyExact(question.body)}`)
+      .update(`${basename(name)} ${call} ${variant} ${url} ${stringifyExact(question.body)}`)
       .digest("base64url");
     return [variant, { ...question, id, variant, name, format, call, model, url }];
   });
@@ -79,7 +80,8 @@ export function askedOf(
     const answers = Object.fromEntries(found) as AskedCall["answers"];
     const verdicts = Object.fromEntries(RIVALS.map((rival) => [rival, verdictOn(answers[rival], answers.whole)]));
     const { name, call } = errands.whole;
-    calls.push({ name, call, answers, verdicts: verdicts as AskedCall["verdicts"] });
+    const isBlind = Object.values(answers).every(hasNothingToCompare);
+    calls.push({ name, call, answers, verdicts: verdicts as AskedCall["verdicts"], isBlind });
     if (wasTruncated(errands, answers)) truncated++;
   }
   if (calls.length === 0) return undefined;

@@ -21,6 +21,7 @@ export function readAnswer(wire: Wire, body: string): Answer {
   const text = pieces.flatMap((piece) => (piece.kind === "text" ? piece.text : [])).join("\n");
   const calls = pieces.flatMap(({ kind, name = "", text }) => (kind === "call" ? { tool: name, arguments: text } : []));
   if (!text.trim() && calls.length === 0) throw new Unanswered("The reply holds neither text nor a call.");
-  const usage = wire.endpoint?.usagePaths.map((path) => dig(reply, ...path)).find((found) => found != null);
-  return { text, calls, promptTokens: promptTokens(usage) };
+  // Ollama's count is a field of the reply itself.
+  const usages = [...(wire.endpoint?.usagePaths ?? []).map((path) => dig(reply, ...path)), reply];
+  return { text, calls, promptTokens: usages.map(promptTokens).find((tokens) => tokens !== undefined) };
 }

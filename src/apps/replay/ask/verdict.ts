@@ -43,6 +43,8 @@ function signatureOf(answer: Answer): string {
   return JSON.stringify([...new Set(actions.length > 0 ? actions : valuesIn(answer.text))].sort());
 }
 
+export const hasNothingToCompare = (answer: Answer): boolean => signatureOf(answer) === "[]";
+
 function isLookUp({ tool, input }: Action): boolean {
   // An MCP client puts the server's name before the tool's.
   const name = tool.replace(/^.*(__|\.)/, "").replace(/(?<=[a-z])(?=[A-Z])/g, "_");

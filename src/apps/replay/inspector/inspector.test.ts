@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../../../test/chromium.ts";
-import { holdallAsync } from "../../../../test/cli.ts";
 import { DIALECTS } from "../../../../test/dialects.ts";
 import { has } from "../../../../test/needs.ts";
 import { namedAgain } from "../../../../test/orders.ts";
+import { runCommand } from "../../../../test/run-command.ts";
+import { strictProvider } from "../../../../test/strict-provider.ts";
 import { pack } from "../../../core/index.ts";
+import { replayCommand } from "../../cli/commands/replay.ts";
 import { cellsOf } from "../columns.ts";
 import { compare } from "../compare.ts";
 import { readRecording } from "../recording.ts";
@@ -69,10 +71,17 @@ describe.runIf(has("browser"))("in Chromium", () => {
   let page;
   let folder;
 
-  async function replay(name, files, budgets) {
+  async function replay(name, files, budgets, ...flags) {
     for (const [file, request] of Object.entries(files)) writeFileSync(join(scratch, file), JSON.stringify(request));
     const paths = Object.keys(files).map((file) => join(scratch, file));
-    const { stdout } = await holdallAsync(["replay", ...paths, "--budget", budgets, "--html", join(scratch, name)]);
+    const { stdout } = await runCommand(replayCommand(), [
+      ...paths,
+      "--budget",
+      budgets,
+      "--html",
+      join(scratch, name),
+      ...flags,
+    ]);
     return { stdout, url: pathToFileURL(join(scratch, name)).href };
   }
 
@@ -105,6 +114,22 @@ describe.runIf(has("browser"))("in Chromium", () => {
   const text = (selector) => page.locator(selector).innerText();
   const texts = (selector) => page.locator(selector).allTextContents();
   const isFocused = (selector) => page.evaluate((it) => document.activeElement.matches(it), selector);
+  /** What reaches past a phone's screen, and the cells whose text runs into the next. */
+  const tooWide = () =>
+    page
+      .locator("body, section, select, input, button, td, pre, canvas, .tooltip")
+      .evaluateAll((all) =>
+        all
+          .filter(
+            (it) =>
+              it.getBoundingClientRect().right > 375 || it.scrollWidth > (it.matches("td") ? it.clientWidth : 375),
+          )
+          .map((it) => it.outerHTML.slice(0, 80)),
+      );
+  async function usePhone() {
+    await page.setViewportSize({ width: 375, height: 667 });
+    onTestFinished(() => page.setViewportSize({ width: 1280, height: 720 }));
+  }
   const cellsIn = (selector) =>
     page.locator(`${selector} tr`).evaluateAll((rows) => rows.map((row) => [...row.cells].map((it) => it.textContent)));
 
@@ -375,19 +400,10 @@ describe.runIf(has("browser"))("in Chromium", () => {
   });
 
   test("at 375 pixels nothing is wider than the screen, and every figure shows", async () => {
-    await page.setViewportSize({ width: 375, height: 667 });
-    onTestFinished(() => page.setViewportSize({ width: 1280, height: 720 }));
+    await usePhone();
     await open("two-losses.json", { policy: "sliding-window", call: 41, search: "bld" });
     await page.click("#search-results summary");
     await page.hover("#tokens-chart");
-    const tooWide = () =>
-      page
-        .locator("body, section, select, input, button, td, pre, canvas, .tooltip")
-        .evaluateAll((all) =>
-          all
-            .filter((it) => it.getBoundingClientRect().right > 375 || it.scrollWidth > 375)
-            .map((it) => it.outerHTML.slice(0, 80)),
-        );
     await expect.poll(tooWide).toEqual([]);
     expect(await page.locator("#totals td:visible").count()).toBe(4 * 9);
     await page.locator("#search").scrollIntoViewIfNeeded();
@@ -420,6 +436,36 @@ describe.runIf(has("browser"))("in Chromium", () => {
     expect(await text("#conversation")).toContain(MARKUP_NAME);
     expect(await text("#cost-title")).toContain("no price is known");
     expect(await page.locator("img, script:not([type])").count()).toBe(1);
+  });
+
+  test("the answers that differ stand side by side, as text, and each leads to what the model saw", async () => {
+    // The first call that is asked gets words alone. On the other, the model needs the user's request.
+    const decide = (n, body) =>
+      n <= 4
+        ? { text: "Nearly done." }
+        : JSON.stringify(body).includes("Fix the build.")
+          ? { name: "retry", args: { build: "BLD-7731" } }
+          : { text: "<img src=x> Which build?" };
+    const { origin } = await strictProvider({ window: 100_000, decide });
+    const flags = ["--ask", "--upstream", origin, "--calls", "2", "--yes", "--answers", join(scratch, "answers.jsonl")];
+    const { url, stdout } = await replay("asked.html", { "asked.json": run(14, 300) }, "1500", ...flags);
+    await page.goto(url);
+    const printed = /^sent .*(\n.+){3}/m.exec(stdout)[0].split("\n");
+    expect(await cellsIn("#asked")).toEqual(printed.map((line) => line.split(/ {2,}/)));
+    const retry = 'retry({"build":"BLD-7731"})';
+    expect(await texts(".differing pre")).toEqual([retry, retry, "<img src=x> Which build?", retry]);
+    const tops = await page
+      .locator(".differing pre")
+      .evaluateAll((all) => all.map((it) => it.getBoundingClientRect().top));
+    expect(new Set(tops).size).toBe(1);
+    await page.click(".blind summary");
+    await expect.poll(() => texts(".blind pre")).toEqual(Array(4).fill("Nearly done."));
+
+    const [, call] = /call (\d+)/.exec(await text(".differing summary"));
+    await page.locator(".differing button").nth(2).click();
+    expect([await page.inputValue("#policy"), await page.inputValue("#call-number")]).toEqual(["sliding window", call]);
+    await usePhone();
+    await expect.poll(tooWide).toEqual([]);
   });
 
   test("at 20,000 entries the page stays small, and any entry can be reached", async () => {

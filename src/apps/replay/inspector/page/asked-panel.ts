@@ -53,23 +53,28 @@ function callRow(view: AskedView, asked: AskedCall, isOpen: boolean): HTMLElemen
 /** The calls on which Holdall's answer was another action come first. */
 const weightOf = ({ verdicts }: AskedCall): number => ["same", "look-up", "different"].indexOf(verdicts.holdall);
 
+/** A list of calls under its heading, or nothing if there are none. */
+function callList(view: AskedView, kind: string, heading: string, calls: AskedCall[], open?: AskedCall): HTMLElement[] {
+  if (calls.length === 0) return [];
+  const rangeName = (range: readonly AskedCall[]): string =>
+    `${grouped(range.length)} calls, from number ${grouped(calls.indexOf(range[0] as AskedCall) + 1)} of this list`;
+  const rows = foldedList(calls, (call) => callRow(view, call, call === open), rangeName);
+  return [element("h3", {}, heading), element("div", { className: `asked-calls ${kind}` }, ...rows)];
+}
+
 export function askedPanel(view: AskedView): HTMLElement[] {
   const { asked } = view;
-  const differing = asked.calls
-    .filter(({ verdicts }) => RIVALS.some((rival) => verdicts[rival] !== "same"))
-    .sort((a, b) => weightOf(b) - weightOf(a) || a.name.localeCompare(b.name) || a.call - b.call);
-  const rangeName = (range: readonly AskedCall[]): string =>
-    `${grouped(range.length)} calls, from number ${grouped(differing.indexOf(range[0] as AskedCall) + 1)} of this list`;
+  const calls = asked.calls.toSorted(
+    (a, b) => weightOf(b) - weightOf(a) || a.name.localeCompare(b.name) || a.call - b.call,
+  );
+  const differing = calls.filter(({ verdicts }) => RIVALS.some((rival) => verdicts[rival] !== "same"));
+  const blind = calls.filter(({ isBlind }) => isBlind);
   const rows = asked.results.map((result) => ({ cells: askedCells(result) }));
   return [
     caption(`${askedTitle(asked)}.`),
     element("div", { className: "scrolls" }, table(ASKED_HEADINGS, rows)),
     ...asked.findings.map((finding) => paragraph(finding)),
-    element("h3", {}, differing.length > 0 ? "The answers that differ" : "No answer differs"),
-    element(
-      "div",
-      { className: "differing" },
-      ...foldedList(differing, (call) => callRow(view, call, call === differing[0]), rangeName),
-    ),
+    ...callList(view, "differing", "The answers that differ", differing, differing[0]),
+    ...callList(view, "blind", "Replies in words, which only you can compare", blind),
   ];
 }
