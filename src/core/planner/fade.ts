@@ -40,6 +40,17 @@ export function fade(plan: Draft, job: Job, before?: Horizon): void {
   }
 }
 
+/** The provider takes a session's note for a message from the user, so the reasoning before it fades within the turn. */
+export function fadedByNotes(plan: Plan, job: Job): number {
+  if (job.notes.length === 0 || !mayFade(job)) return 0;
+  const horizon = horizonOf(plan, job);
+  const turn = job.notes.reduce((newest, { index }) => Math.max(newest, index), horizon.turn);
+  return plan.rounds.reduce(
+    (sum, round) => sum + tokensOf(round) - tokensOf(fadedRound(job, round, { ...horizon, turn })),
+    0,
+  );
+}
+
 /** A system message that has cleared itself would be shown again if a cut moved it, so a cut leaves it out. */
 export function withoutCleared(plan: Plan, job: Job, round: Round): Round {
   if (!mayFade(job)) return round;

@@ -4,6 +4,7 @@ import { type Role, withCacheMarkers } from "../formats/index.ts";
 import { entryAt } from "../outline/conversation.ts";
 import { notePlace } from "./bring-back.ts";
 import { editedEntry } from "./edit.ts";
+import { fadedByNotes } from "./fade.ts";
 import { type Job, JSON_REMINDER, LEAD_IN, type PlacedNote } from "./job.ts";
 import { closeSeams, type Outgoing, say, sizeOf } from "./outgoing.ts";
 import { isOpening, needsLeadIn, outlineOf, type Plan, type Round, type Slot } from "./plan.ts";
@@ -79,7 +80,7 @@ export function render(plan: Plan, job: Job): Rendered {
   const ignored = conversation.entries.slice(conversation.lead, plan.start);
   return {
     entries: [...head.entries, ...ignored, ...sent.map(({ entry }) => entry)].map(untagged),
-    tokens: head.systemTokens + sizeOf(job, sent),
+    tokens: head.systemTokens + sizeOf(job, sent) - fadedByNotes(plan, job),
     addedTokens: sizeOf(job, added) + returnedTokens,
   };
 }
