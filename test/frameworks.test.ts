@@ -6,6 +6,8 @@ import { FRAMEWORKS, fileAt, lastResultIn, OTHER_WIRES, sentIn } from "./framewo
 import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
 const [WINDOW, BUDGET] = [3000, 2500];
+/** The frameworks' own work grows with the square of the steps, so only CI takes the long way. */
+const [LONG_RUN, SHORT_RUN] = process.env.HOLDALL_TEST_ALL ? [200, 50] : [60, 30];
 const RECALL = "holdall_recall";
 
 const newSession = async () => (await testEngine()).session({ user: "ada", id: "chat" });
@@ -43,7 +45,7 @@ async function longLoop({ adapter, run }, { steps, stream, session }) {
 describe.each(Object.entries(FRAMEWORKS))("%s", (name, framework) => {
   const { adapter, run } = framework;
 
-  test("runs 200 steps, and its own history stays whole", () => longLoop(framework, { steps: 200 }));
+  test(`runs ${LONG_RUN} steps, and its own history stays whole`, () => longLoop(framework, { steps: LONG_RUN }));
 
   test("tells onReport whose call it is, and what each entry takes", async () => {
     const { origin } = await strictProvider({ decide: readsInSteps(12) });
@@ -66,7 +68,7 @@ describe.each(Object.entries(FRAMEWORKS))("%s", (name, framework) => {
 
   test("streams with a session, which logs the history", async () => {
     const session = await newSession();
-    await longLoop(framework, { steps: 50, stream: true, session });
+    await longLoop(framework, { steps: SHORT_RUN, stream: true, session });
     expect(JSON.stringify(await session.history())).toContain(JSON.stringify(fileAt("step-1")));
   });
 
@@ -162,15 +164,17 @@ describe.each(Object.entries(FRAMEWORKS))("%s", (name, framework) => {
   });
 });
 
-test.each(Object.entries(OTHER_WIRES))("%s runs past the window", (_, framework) => longLoop(framework, { steps: 50 }));
+test.each(Object.entries(OTHER_WIRES))("%s runs past the window", (_, framework) =>
+  longLoop(framework, { steps: SHORT_RUN }),
+);
 
-test("bound thinking stays valid for 200 streamed steps with a session", async () => {
-  const options = { steps: 200, stream: true, session: await newSession() };
+test(`bound thinking stays valid for ${LONG_RUN} streamed steps with a session`, async () => {
+  const options = { steps: LONG_RUN, stream: true, session: await newSession() };
   const { provider, reports } = await longLoop(OTHER_WIRES["AI SDK 6 with Anthropic"], options);
   // Only the first call and those that cut have no thinking to send.
   const signed = provider.requests.filter(({ bytes }) => bytes.includes('"signature"')).length;
   expect(signed).toBe(reports.filter(({ cut }) => !cut).length - 1);
-  expect(signed).toBeGreaterThan(100);
+  expect(signed).toBeGreaterThan(LONG_RUN / 2);
   expect(reports.at(-1).warnings.map(({ code }) => code)).toContain("THINKING_REMOVED");
 });
 

@@ -17,6 +17,8 @@ const events = fc.array(
 
 describe.each(FORMATS)("%s", (format) => {
   const base = { format, model: DIALECTS[format].model };
+  // A session does the same in every format, so each plays other conversations, and few.
+  const ownRuns = (count) => ({ ...runs(count), seed: runs(count).seed * FORMATS.length + FORMATS.indexOf(format) });
 
   test("without a model, prepare equals pack", async () => {
     const engine = await testEngine();
@@ -36,7 +38,7 @@ describe.each(FORMATS)("%s", (format) => {
           return request;
         });
       }),
-      runs(6),
+      ownRuns(2),
     );
     expect(cuts).toBeGreaterThan(6);
   });
@@ -79,7 +81,7 @@ describe.each(FORMATS)("%s", (format) => {
           return request;
         });
       }),
-      runs(6),
+      ownRuns(2),
     );
     expect(summaries).toBeGreaterThan(20);
   });
@@ -105,7 +107,7 @@ describe.each(FORMATS)("%s", (format) => {
           });
         },
       ),
-      runs(4),
+      ownRuns(2),
     );
     expect(cuts).toBeGreaterThan(4);
   });

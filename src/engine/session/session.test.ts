@@ -15,31 +15,40 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     return { store, engine, session: engine.session(options) };
   };
 
-  describe.each(FORMATS)("%s", (format) => {
-    const { field, request: requestOf, user, step, view } = DIALECTS[format];
-    const options = { user: "u", id: "s", format, budget: 3000 };
-
-    test("a new process with an empty transcript sends byte for byte what the old one would have", async () => {
-      const { store, session } = await open(options);
+  test("in every format, a new process with an empty transcript sends byte for byte what the old one would have", async () => {
+    const { store, engine } = await open();
+    const [calls, expected] = [[], []];
+    for (const format of FORMATS) {
+      const { field, request: requestOf } = DIALECTS[format];
+      const options = { user: "u", id: format, format, budget: 3000 };
+      const session = engine.session(options);
       for (let steps = 1; steps <= 20; steps++) {
         if (steps === 19) await session.pin("Deploy key: dk_7");
         await session.prepare(toolLoop(format, steps), { task: "Be quick." });
       }
       await session.append(toolLoop(format, 21)[field].slice(-2));
-      const twin = await session.fork({ id: "twin" });
-      const resumed = await inNewProcess(
-        async ({ store, options, empty }, openEngine) => {
-          const engine = await openEngine({ store });
-          console.log(JSON.stringify(await engine.session(options).prepare(empty, { task: "Be quick." })));
-          await engine.close();
-        },
-        { store, options, empty: requestOf(SYSTEM, []) },
-      );
-      expect(JSON.stringify(resumed)).toBe(
-        JSON.stringify(await twin.prepare(toolLoop(format, 21), { task: "Be quick." })),
-      );
-      expect(sent(resumed)).toMatch(/<holdall-digest>/);
-    });
+      const twin = await session.fork({ id: `twin of ${format}` });
+      expected.push(JSON.stringify(await twin.prepare(toolLoop(format, 21), { task: "Be quick." })));
+      calls.push({ options, empty: requestOf(SYSTEM, []) });
+    }
+    const resumed = await inNewProcess(
+      async ({ store, calls }, openEngine) => {
+        const engine = await openEngine({ store });
+        const prepared = [];
+        for (const { options, empty } of calls)
+          prepared.push(await engine.session(options).prepare(empty, { task: "Be quick." }));
+        console.log(JSON.stringify(prepared));
+        await engine.close();
+      },
+      { store, calls },
+    );
+    expect(resumed.map((prepared) => JSON.stringify(prepared))).toEqual(expected);
+    for (const prepared of resumed) expect(sent(prepared)).toMatch(/<holdall-digest>/);
+  });
+
+  describe.each(FORMATS)("%s", (format) => {
+    const { field, request: requestOf, user, step, view } = DIALECTS[format];
+    const options = { user: "u", id: "s", format, budget: 3000 };
 
     test("calls that a crash left unanswered are closed, once and for good", async () => {
       const { session } = await open(options);

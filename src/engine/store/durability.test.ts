@@ -1,11 +1,7 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { scratchFolder } from "../../../test/cli.ts";
-import { inNewProcess, STORES, testEngine } from "../../../test/engines.ts";
+import { bundledProgram } from "../../../test/bundled-program.ts";
+import { STORES, testEngine } from "../../../test/engines.ts";
 
 const CHAT = { user: "u", id: "s", format: "openai-chat", budget: 2000 };
 const KILLS = 100;
@@ -23,37 +19,14 @@ async function writeForEver({ store, options, name }, openEngine) {
   }
 }
 
-/** The writer and the built engine in one file. Loading hundreds of modules would take most of each writer's life. */
-async function bundledWriter() {
-  const outfile = join(scratchFolder(), "writer.cjs");
-  const sqlite = createRequire(import.meta.url).resolve("better-sqlite3");
-  const contents = `import { openEngine } from "holdall/engine"; (${writeForEver})(JSON.parse(process.argv[2]), openEngine);`;
-  // So would parsing the vocabulary. Appending counts nothing, and a writer that tried to would crash and fail the test.
-  const noTokenizer = () => ({ contents: "export let countTokens, clearMergeCache;" });
-  const setup = (bundler) => bundler.onLoad({ filter: /encoding.o200k_base/ }, noTokenizer);
-  await build({
-    stdin: { contents, resolveDir: "." },
-    bundle: true,
-    platform: "node",
-    alias: { "better-sqlite3": sqlite },
-    external: [sqlite],
-    plugins: [{ name: "no-vocabulary", setup }],
-    outfile,
-    logLevel: "error",
-  });
-  return outfile;
-}
-
 describe.each(Object.keys(STORES))("on %s", (kind) => {
   test(`${KILLS} kills during writes lose no acknowledged entry, and leave no half of a write`, {
     timeout: 300_000,
   }, async () => {
-    const [store, writer] = [await STORES[kind](), await bundledWriter()];
+    const [store, startWriter] = [await STORES[kind](), await bundledProgram(writeForEver)];
     let acknowledged = "";
     async function killWriter(name) {
-      const child = spawn(process.execPath, [writer, JSON.stringify({ store, options: CHAT, name })], {
-        stdio: ["ignore", "pipe", "inherit"],
-      });
+      const child = startWriter({ store, options: CHAT, name });
       child.stdout.on("data", (lines) => {
         acknowledged += lines;
       });
@@ -79,7 +52,7 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
     const store = await STORES[kind]();
     const write = async ({ store, options, name }, openEngine) => {
       const engine = await openEngine({ store });
-      const session = engine.session(options);
+      const session = engine.session({ ...options, tokenizer: (text) => text.length / 3 });
       for (let n = 0; n < 25; n++) {
         await session.append([{ role: "user", content: `${name} ${n}` }]);
         if (n % 5 === 0) await session.pin(`${name} ${n}`);
@@ -89,7 +62,9 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
       await engine.close();
     };
     const names = [..."abcdefgh"];
-    await Promise.all(names.map((name) => inNewProcess(write, { store, options: CHAT, name })));
+    const start = await bundledProgram(write);
+    const ends = await Promise.all(names.map((name) => once(start({ store, options: CHAT, name }), "close")));
+    expect(ends).toEqual(names.map(() => [0, null]));
 
     const session = (await testEngine({ store })).session(CHAT);
     const texts = (await session.history()).map(({ content }) => content);

@@ -1,0 +1,40 @@
+// For tests that start many processes. Loading the engine's hundreds of modules would take most of each one's life.
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { Script } from "node:vm";
+import { build } from "esbuild";
+import { scratchFolder } from "./cli.ts";
+
+const SQLITE = createRequire(import.meta.url).resolve("better-sqlite3");
+/** Parsing the vocabulary would be the next largest cost. A program that counted with it would crash. */
+const NO_VOCABULARY = { contents: "export let countTokens, clearMergeCache;" };
+const LAUNCHER = `const read = (name) => require("fs").readFileSync(__dirname + "/" + name);
+new (require("vm").Script)(String(read("program")), { cachedData: read("compiled") }).runInThisContext()(require);`;
+
+/**
+ * Bundles an async function of (input, openEngine) with the built engine, and compiles it once.
+ * Returns what starts it in a new process. It can use no variable from outside, and must bring its own tokenizer.
+ */
+export async function bundledProgram(body) {
+  const contents = `import { openEngine } from "holdall/engine"; (${body})(JSON.parse(process.argv[2]), openEngine);`;
+  const setup = (bundler) => bundler.onLoad({ filter: /encoding.o200k_base/ }, () => NO_VOCABULARY);
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: "." },
+    bundle: true,
+    platform: "node",
+    alias: { "better-sqlite3": SQLITE },
+    external: [SQLITE],
+    supported: { "dynamic-import": false },
+    plugins: [{ name: "no-vocabulary", setup }],
+    write: false,
+    logLevel: "error",
+  });
+  const program = `(function (require) {${outputFiles[0].text}\n})`;
+  const folder = scratchFolder();
+  const files = { program, compiled: new Script(program).createCachedData(), "launcher.cjs": LAUNCHER };
+  for (const [name, data] of Object.entries(files)) writeFileSync(join(folder, name), data);
+  const options = { stdio: ["ignore", "pipe", "inherit"], env: {} };
+  return (input) => spawn(process.execPath, [join(folder, "launcher.cjs"), JSON.stringify(input)], options);
+}
