@@ -4,7 +4,7 @@ import type { Progress } from "../../base/progress.ts";
 import { dayOf } from "../../base/text/day.ts";
 import { grouped } from "../../base/text/grouped.ts";
 import { indented } from "../../core/outline/marks.ts";
-import type { Passage } from "../../core/search/passage.ts";
+import { outdatedNote, type Passage } from "../../core/search/passage.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach the terminal
 const CONTROL = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -83,7 +83,9 @@ export function progress({ task, done, total }: Progress, mayBeSlow = false): vo
 }
 
 export function printPassages(flags: { json?: boolean }, passages: readonly Passage[]): void {
-  const block = ({ id, source, at, text }: Passage): string =>
-    `${id} (${source}, ${at && dayOf(at)})\n${indented(text)}`;
+  const block = ({ id, source, speaker, at, supersededAt, text }: Passage): string => {
+    const outdated = supersededAt ? `; ${outdatedNote(dayOf(supersededAt))}` : "";
+    return `${id} (${source}${speaker ? ` ${speaker}` : ""}, ${at && dayOf(at)}${outdated})\n${indented(text)}`;
+  };
   printResult(flags, passages, passages.map(block).join("\n\n") || "Nothing was found.");
 }
