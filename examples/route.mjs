@@ -12,6 +12,7 @@ const PROMPTS = {
 };
 const MESSAGES = [
   "Where is my parcel? It is number PX-4471.",
+  "How long will that take?",
   "Cancel my order and refund me",
   "Who painted the Mona Lisa?",
   "I forgot my password again",
@@ -21,13 +22,16 @@ const MESSAGES = [
 const intents = JSON.parse(readFileSync(new URL("intents.json", import.meta.url), "utf8"));
 const router = await createRouter({ intents });
 const engine = await openEngine({ store: ":memory:" });
+/** The intent that each user's conversation is in, so that a follow-up stays with it. */
+const currentIntents = new Map();
 
 async function handle(user, text) {
-  const route = await router.route(text);
+  const route = await router.route(text, { current: currentIntents.get(user) });
   if (route.kind === "none") return `Ask: I can help with ${router.intents.join(", ")}. Which do you need?`;
   if (route.kind === "ambiguous")
     return `Ask: Which comes first, ${route.candidates.map(({ intent }) => intent).join(" or ")}?`;
 
+  currentIntents.set(user, route.intent);
   const session = engine.session({ user, id: route.intent, format: "openai-chat", model: "gpt-4o", budget: 2000 });
   const history = await session.history();
   const messages = [{ role: "system", content: PROMPTS[route.intent] }, ...history, { role: "user", content: text }];

@@ -1,5 +1,6 @@
 import { HoldallError } from "../base/errors.ts";
-import { decide, type Reading, type Settings } from "./decide.ts";
+import type { Classifier } from "./classifier.ts";
+import { decide, defaultSettings, type Reading, type Settings } from "./decide.ts";
 import type { Calibration } from "./types.ts";
 
 export interface Trial {
@@ -16,8 +17,12 @@ interface Match {
 
 /** Beside the 1 that a right match earns. Asking again has a cost too, so this is not large. */
 const WRONG_MATCH_COST = 0.2;
-/** Out-of-scope examples are usually few, so together they weigh at least this much against all the others. */
-const OUT_OF_SCOPE_WEIGHT = 0.17;
+/**
+ * Out-of-scope examples are usually few, so together they weigh at least this much against all the others. With an embedder
+ * each refusal costs fewer right matches. That weight was chosen by five-fold cross-validation on CLINC150's tuning rows,
+ * to leave room on both sides, since new stray text is refused less often than the examples are.
+ */
+const OUT_OF_SCOPE_WEIGHT = { byWording: 0.17, byMeaning: 0.3 };
 /** A match this near the threshold counts in part, so that the choice does not hang on one example. */
 const BLUR = 0.06;
 /** What a move of 1 from the defaults must earn. It settles ties, and holds back a handful of examples. */
@@ -62,9 +67,11 @@ function outcomeAt(matches: Match[], threshold: number): { worth: number; wrong:
 }
 
 /** The settings that are worth most, among those that keep to the false-route rate. */
-export function calibrate(trials: Trial[], defaults: Settings, falseRouteRate = 1): Calibration {
+export function calibrate(trials: Trial[], model: Classifier, falseRouteRate = 1): Calibration {
+  const defaults = defaultSettings(model);
+  const weight = model.meaning ? OUT_OF_SCOPE_WEIGHT.byMeaning : OUT_OF_SCOPE_WEIGHT.byWording;
   const strays = trials.filter(({ intent }) => intent === null).length;
-  const strayCost = Math.max(1, (OUT_OF_SCOPE_WEIGHT * (trials.length - strays)) / strays);
+  const strayCost = Math.max(1, (weight * (trials.length - strays)) / strays);
   // With no stray text among the examples, nothing would speak for having a threshold at all.
   const thresholds = THRESHOLDS.filter((threshold) => strays > 0 || threshold >= defaults.threshold / 2);
   let chosen: { settings: Settings; worth: number } | undefined;

@@ -4,7 +4,7 @@ import { checkLimit } from "../base/limits.ts";
 import { checkCallback, checkOptionNames, checkText } from "../base/option-checks.ts";
 import { checkEmbedder } from "../core/search/embedder.ts";
 import { LIMITS } from "./limits.ts";
-import type { LabelledExample, LoadRouterOptions } from "./types.ts";
+import type { LabelledExample, LoadRouterOptions, RouteOptions } from "./types.ts";
 
 function checkLength(place: string, text: string): void {
   checkLimit(place, text.length, LIMITS.text, "characters", "Pass only the part that asks for something");
@@ -32,6 +32,15 @@ export function checkOptions(options: LoadRouterOptions, otherNames: string[] = 
 export function checkMessage(place: string, text: unknown): asserts text is string {
   if (typeof text !== "string") throw invalidRequest(place, text, "a string");
   checkLength(place, text);
+}
+
+export function checkedCurrent(options: RouteOptions | undefined, intents: readonly string[]): string | undefined {
+  // `texts.map(router.route)` passes each text's position.
+  if (options === undefined || typeof options === "number") return undefined;
+  checkOptionNames(options, ["current"]);
+  const current = options.current ?? undefined;
+  if (current === undefined || intents.includes(current)) return current;
+  throw invalidOption("current", current, "the name of one of the router's intents");
 }
 
 /** A checked copy, which the caller cannot change during training. */

@@ -3,10 +3,13 @@ import { notify } from "../base/observers.ts";
 import type { Progress } from "../base/progress.ts";
 import { hashText } from "../base/text/hash.ts";
 import { type Embedder, unitVectors } from "../core/search/embedder.ts";
+import { languagesAmong } from "../core/search/languages.ts";
+import { createTermHasher } from "../core/search/term-hashes.ts";
 import { type Example, type Linear, trainLinear, type Vector } from "./linear.ts";
 import { learnNeighbours, type Neighbours } from "./neighbours.ts";
 import { createPace, type Pace } from "./pace.ts";
 import { type Profile, profileOf } from "./profile.ts";
+import { learnUnwanted } from "./unwanted.ts";
 import { createVectoriser, learnVocabulary, type Vocabulary } from "./vocabulary.ts";
 
 /** All that a router has learnt. Elsewhere an intent is its position in `intents`. */
@@ -16,12 +19,16 @@ export interface Classifier {
   vocabulary: Vocabulary;
   lexical: Linear;
   profiles: Profile[];
+  /** For each intent, the terms that its examples want to be rid of. Without it, prohibitions are not looked for. */
+  unwanted?: string[][];
   meaning: { embedder: string; linear: Linear; neighbours: Neighbours } | null;
 }
 
 export type OnProgress = ((progress: Progress) => void) | undefined;
 
 const EMBED_BATCH = 64;
+/** The languages are told from so many examples. Their intents are mixed, so the first ones stand for all. */
+const EXAMPLES_TOLD = 200;
 
 /** Examples and messages are the same kind of text, so both are embedded as queries. */
 export async function embed(embedder: Embedder, texts: string[], dimensions?: number): Promise<Float32Array[]> {
@@ -67,7 +74,9 @@ export async function trainClassifier(
   const intents = [...given.keys()].sort();
   const examples = mixed(given, intents);
   const texts = examples.map(({ text }) => text);
-  const vocabulary = await learnVocabulary(texts, pace);
+  const termsOf = createTermHasher();
+  const languages = languagesAmong(texts.slice(0, EXAMPLES_TOLD).map((text) => ({ terms: termsOf(text) })));
+  const vocabulary = await learnVocabulary(texts, languages, pace);
   const embeddings = embedder ? await embedAll(embedder, texts, pace, onProgress) : [];
 
   let done = 0;
@@ -90,7 +99,12 @@ export async function trainClassifier(
   const groups = intents.map((): { text: string; vector: Vector }[] => []);
   for (const [i, { text, intent }] of examples.entries()) groups[intent]?.push({ text, vector: vectors[i] as Vector });
   const profiles = groups.map(profileOf);
-  const model = { intents, examples: texts.length, vocabulary, lexical, profiles, meaning: null };
+  const unwanted: string[][] = [];
+  for (const name of intents) {
+    unwanted.push(learnUnwanted(given.get(name) ?? [], languages));
+    await pace();
+  }
+  const model = { intents, examples: texts.length, vocabulary, lexical, profiles, unwanted, meaning: null };
   if (!embedder) return model;
 
   const embedded = examples.map(({ intent }, i) => ({ intent, embedding: embeddings[i] as Float32Array }));

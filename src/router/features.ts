@@ -1,7 +1,8 @@
 // Saved routers hold these features by name: a change here needs a new version of the saved form.
 
 import { UNSPACED_SCRIPT } from "../base/text/boundary.ts";
-import { createTermReader } from "../core/search/terms.ts";
+import { commonWordsOf, type Language } from "../core/search/languages.ts";
+import { createTermReader, folded } from "../core/search/terms.ts";
 
 /** Each feature of a text, with a weight from 0 to 1. */
 export type Features = Map<string, number>;
@@ -20,7 +21,7 @@ const WORD =
 const HAN = /\p{sc=Han}/u;
 /** Japanese writes its particles and endings in this script. */
 const HIRAGANA = /\p{sc=Hiragana}/u;
-/** Few examples cannot show which words are common: those of English are listed, and weigh less the fewer the examples. */
+/** Few examples cannot show which words are common: they are listed, and weigh less the fewer the examples. English has a list of its own. */
 const COMMON_WORDS = new Set(
   `a about am an and any are at be been but by can could d did do does for from get had has have how i if in is it its
   know like ll m me my need of on or our please s should so some t tell that the there this to want was we were what will
@@ -68,15 +69,18 @@ function letterFeatures(words: Word[]): Features {
 }
 
 /** A function from text to two groups of features, of terms and of letters. It remembers the words it has seen. */
-export function createFeatureReader(examples: number): (text: string) => Features[] {
+export function createFeatureReader(examples: number, languages: readonly Language[]): (text: string) => Features[] {
   const commonWeight = Math.min(0.7, Math.max(0.35, 0.1 + 0.15 * Math.log10(examples)));
   const termsOf = createTermReader();
+  const otherLists = languages.filter((language) => language !== "en").map(commonWordsOf);
+  const isCommon = (spelling: string): boolean =>
+    COMMON_WORDS.has(spelling) || HIRAGANA.test(spelling) || otherLists.some((list) => list.has(folded(spelling)));
   const known = new Map<string, Word>();
   const read = (spelling: string): Word => {
     let word = known.get(spelling);
     if (!word) {
       const terms = termsOf(spelling);
-      const weight = COMMON_WORDS.has(spelling) || HIRAGANA.test(spelling) ? commonWeight : 1;
+      const weight = isCommon(spelling) ? commonWeight : 1;
       word = {
         terms: terms.length > 0 ? terms : [spelling],
         letters: letterRuns(spelling),

@@ -1,8 +1,8 @@
 import type { Embedder } from "../core/search/embedder.ts";
 import { type Classifier, embed } from "./classifier.ts";
-import { defaultSettings, type Reading } from "./decide.ts";
+import { defaultsFor, type Reading } from "./decide.ts";
 import { linearScores } from "./linear.ts";
-import { best, type Scored, withMeaning } from "./score.ts";
+import { AVERAGING, BLENDING, best, type Mix, type Scored, withMeaning } from "./score.ts";
 import { splitsOf } from "./splits.ts";
 import { BY_MEANING, BY_WORDING, evidence, type Pair, pairOf } from "./two-requests.ts";
 import type { Candidate } from "./types.ts";
@@ -18,27 +18,50 @@ const FEW_EXAMPLES = 30;
 /** Of the default threshold. Other signs back a part up, so it needs less than a whole text does. */
 const PART_THRESHOLD = 0.8;
 
-export function createReader(model: Classifier, embedder: Embedder | undefined): (text: string) => Promise<Reading> {
+export interface Reader {
+  read(text: string): Promise<Reading>;
+  /** The best few intents for each text, taken as one request. */
+  rank(texts: string[]): Promise<Candidate[][]>;
+  /** A score for each intent, without the embedder. */
+  byWording(text: string): number[];
+}
+
+export function createReader(model: Classifier, embedder: Embedder | undefined): Reader {
   const { meaning, intents } = model;
   const vectorOf = createVectoriser(model.vocabulary, model.examples);
   const byWording = (text: string): number[] => linearScores(model.lexical, vectorOf(text));
   const missesSynonyms = model.examples < FEW_EXAMPLES * intents.length;
-  const leastPartScore = PART_THRESHOLD * defaultSettings(model).threshold;
+  const leastPartScore = PART_THRESHOLD * defaultsFor(meaning ? "averaging" : "wording", model.examples).threshold;
 
   const candidate = ({ intent, score }: Scored): Candidate => ({
     intent: intents[intent] as string,
     confidence: Math.round(1000 * Math.min(1, Math.max(0, score))) / 1000,
   });
+  const rankingOf = (scores: number[]): Candidate[] => best(scores, RANKING_LENGTH).map(candidate);
   const strongestFirst = (pairs: (Pair | undefined)[], weights: Pair["signs"], least: number): Pair[] =>
     pairs
       .filter((pair): pair is Pair => pair !== undefined && evidence(pair, weights) > least)
       .sort((a, b) => evidence(b, weights) - evidence(a, weights));
   const reading = (whole: number[], pairs: (Pair | undefined)[], weights: Pair["signs"]): Reading => {
     const pair = strongestFirst(pairs, weights, 0).find(({ signs }) => signs.weaker >= leastPartScore);
-    return { ranking: best(whole, RANKING_LENGTH).map(candidate), requests: pair?.requests.map(candidate) };
+    return { ranking: rankingOf(whole), requests: pair?.requests.map(candidate) };
   };
 
-  return async (text) => {
+  /** Embeds the texts in one call, and gives a function from a text's position to its score for each intent. */
+  async function scorerOf(texts: string[]): Promise<(position: number, mix?: Mix) => number[]> {
+    const lexical = texts.map(byWording);
+    if (!meaning || !embedder) return (position) => lexical[position] as number[];
+    const embeddings = await embed(embedder, texts, meaning.neighbours.dimensions);
+    return (position, mix = meaning.neighbours.blends ? BLENDING : AVERAGING) =>
+      withMeaning(lexical[position] as number[], meaning, embeddings[position] as Float32Array, mix);
+  }
+
+  async function rank(texts: string[]): Promise<Candidate[][]> {
+    const scoresAt = await scorerOf(texts);
+    return texts.map((_, position) => rankingOf(scoresAt(position)));
+  }
+
+  async function read(text: string): Promise<Reading> {
     if (!text.trim()) return { ranking: [], requests: undefined };
     const whole = byWording(text);
     const possible = splitsOf(text);
@@ -50,12 +73,13 @@ export function createReader(model: Classifier, embedder: Embedder | undefined):
     const promising = strongestFirst(pairs, BY_WORDING, HOPELESS).map(({ split }) => split);
     const marked = missesSynonyms ? possible.filter(({ isMarked }) => isMarked) : [];
     const splits = [...new Set([...promising, ...marked])].slice(0, EMBEDDED_SPLITS);
-    const texts = [text, ...splits.flatMap(({ parts }) => parts)];
-    const embeddings = await embed(embedder, texts, meaning.neighbours.dimensions);
-    const scores = (i: number): number[] =>
-      withMeaning(byWording(texts[i] as string), meaning, embeddings[i] as Float32Array);
-    const all = scores(0);
-    const rescored = splits.map((split, i) => pairOf(model, split, all, [scores(2 * i + 1), scores(2 * i + 2)]));
-    return reading(all, rescored, BY_MEANING);
-  };
+    const scoresAt = await scorerOf([text, ...splits.flatMap(({ parts }) => parts)]);
+    const averaged = (position: number): number[] => scoresAt(position, AVERAGING);
+    const rescored = splits.map((split, i) =>
+      pairOf(model, split, averaged(0), [averaged(2 * i + 1), averaged(2 * i + 2)]),
+    );
+    return reading(scoresAt(0), rescored, BY_MEANING);
+  }
+
+  return { read, rank, byWording };
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { has } from "../../test/needs.ts";
@@ -180,17 +181,28 @@ describe("saving", () => {
     const { version, checksum } = router.save();
     expect({ version, checksum }).toMatchInlineSnapshot(`
       {
-        "checksum": "24xs9vyqpv5",
-        "version": 1,
+        "checksum": "zxgfqcv0t8",
+        "version": 2,
       }
     `);
+  });
+
+  // The fixture holds two routers that the first release saved, and the routes that it gave with them.
+  test.each([
+    ["byWording", undefined],
+    ["withEmbedder", embedder],
+  ])("a router saved in version 1 routes as it did, also when saved again (%s)", async (name, embedder) => {
+    const { saved, routes } = JSON.parse(gunzipSync(readFileSync("test/fixtures/router-1.json.gz")))[name];
+    const loaded = await loadRouter(saved, { embedder });
+    for (const each of [loaded, await loadRouter(throughJson(loaded.save()), { embedder })])
+      for (const [text, route] of routes) expect(await each.route(text)).toEqual(route);
   });
 
   const saved = router.save();
   test.each([
     [intents, {}, "INVALID_ROUTER"],
     [{ ...saved, data: saved.data.replace("refund", "refunk") }, {}, "INVALID_ROUTER"],
-    [{ ...saved, version: 2 }, {}, "ROUTER_TOO_NEW"],
+    [{ ...saved, version: 3 }, {}, "ROUTER_TOO_NEW"],
     [saved, { embedder }, "EMBEDDER_MISMATCH"],
   ])("refuses what it cannot use (%#)", async (value, options, code) => {
     await expect(loadRouter(value, options)).rejects.toMatchObject({ code });
@@ -215,6 +227,7 @@ test.each([
   [() => createRouter({ intents, margin: Number.NaN }), "INVALID_OPTIONS", /margin/],
   [() => createRouter({ intents, embedder: Promise.resolve(embedder) }), "INVALID_OPTIONS", /await/],
   [() => createRouter({ intents: { a: Array(50_001).fill("x") } }), "LIMIT_EXCEEDED", /50000 examples/],
+  [() => router.route("yes", { current: "refnud" }), "INVALID_OPTIONS", /current/],
   [() => router.route(7), "INVALID_REQUEST", /a string/],
   [() => router.route("x".repeat(20_001)), "LIMIT_EXCEEDED", /20000 characters/],
   [() => router.calibrate([]), "INVALID_REQUEST", /in scope/],
@@ -225,6 +238,6 @@ test.each([
 
 test("the example asks, keeps a session for each intent, and recalls", () => {
   expect(execFileSync(process.execPath, ["examples/route.mjs"], { encoding: "utf8" })).toMatch(
-    /cancel or refund\?.*Which do you need\?.*Session account: 2 messages.*Session refund: 2 messages.*Recalled: .*PX-4471/s,
+    /Session delivery: 4 messages.*cancel or refund\?.*Which do you need\?.*Session account: 2 messages.*Session refund: 2 messages.*Recalled: .*PX-4471/s,
   );
 });

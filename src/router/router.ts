@@ -1,9 +1,12 @@
 import { notify } from "../base/observers.ts";
 import { checkOptionNames } from "../base/option-checks.ts";
+import { readReply } from "../core/search/replies.ts";
 import { calibrate, type Trial } from "./calibrate.ts";
-import { checkedExamples, checkedIntents, checkMessage, checkOptions, checkShare } from "./checks.ts";
+import { checkedCurrent, checkedExamples, checkedIntents, checkMessage, checkOptions, checkShare } from "./checks.ts";
 import { type Classifier, trainClassifier } from "./classifier.ts";
 import { decide, defaultSettings, type Settings } from "./decide.ts";
+import { decideAfter } from "./follow-up.ts";
+import { heedingProhibitions } from "./forbidding.ts";
 import { createPace } from "./pace.ts";
 import { createReader } from "./read.ts";
 import { readSaved, writeSaved } from "./saved.ts";
@@ -11,15 +14,19 @@ import type { LoadRouterOptions, Router, RouterOptions } from "./types.ts";
 
 function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptions): Router {
   const { embedder, threshold = initial.threshold, margin = initial.margin, onDecision, onProgress } = options;
-  const read = createReader(model, embedder);
+  const read = heedingProhibitions(model, createReader(model, embedder));
   let settings: Settings = { threshold, margin };
   return {
     intents: Object.freeze([...model.intents]),
 
-    async route(text) {
+    async route(text, given) {
       checkMessage("The text to route", text);
+      const current = checkedCurrent(given, model.intents);
       const reading = await read(text);
-      const decision = decide(reading, settings);
+      const decision =
+        current !== undefined && text.trim()
+          ? decideAfter(current, readReply(text, model.vocabulary.languages), reading, settings)
+          : decide(reading, settings);
       onDecision?.({ text, ...decision, ranking: reading.ranking, ...settings });
       return decision.route;
     },
@@ -35,7 +42,7 @@ function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptio
         notify("onProgress", onProgress, { task: "calibrating", done: trials.length, total: checked.length });
         await pace();
       }
-      const calibration = calibrate(trials, defaultSettings(model), wanted.falseRouteRate);
+      const calibration = calibrate(trials, model, wanted.falseRouteRate);
       settings = { threshold: calibration.threshold, margin: calibration.margin };
       return calibration;
     },

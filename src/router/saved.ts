@@ -13,8 +13,11 @@ interface Contents {
 }
 
 const FORMAT = "holdall-router";
-/** Raise it with any change to the contents, or to how texts become features and scores. */
-const VERSION = 1;
+/**
+ * Raise it with any change to the contents, or to how texts become features and scores. Version 1 lacks the fields that
+ * `Classifier` has as optional, and without them a router routes as it did when it was saved.
+ */
+const VERSION = 2;
 
 const bytesAsText = (_key: string, value: unknown): unknown =>
   value instanceof Int8Array ? toBase64(new Uint8Array(value.buffer)) : value;
@@ -42,9 +45,9 @@ export function readSaved(saved: unknown, embedder: Embedder | undefined): Conte
   if (typeof version === "number" && version > VERSION)
     throw new HoldallError(
       "ROUTER_TOO_NEW",
-      `The router was saved in version ${version} of the format, and this release reads version ${VERSION}. Upgrade holdall, or train it again.`,
+      `The router was saved in version ${version} of the format, and this release reads up to version ${VERSION}. Upgrade holdall, or train it again.`,
     );
-  if (version !== VERSION || typeof data !== "string" || checksum !== hashText(data).toString(36))
+  if ((version !== 1 && version !== VERSION) || typeof data !== "string" || checksum !== hashText(data).toString(36))
     throw new HoldallError("INVALID_ROUTER", "The saved router is damaged or was edited. Train and save it again.");
   const contents = JSON.parse(data) as Contents;
   checkSameEmbedder(contents.model, embedder);

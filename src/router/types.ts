@@ -15,8 +15,8 @@ export interface RouteDecision {
   text: string;
   route: Route;
   /** The union is open. */
-  reason: "confident" | "low-confidence" | "near-tie" | "two-requests" | (string & {});
-  /** The best few intents for the whole text, whatever the route. */
+  reason: "confident" | "low-confidence" | "near-tie" | "two-requests" | "forbidden" | "follow-up" | (string & {});
+  /** The best few intents, whatever the route. What the text forbids is left out. */
   ranking: Candidate[];
   threshold: number;
   margin: number;
@@ -38,6 +38,11 @@ export interface LoadRouterOptions {
 export interface RouterOptions extends LoadRouterOptions {
   /** Examples of each intent, by its name. Give three or more of each. */
   intents: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface RouteOptions {
+  /** The intent that the conversation is in. A follow-up stays with it, and a change of subject does not. */
+  current?: string | null | undefined;
 }
 
 export interface LabelledExample {
@@ -72,7 +77,7 @@ export interface SavedRouter {
 export interface Router {
   /** The intents' names, sorted. */
   readonly intents: readonly string[];
-  route(text: string): Promise<Route>;
+  route(text: string, options?: RouteOptions): Promise<Route>;
   /** Tunes the threshold and the margin on examples that the router did not learn from. */
   calibrate(examples: readonly LabelledExample[], options?: CalibrateOptions): Promise<Calibration>;
   /** What was learnt, with the threshold and the margin, for `loadRouter`. */

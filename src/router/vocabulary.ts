@@ -1,4 +1,5 @@
 import { HoldallError } from "../base/errors.ts";
+import type { Language } from "../core/search/languages.ts";
 import { createFeatureReader } from "./features.ts";
 import { LIMITS } from "./limits.ts";
 import type { Vector } from "./linear.ts";
@@ -8,13 +9,15 @@ import type { Pace } from "./pace.ts";
 export interface Vocabulary {
   features: string[];
   counts: number[];
+  /** Those that the examples are written in. Without it, only English words count as common. */
+  languages?: Language[];
 }
 
 /** Below 1, so that the rare words of an example do not drown its telling ones. */
 const RARITY_POWER = 0.7;
 
-export async function learnVocabulary(texts: string[], pace: Pace): Promise<Vocabulary> {
-  const featuresOf = createFeatureReader(texts.length);
+export async function learnVocabulary(texts: string[], languages: Language[], pace: Pace): Promise<Vocabulary> {
+  const featuresOf = createFeatureReader(texts.length, languages);
   const counts = new Map<string, number>();
   for (const text of texts) {
     for (const group of featuresOf(text))
@@ -26,15 +29,18 @@ export async function learnVocabulary(texts: string[], pace: Pace): Promise<Voca
       );
     await pace();
   }
-  return { features: [...counts.keys()], counts: [...counts.values()] };
+  return { features: [...counts.keys()], counts: [...counts.values()], languages };
 }
 
 /**
  * A function from text to its tf-idf vector. Features that no example has still count towards the length,
  * so unfamiliar text gives a short vector and low scores.
  */
-export function createVectoriser({ features, counts }: Vocabulary, examples: number): (text: string) => Vector {
-  const featuresOf = createFeatureReader(examples);
+export function createVectoriser(
+  { features, counts, languages = [] }: Vocabulary,
+  examples: number,
+): (text: string) => Vector {
+  const featuresOf = createFeatureReader(examples, languages);
   const positions = new Map(features.map((feature, position) => [feature, position]));
   const rarity = (count: number): number => (Math.log((examples + 1) / (count + 1)) + 1) ** RARITY_POWER;
   const rarities = Float64Array.from(counts, rarity);
