@@ -76,6 +76,13 @@ describe.each([["wording"], ...(has("model") ? [["meaning"]] : [])])("by %s", as
   });
 });
 
+test("an intent whose own examples forbid its action keeps such messages", async () => {
+  const starting = ["phone", "watch", "car", "laptop", "tablet", "speaker"].map((device) => `sync my ${device}`);
+  const routeWith = async (sync) => (await createRouter({ intents: { ...SHOP, sync } })).route("please don't sync");
+  expect(await routeWith(starting)).toEqual({ kind: "none" });
+  expect(await routeWith([...starting, "stop syncing", "do not sync"])).toMatchObject({ intent: "sync" });
+});
+
 test.each([
   {
     cancel: ["Bitte meine Bestellung stornieren", "Ich möchte die Bestellung stornieren", "Storniere den Auftrag"],

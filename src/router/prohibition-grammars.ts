@@ -49,7 +49,7 @@ const EN: Patterns = [
   // I never asked for a refund
   "(?:didn'?t|did not|never) (?:ask(?:ed)?|tell|told) (?:you to|to|for)",
   // I decided not to cancel
-  "not to",
+  "not to(?! sure)",
   // I refuse a refund
   "(?:i|we) (?:won'?t|will not|refuse(?: to)?|forbid(?: you to)?|decline) (?!(?:be|have|get|make|receive|pay|know|wait) )",
   // I didn't mean to cancel
@@ -73,13 +73,13 @@ const EN: Patterns = [
   // Please no emails
   `^please no(?: more)?`,
   // Not a refund
-  "^not(?= (?:a|an|the|my|for) )",
+  "^not(?= (?:a|an|the|my|for) (?!clue|problem|chance))",
   // Instead of a refund
   "(?:instead of|rather than|refrain from|hold off(?: on)?|under no circumstances(?: should you)?|on no account)",
   // Without cancelling it
-  "without(?= \\S+ing )",
+  "without(?= \\S+ing(?: |$))",
   // Stop sending emails
-  `${EN_LEAD}(?:stop|quit|avoid)(?= \\S+ing )`,
+  `${EN_LEAD}(?:stop|quit|avoid)(?= \\S+ing(?: |$))`,
 ];
 
 const DE_NOT = "(?:nicht|nie|niemals|kein(?:e[mnrs]?)?|keinesfalls)";

@@ -11,24 +11,29 @@ const ENDS =
 
 export const endsSomething = (word: string): boolean => ENDS.test(folded(word));
 
+/** What an example that forbids a term, or puts an end to it, counts against one that asks for it. */
+const AGAINST = 2;
+/** With so many examples that do nothing but forbid a term, the intent covers that too, as "sync" may cover "stop syncing". */
+const LEAST_BARE = 2;
+
 /** The terms that the examples forbid or put an end to, unless they far more often ask for them. */
 export function learnUnwanted(examples: readonly string[], languages: readonly Language[]): string[] {
   const termsOf = createTermReader();
   const balance = new Map<string, number>();
-  const add = (words: string[], amount: number): void => {
-    for (const term of termsOf(words.join(" "))) balance.set(term, (balance.get(term) ?? 0) + amount);
+  const bare = new Map<string, number>();
+  const add = (counts: Map<string, number>, words: string[], amount: number): void => {
+    for (const term of new Set(termsOf(words.join(" ")))) counts.set(term, (counts.get(term) ?? 0) + amount);
   };
   for (const example of examples) {
     const { actions, rest } = prohibitionsIn(example, languages);
-    for (const action of actions) add(readReply(action, languages).telling, 2);
+    const forbidden = actions.flatMap((action) => readReply(action, languages).telling);
     const asked = readReply(rest, languages).telling;
+    if (asked.length === 0) add(bare, forbidden, 1);
     const verb = asked.findIndex(endsSomething);
-    const ended = verb < 0 ? [] : asked.splice(verb + 1, 2);
-    add(
-      ended.filter((word) => !endsSomething(word)),
-      2,
-    );
-    add(asked, -1);
+    const ended = verb < 0 ? [] : asked.splice(verb + 1, 2).filter((word) => !endsSomething(word));
+    add(balance, [...forbidden, ...ended], AGAINST);
+    add(balance, asked, -1);
   }
-  return [...balance].flatMap(([term, amount]) => (amount >= 0 ? term : [])).sort();
+  const isUnwanted = (term: string): boolean => (balance.get(term) ?? 0) >= 0 || (bare.get(term) ?? 0) >= LEAST_BARE;
+  return [...balance.keys()].filter(isUnwanted).sort();
 }

@@ -45,6 +45,8 @@ const POINTERS = setOf(`it its that this those these them they there one ones sa
   dat dit daarvan это этого этом`);
 /** These are articles too, so they point back only where no noun follows. */
 const POINTS_BACK_LAST = /\b(?:das|es|het|det|den)(?: \p{Ll}+)?\W*$/u;
+/** This "it" refers to nothing. */
+const IDLE_IT = /\b(?:(?:time|day) is it|it (?:going to )?(?:rain|snow)\w*)/g;
 const CONTINUES = /^(?:and|also|what about|how about|what if|und|y|et|e|en|och|og|а|и)(?: |$)/;
 const ASKS = new RegExp(
   `^(?:(?:please|now|hey|hi|so|ok|okay|but|bitte) )*(?:${[
@@ -72,7 +74,9 @@ export function readReply(message: string, likely: readonly Language[] = []): Re
     agrees: YES.has(opening),
     closes: NO.has(opening),
     pointsBack:
-      CONTINUES.test(plain) || POINTS_BACK_LAST.test(text.slice(-60)) || words.some((word) => POINTERS.has(word)),
+      CONTINUES.test(plain) ||
+      POINTS_BACK_LAST.test(text.slice(-60)) ||
+      wordsIn(plain.replace(IDLE_IT, "")).some((word) => POINTERS.has(word)),
     asks: /[?？¿؟]/.test(text) || ASKS.test(plain),
   };
 }
