@@ -9,15 +9,17 @@ import type { Db } from "./tables.ts";
 export const fileKeyOf = (path: string): string => hash("sha256", path, "base64url").slice(0, 22);
 
 export async function addDocumentRelations(db: Db): Promise<void> {
+  // Neither index starts with the scope. Until it has statistics, PostgreSQL would use such an index for any query
+  // on a scope, and so read the whole collection for each document that is added.
   for (const statement of [
     withColumns(db.schema.createTable("labels"), { scope: "integer", document: "integer", label: "text" })
       .addPrimaryKeyConstraint("labels_key", ["scope", "document", "label"])
       .addForeignKeyConstraint("labels_document", ["scope", "document"], "documents", ["scope", "seq"], (link) =>
         link.onDelete("cascade"),
       ),
-    db.schema.createIndex("labels_label").on("labels").columns(["scope", "label", "document"]),
+    db.schema.createIndex("labels_label").on("labels").columns(["label", "scope", "document"]),
     db.schema.alterTable("documents").addColumn("file", "text"),
-    db.schema.createIndex("documents_file").on("documents").columns(["scope", "file"]),
+    db.schema.createIndex("documents_file").on("documents").columns(["file", "scope"]),
   ])
     await statement.execute();
   for await (const page of scan(db, "documents")) {
