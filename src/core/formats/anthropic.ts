@@ -1,4 +1,4 @@
-import { dig, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
+import { dig, isObject, type JsonObject, objectsIn, stringOr, withField } from "../../base/json/object.ts";
 import type { ToolDefinition } from "../tokens/tool-cost.ts";
 import { anthropicAnswers } from "./answers/anthropic.ts";
 import { anthropicAsking } from "./asking/anthropic.ts";
@@ -195,6 +195,8 @@ export const anthropic: Wire<RecallTools["anthropic"]> = {
   join: (first, second) => ({
     ...first,
     ...second,
+    ...(isObject(first.output_config) &&
+      isObject(second.output_config) && { output_config: { ...first.output_config, ...second.output_config } }),
     content: [...asParts(first.content, "text"), ...asParts(second.content, "text")],
   }),
 };

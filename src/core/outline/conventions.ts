@@ -4,7 +4,10 @@
 /** A block that a client adds for one step. It is not the user speaking, and it opens no turn. */
 export const REMINDER = /^\s{0,16}<(system-reminder|system_reminder|[\w-]{0,40}hook[\w-]{0,40}|environment_details)>/;
 
-/** The same block, where a client adds it to the end of a tool's result. */
+/** A reminder that comes as a system message with no tags, too seldom to be told by its repeats. */
+export const UNTAGGED_REMINDER = /^The user hasn't heard from you/;
+
+/** A reminder's block, where a client adds it to the end of a tool's result. */
 export const REMINDER_IN_RESULT = { open: "<system-reminder>", close: "</system-reminder>" };
 
 /** Opens such a block when it holds what the user typed while the tool ran. */
@@ -24,6 +27,9 @@ export const CLIENT_SUMMARY =
 /** How a client asks the model for that summary. */
 export const COMPACTION_REQUEST =
   /^Your task is to create a detailed summary of th|^You are performing a CONTEXT CHECKPOINT|(generate the updated|evaluate the) <state_snapshot>/m;
+
+/** The type of the item with which Codex has OpenAI itself write that summary. */
+export const COMPACTION_ITEM = "compaction_trigger";
 
 /** An agent with no tools acts through a shell block, and is sent the output as a user message that opens like this. */
 export const SHELL_BLOCK = /```(?:bash|sh|shell|zsh|console|mswea_bash_command)\r?\n/;

@@ -1,7 +1,7 @@
 // Clients put more in the user role than the user's words. This tells which entries open a turn.
 import { shapeOf } from "../clips/readers/lines.ts";
 import type { Piece } from "../formats/index.ts";
-import { COMMAND_OUTPUT, REMINDER, SHELL_BLOCK, TOOLS } from "./conventions.ts";
+import { COMMAND_OUTPUT, REMINDER, SHELL_BLOCK, TOOLS, UNTAGGED_REMINDER } from "./conventions.ts";
 import { type Conversation, outlineAt, pairingOf } from "./conversation.ts";
 import { isProse } from "./outline.ts";
 
@@ -54,7 +54,7 @@ export function isHookOutput(conversation: Conversation, index: number, length: 
   if (index < conversation.lead || outlineAt(conversation, index).role !== "system") return false;
   const { pieces, fleeting } = outlineAt(conversation, index);
   if (pieces[0]?.setsState) return false;
-  if (fleeting > 0 || REMINDER.test(textAt(index))) return true;
+  if (fleeting > 0 || REMINDER.test(textAt(index)) || UNTAGGED_REMINDER.test(textAt(index))) return true;
   if (!followsResults(conversation, index)) return false;
   const shapeAt = (at: number): string => shapeOf(textAt(at)).slice(0, LIKE.length);
   const shape = shapeAt(index);

@@ -23,8 +23,8 @@ export function say(job: Job, role: "user" | "model", text: string): Outgoing {
 export const sizeOf = (job: Job, list: readonly Outgoing[]): number =>
   list.reduce((sum, { entry, tokens }) => sum + (tokens ?? sizeOfEntry(job.conversation, entry)), 0);
 
-const sameSettings = (a: JsonObject, b: JsonObject): boolean =>
-  JSON.stringify({ ...a, content: 0 }) === JSON.stringify({ ...b, content: 0 });
+/** A system entry that the provider will hide cannot share its place with one that lasts. */
+const lastEquallyLong = (a: JsonObject, b: JsonObject): boolean => a.clear_at === b.clear_at;
 
 /** Joins entries of one role that were not neighbours in the history, so that roles alternate as they did. */
 export function closeSeams(plan: Plan, job: Job, list: readonly Outgoing[]): Outgoing[] {
@@ -44,7 +44,7 @@ export function closeSeams(plan: Plan, job: Job, list: readonly Outgoing[]): Out
         : item.role === "system" &&
           before?.role === "system" &&
           wire.systemPrecedesModel &&
-          sameSettings(before.entry, item.entry);
+          lastEquallyLong(before.entry, item.entry);
     // A joined entry has one name, and must not put it to another person's words.
     const mixesSpeakers =
       item.index !== undefined &&
