@@ -8,7 +8,7 @@ import type { Refs } from "./lines.ts";
 import { Timeline } from "./timeline.ts";
 
 export interface QuoteSettings {
-  canRecall: boolean;
+  recallTool: string | undefined;
   /** The index of the user's newest message, or -1, and whether that is sent after the digest. */
   request: { index: number; follows: boolean };
   /** The caller's rules, by the name of the tool. For such a tool the conventions do not hold. */

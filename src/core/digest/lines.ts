@@ -9,8 +9,8 @@ import { inQuotes, type Outcome, outcomeOf } from "./outcome.ts";
 
 export interface Refs {
   refOf(index: number): string;
-  /** The model can recall, so every call has its ref. An attachment always has one. */
-  canRecall: boolean;
+  /** If the model can recall, every call has its ref. An attachment always has one. */
+  recallTool: string | undefined;
 }
 
 /** Text of several lines is fenced, so that none of them can pass for another event. */
@@ -76,8 +76,8 @@ export function labelledClip(label: string, body: Clip): Clip {
  */
 export function actionClip(action: Action, result: Clip | undefined, others: Clip[], remark: string, refs: Refs): Clip {
   const outcome = outcomeOfAction(action);
-  const ref = refs.canRecall || action.attachments.length > 0 ? refs.refOf(action.result?.index ?? action.index) : "";
-  const notes = [remark, refs.canRecall && action.attachments.length === 0 && `ref ${ref}`].filter(Boolean).join(", ");
+  const ref = refs.recallTool || action.attachments.length > 0 ? refs.refOf(action.result?.index ?? action.index) : "";
+  const notes = [remark, refs.recallTool && action.attachments.length === 0 && `ref ${ref}`].filter(Boolean).join(", ");
   const call = `${labelOf(action.piece)}${notes && ` [${notes}]`} →${attachmentsNote(action.attachments, ref)}`;
   const head = action.result?.piece.failed ? `${call} marked as an error:` : call;
   const text = `${head} ${outcome?.words ?? "no result"}`;

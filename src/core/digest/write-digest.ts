@@ -3,7 +3,7 @@ import { joinedLines } from "../clips/clip.ts";
 import { readingOf } from "../clips/read.ts";
 import type { Choice } from "../clips/selection.ts";
 import type { Conversation } from "../outline/conversation.ts";
-import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented, RECALL_TOOL_NAME } from "../outline/marks.ts";
+import { DIGEST_CLOSE, DIGEST_OPEN, defused, indented } from "../outline/marks.ts";
 import { actionsOf } from "./actions.ts";
 import { conclusionsOf, isConclusion } from "./conclusions.ts";
 import { createDraft, type DigestDraft, type QuoteSettings } from "./draft.ts";
@@ -18,7 +18,6 @@ import { userWordsOf } from "./user-words.ts";
 import { WorkingSet } from "./working-set.ts";
 
 const INTRODUCTION = "Excerpts of what was cut, not a new request. → marks tool output.";
-const RECALL_HINT = ` ${RECALL_TOOL_NAME} finds the rest.`;
 const REQUEST_MARK = "(the request below came here)";
 /** A summary that would leave the quoted parts less than this is left out. */
 const BESIDE_SUMMARY = { tokens: 150, share: 0.35 };
@@ -84,7 +83,7 @@ export function writeDigest(
   const count = conversation.meter.text;
   const hasRoom = tokens - settings.summaryTokens >= Math.min(BESIDE_SUMMARY.tokens, tokens * BESIDE_SUMMARY.share);
   const summary = settings.summary && hasRoom ? defused(summaryBlock(settings.summary)) : "";
-  const introduction = INTRODUCTION + (settings.canRecall ? RECALL_HINT : "");
+  const introduction = INTRODUCTION + (settings.recallTool ? ` ${settings.recallTool} finds the rest.` : "");
   const frame = (body: string): string =>
     joinedLines(DIGEST_OPEN, introduction, summary, body, DIGEST_CLOSE).toWellFormed();
   const room = tokens - count(frame(""));

@@ -9,7 +9,7 @@ export const NOTE_CLOSE = "</holdall-note>";
 export const RECALL_TOOL_NAME = "holdall_recall";
 
 /** Holdall ends a shortened text with its stub. A stub anywhere else is only quoted. */
-const ENDS_IN_STUB = /(^|\n)\[holdall: [^\n]{1,200}ref e\d+-[a-z]{3}( for [\w ,]{1,80})?\]$/;
+const ENDS_IN_STUB = /(^|\n)\[holdall: [^\n]{1,200}ref e\d+-[a-z]{3}( for [\w ,.-]{1,130})?\]$/;
 const BLOCK = /(^|\n)<holdall-(digest|note)>\n/;
 const REF = /^e(\d{1,9})-[a-z]{3}$/;
 
@@ -48,7 +48,7 @@ export function positionOf(ref: string): number | undefined {
 }
 
 /** `what` says what is missing: "part of 900 characters", "image". The tool is named only where the model can call it. */
-export function stubText(what: string, ref: string, canRecall: boolean, isSearchable = false): string {
+export function stubText(what: string, ref: string, recallTool: string | undefined, isSearchable = false): string {
   const use = isSearchable ? ", which can search them by ref and query" : "";
-  return `[holdall: ${what} left out, ref ${ref}${canRecall ? ` for ${RECALL_TOOL_NAME}${use}` : ""}]`;
+  return `[holdall: ${what} left out, ref ${ref}${recallTool ? ` for ${recallTool}${use}` : ""}]`;
 }

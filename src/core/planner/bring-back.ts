@@ -48,7 +48,7 @@ export function remainsOf(plan: Plan, { unquoted }: Job, length: number): Remain
 export function quoteSettingsOf(plan: Plan, { conversation, settings, toolRules }: Job, length: number): QuoteSettings {
   const index = newestTurn(conversation, length);
   const follows = !plan.opening.some(({ slots }) => slots.some((slot) => slot.index === index));
-  return { canRecall: settings.canRecall, toolRules, request: { index, follows } };
+  return { recallTool: settings.recallTool, toolRules, request: { index, follows } };
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json/object.ts";
 import { type Conversation, sizeOfEntry } from "../outline/conversation.ts";
-import { RECALL_TOOL_NAME } from "../outline/marks.ts";
+import { recallToolName } from "../outline/recall-tool-name.ts";
 import type { MediaLoad } from "../tokens/media.ts";
 import { budgetOf } from "./budget.ts";
 import type { PackOptions, Window } from "./options.ts";
@@ -31,8 +31,8 @@ export interface Settings {
   shortensRequest: boolean;
   /** Stands for the job's `toolRules`, which are not plain data. */
   rulesKey: string;
-  /** The request offers the recall tool. */
-  canRecall: boolean;
+  /** The recall tool's name, if the request offers it. */
+  recallTool: string | undefined;
   hasServerState: boolean;
   leadInTokens: number;
   /** 0 when no reminder is needed. */
@@ -98,7 +98,7 @@ export function createJob(
       dense: options.dense === true,
       shortensRequest: options.oversize === "shorten",
       rulesKey: keyOfRules(options.toolRules),
-      canRecall: envelope.preamble.tools.some((tool) => tool.name === RECALL_TOOL_NAME),
+      recallTool: recallToolName(conversation),
       hasServerState: envelope.serverState !== undefined,
       leadInTokens: sizeOf(LEAD_IN),
       reminderTokens: needsReminder ? sizeOf(JSON_REMINDER) : 0,

@@ -56,9 +56,9 @@ export function respelled(job: Job, piece: SizedPiece, place: Place): string | u
 /** Text to stand in for a piece, in at most `tokens` if a stub alone is no larger. */
 export function shortenPiece(plan: Plan, job: Job, piece: SizedPiece, place: Place, tokens: number): string {
   const count = job.conversation.meter.text;
-  const stubbing: Stubbing = { ref: refAt(job.conversation, place.index), canRecall: job.settings.canRecall, count };
+  const stubbing: Stubbing = { ref: refAt(job.conversation, place.index), recallTool: job.settings.recallTool, count };
   // Recall gives a model only text, so the stub of other media does not offer it.
-  if (piece.media || !piece.text) return stubText(attachmentName(piece), stubbing.ref, false);
+  if (piece.media || !piece.text) return stubText(attachmentName(piece), stubbing.ref, undefined);
   if (piece.kind === "call" && piece.json) return shortenArguments(piece.text, tokens, stubbing);
 
   const call = callOf(job, piece, place);

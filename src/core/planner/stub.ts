@@ -6,7 +6,7 @@ import type { Tokenizer } from "../tokens/counter.ts";
 
 export interface Stubbing {
   ref: string;
-  canRecall: boolean;
+  recallTool: string | undefined;
   count: Tokenizer;
 }
 
@@ -14,8 +14,8 @@ export interface Stubbing {
 const LEAST_EXCERPT = 24;
 
 /** An excerpt, whose gaps say what they hide, and the stub that says where the whole is. */
-export const withStub = (excerpt: string, { ref, canRecall }: Stubbing): string =>
-  `${excerpt}\n${stubText("parts", ref, canRecall, true)}`;
+export const withStub = (excerpt: string, { ref, recallTool }: Stubbing): string =>
+  `${excerpt}\n${stubText("parts", ref, recallTool, true)}`;
 
 /** As `ends`, for records. The end of the last would seem to belong to the first, so only the start is given. */
 export function startOf(text: string, length: number, stubbing: Stubbing): string {
@@ -26,7 +26,7 @@ export function startOf(text: string, length: number, stubbing: Stubbing): strin
 
 /** About `length` characters from a text's two ends, for where there is no room for even one clip. */
 export function ends(text: string, length: number, stubbing: Stubbing): string {
-  if (length < LEAST_EXCERPT) return stubText(`${text.length} characters`, stubbing.ref, stubbing.canRecall);
+  if (length < LEAST_EXCERPT) return stubText(`${text.length} characters`, stubbing.ref, stubbing.recallTool);
   return withStub(
     headAndTail(text, length, () => " […] "),
     stubbing,
