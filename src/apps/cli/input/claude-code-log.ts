@@ -1,12 +1,33 @@
 // Claude Code saves a tree of events, one content block a line. This rebuilds the conversation at its last leaf.
 
-import { dig, isObject, type JsonObject, objectsIn } from "../../../base/json/object.ts";
+import { dig, isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
 import { asParts } from "../../../core/formats/index.ts";
 
 export const isClaudeCodeMessage = (event: JsonObject): boolean =>
   (event.type === "user" || event.type === "assistant") && isObject(event.message);
 
-const blocksOf = (event: JsonObject): JsonObject[] => objectsIn(asParts(dig(event, "message", "content"), "text"));
+/** A reminder, or a description of the environment, that was sent beside the user's words or the results. */
+const isSentAttachment = (event: JsonObject): boolean => event.type === "attachment" && Array.isArray(event.rendered);
+
+const blocksOf = (event: JsonObject): JsonObject[] =>
+  objectsIn(event.rendered ?? [event.message]).flatMap(({ content }) => objectsIn(asParts(content, "text")));
+
+/** The system prompt and the tools, which newer versions save whenever they change. */
+function preambleIn(events: readonly JsonObject[]): JsonObject {
+  const snapshots = objectsIn(events.map(({ attachment }) => attachment)).filter(
+    ({ type }) => type === "prompt_snapshot",
+  );
+  const { cliPrefix, systemPrompt } = snapshots.findLast((snapshot) => snapshot.systemPrompt) ?? {};
+  const system = [cliPrefix, systemPrompt].flat().flatMap((text) => (stringOr(text) ? { type: "text", text } : []));
+  const tools = objectsIn(snapshots.findLast((snapshot) => snapshot.tools)?.tools).map(
+    ({ name, description, schema, input_schema }) => ({
+      name,
+      description,
+      input_schema: dig(schema, "input_schema") ?? schema ?? input_schema,
+    }),
+  );
+  return { ...(system.length > 0 && { system }), ...(tools.length > 0 && { tools }) };
+}
 
 export const isClaudeCodeCompaction = (event: JsonObject): boolean =>
   !event.isSidechain && (event.subtype === "compact_boundary" || event.isCompactSummary === true);
@@ -36,7 +57,8 @@ export function claudeCodeRequest(events: readonly JsonObject[]): JsonObject {
   const seen = new Set<unknown>();
   let model: unknown;
 
-  for (const event of events.filter(isClaudeCodeMessage)) {
+  for (const event of events.filter((each) => isClaudeCodeMessage(each) || isSentAttachment(each))) {
+    const role = event.type === "assistant" ? "assistant" : "user";
     const [blocks, replyId] = [blocksOf(event), dig(event, "message", "id")];
     // Parallel calls and their results hang off the branch as siblings.
     const belongs =
@@ -46,7 +68,7 @@ export function claudeCodeRequest(events: readonly JsonObject[]): JsonObject {
     if (event.uuid !== undefined) seen.add(event.uuid);
     model = dig(event, "message", "model") ?? model;
     if (blocks.length === 0) continue;
-    if (!replies.has(replyId) && messages.at(-1)?.role !== event.type) messages.push({ role: event.type, content: [] });
+    if (!replies.has(replyId) && messages.at(-1)?.role !== role) messages.push({ role, content: [] });
     const content = replies.get(replyId) ?? messages.at(-1)?.content ?? [];
     if (replyId !== undefined) replies.set(replyId, content);
     for (const block of blocks) {
@@ -57,5 +79,7 @@ export function claudeCodeRequest(events: readonly JsonObject[]): JsonObject {
   }
   const isResult = (block: JsonObject): number => Number(block.type === "tool_result");
   for (const { content } of messages) content.sort((a, b) => isResult(b) - isResult(a));
-  return { model, messages };
+  // A subagent has its own prompt, and a compaction leaves the last snapshot on an earlier branch.
+  const isSidechain = Boolean([...branch][0]?.isSidechain);
+  return { model, ...preambleIn(events.filter((event) => Boolean(event.isSidechain) === isSidechain)), messages };
 }

@@ -1,5 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../../../test/cli.ts";
 import { conversationsIn } from "./conversations.ts";
+import { readText } from "./read-text.ts";
 
 const read = (text, flags = {}) => conversationsIn({ name: "f", text }, flags).map((unread) => unread.read());
 const lines = (values, end = "\n") => values.map((value) => JSON.stringify(value) + end).join("");
@@ -75,4 +79,75 @@ test("a Codex log gives its response items since the last compaction", () => {
   expect(read(lines(log))).toMatchObject([
     { format: "openai-responses", request: { model: "gpt-5-codex", input: [kept, next] } },
   ]);
+});
+
+const TURN = { type: "user", uuid: "1", parentUuid: null, message: { role: "user", content: "Hi." } };
+
+test("a Claude Code log gives its system prompt, its tools and the reminders that were sent", () => {
+  const tool = { name: "Read", description: "Reads.", input_schema: { type: "object" } };
+  const snapshot = (fields) => ({ type: "attachment", attachment: { type: "prompt_snapshot", ...fields } });
+  const log = [
+    TURN,
+    { type: "attachment", uuid: "2", parentUuid: "1", rendered: [{ content: "It is Monday." }] },
+    snapshot({ systemPrompt: ["Old."], tools: [{ name: "Read", description: "Reads.", schema: tool }] }),
+    snapshot({ cliPrefix: "An agent.", systemPrompt: ["New."] }),
+    { ...snapshot({ systemPrompt: ["A subagent's."], tools: [] }), isSidechain: true },
+    { type: "assistant", uuid: "3", parentUuid: "2", message: { content: "Hello." } },
+  ];
+  expect(read(lines(log))[0].request).toMatchObject({
+    system: [{ text: "An agent." }, { text: "New." }],
+    tools: [tool],
+    messages: [{ content: [{ text: "Hi." }, { text: "It is Monday." }] }, { role: "assistant" }],
+  });
+});
+
+test("a Gemini CLI log gives its messages as they last stood, with each result once, in the new form and the old", () => {
+  const head = { sessionId: "s", projectHash: "p" };
+  const result = (output) => [{ functionResponse: { id: "c", name: "ls", response: { output } } }];
+  const call = { id: "c", name: "ls", args: {} };
+  const asked = { id: "1", type: "user", content: "List them." };
+  const step = {
+    id: "2",
+    type: "gemini",
+    content: "",
+    model: "gemini-3",
+    toolCalls: [{ ...call, result: result("a") }],
+  };
+  const answer = { id: "5", type: "gemini", content: "One file." };
+  const log = [
+    head,
+    asked,
+    { ...step, toolCalls: [call] },
+    step,
+    { id: "3", type: "user", content: result("masked") },
+    { $patch: { updates: [{ id: "3", content: result("a") }] } },
+    { id: "4", type: "gemini", content: "Rewound." },
+    { $rewindTo: "4" },
+    { id: "6", type: "info", content: "An update is ready." },
+    { id: "7", type: "user", content: "/stats" },
+    answer,
+    { $set: { lastUpdated: "now" } },
+  ];
+  const contents = [
+    { role: "user", parts: [{ text: "List them." }] },
+    { role: "model", parts: [{ functionCall: call }] },
+    { role: "user", parts: result("a") },
+    { role: "model", parts: [{ text: "One file." }] },
+  ];
+  for (const text of [lines(log), JSON.stringify({ ...head, messages: [asked, step, answer] }, null, 2)])
+    expect(read(text)).toMatchObject([{ format: "gemini", model: "gemini-3", request: { contents } }]);
+});
+
+test("a log's last line may be unfinished, even inside a character, and is left out with a warning", async () => {
+  const file = join(scratchFolder(), "log.jsonl");
+  writeFileSync(file, Buffer.from(`${lines([TURN])}{"type":"assistant","text":"é`).subarray(0, -1));
+  const warnings = [];
+  const [unread] = conversationsIn(await readText(file), {}, (text) => warnings.push(text));
+  expect([unread.read().request.messages.length, warnings]).toEqual([1, [expect.stringContaining("UNFINISHED_LINE")]]);
+  expect(() => read(`${lines([TURN])}{"type":\n${lines([TURN])}`)).toThrow("f, line 2");
+});
+
+test("a recording that refers to a line it does not have is refused", () => {
+  const line = { type: "holdall-request", format: "anthropic", fields: [["messages", 2]], values: [[4, 0, 2]] };
+  expect(() => read(lines([line]))).toThrow("f, line 1: this is not as --record wrote it");
 });

@@ -1,11 +1,14 @@
 import { describe, faultAt, HoldallError } from "../../../base/errors.ts";
-import { isObject, type JsonObject, objectsIn, stringOr } from "../../../base/json/object.ts";
+import { isObject, type JsonObject, objectsIn, parseJson, stringOr } from "../../../base/json/object.ts";
 import { FORMATS, type Format, wireOf } from "../../../core/formats/index.ts";
+import { remark } from "../terminal.ts";
 import { claudeCodeRequest, isClaudeCodeCompaction, isClaudeCodeMessage } from "./claude-code-log.ts";
 import { codexRequest, isCodexCompaction, isCodexEvent } from "./codex-log.ts";
+import { geminiCliRequest, isGeminiCliCompaction, isGeminiCliEvent } from "./gemini-cli-log.ts";
 import { inferFormat } from "./infer-format.ts";
-import { jsonValues } from "./json-values.ts";
+import { type JsonValue, jsonValues } from "./json-values.ts";
 import type { Source } from "./read-text.ts";
+import { isRecordedLine, recordedRequests } from "./recorded-requests.ts";
 
 export interface InputFlags {
   format?: Format | undefined;
@@ -67,10 +70,33 @@ export interface Unread {
   read(): SavedConversation;
 }
 
+/** The logs that coding agents write. */
+const LOGS = [
+  { isEvent: isClaudeCodeMessage, read: claudeCodeRequest, isCompaction: isClaudeCodeCompaction, format: "anthropic" },
+  { isEvent: isCodexEvent, read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" },
+  { isEvent: isGeminiCliEvent, read: geminiCliRequest, isCompaction: isGeminiCliCompaction, format: "gemini" },
+] as const;
+
+const isLogLine = ({ value }: JsonValue): boolean =>
+  isRecordedLine(value) || (isObject(value) && LOGS.some(({ isEvent }) => isEvent(value)));
+
+/** A log may be read while its last line is being written. In any other file, such a line is a fault. */
+function finishedValues(source: Source, warn: (text: string) => void): JsonValue[] {
+  const { name, text } = source;
+  const lastStart = text.lastIndexOf("\n") + 1;
+  const last = text.slice(lastStart);
+  if (!last.startsWith("{") || !text.slice(0, lastStart).trim() || parseJson(last) !== undefined)
+    return jsonValues(source);
+  const finished = jsonValues({ name, text: text.slice(0, lastStart) });
+  if (!finished.some(isLogLine)) return jsonValues(source);
+  warn(`holdall: the last line of ${name} is not finished, and was left out. (UNFINISHED_LINE)`);
+  return finished;
+}
+
 /** The conversations in a file: one, or one a line where each line is a whole request. */
-export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
+export function conversationsIn(source: Source, flags: InputFlags, warn = remark): Unread[] {
   const { name } = source;
-  const values = jsonValues(source);
+  const values = finishedValues(source, warn);
   // A log may have been turned into one JSON list.
   const events = values.flatMap(({ value }) => value).filter(isObject);
   const refuseFirst = (isWanted: (value: unknown) => unknown, wanted: string): void => {
@@ -78,10 +104,12 @@ export function conversationsIn(source: Source, flags: InputFlags): Unread[] {
     if (odd) throw faultAt(`${name}, line ${odd.line}`, `this is ${describe(odd.value)}, not ${wanted}`);
   };
 
-  const log = events.some(isClaudeCodeMessage)
-    ? ({ read: claudeCodeRequest, isCompaction: isClaudeCodeCompaction, format: "anthropic" } as const)
-    : events.some(isCodexEvent) &&
-      ({ read: codexRequest, isCompaction: isCodexCompaction, format: "openai-responses" } as const);
+  if (isRecordedLine(values[0]?.value))
+    return recordedRequests(name, values, LIST_FIELDS).map(({ line, record }) => {
+      const own = `${name}, line ${line}`;
+      return { name: own, read: () => conversationOf(own, record, flags) };
+    });
+  const log = LOGS.find(({ isEvent }) => events.some(isEvent));
   if (log) {
     refuseFirst((value) => isObject(value) || Array.isArray(value), "an event of the log");
     const saved = conversationOf(name, log.read(events), { ...flags, format: flags.format ?? log.format });

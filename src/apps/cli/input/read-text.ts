@@ -26,6 +26,13 @@ async function readBytes(path: string | undefined, name: string): Promise<Buffer
   return Buffer.concat(chunks);
 }
 
+/** A line of JSON that is still being written may end inside a character. A finished one ends in a brace. */
+function withoutBrokenEnd(bytes: Buffer): Buffer {
+  const lastLine = bytes.lastIndexOf("\n") + 1;
+  if (lastLine === 0 || bytes.toString("latin1", lastLine, lastLine + 2) !== '{"') return bytes;
+  return bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1);
+}
+
 /** Reads a file, or standard input for "-" or no name. */
 export async function readText(file: string | undefined): Promise<Source> {
   const path = file === "-" ? undefined : file;
@@ -34,7 +41,7 @@ export async function readText(file: string | undefined): Promise<Source> {
   const name = path ?? "standard input";
   const bytes = await readBytes(path, name).catch(systemFault(`read ${name}`));
   try {
-    return { name, text: decodeText(bytes) };
+    return { name, text: decodeText(withoutBrokenEnd(bytes)) };
   } catch (cause) {
     throw new HoldallError("INVALID_REQUEST", `${name} is not UTF-8 text. Save it as UTF-8.`, { cause });
   }

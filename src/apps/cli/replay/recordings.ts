@@ -5,7 +5,7 @@ import { withSession } from "../commands/sessions.ts";
 import { conversationsIn, type InputFlags, naming } from "../input/conversations.ts";
 import { readText } from "../input/read-text.ts";
 import { type SavedFile, savedFiles } from "../input/saved-files.ts";
-import { progress } from "../terminal.ts";
+import { progress, remark } from "../terminal.ts";
 import type { StoreFlags } from "../with-engine.ts";
 
 export interface RecordingFlags extends InputFlags, StoreFlags {
@@ -54,6 +54,12 @@ export async function openRecordings(paths: readonly string[], flags: RecordingF
     return { each: () => [stored], skipped };
   }
 
+  const warnings = new Set<string>();
+  function warnOnce(text: string): void {
+    if (!warnings.has(text)) remark(text);
+    warnings.add(text);
+  }
+
   async function recordingsIn({ path, found }: SavedFile): Promise<Named[]> {
     async function orSkip<T>(name: string, read: () => T[] | Promise<T[]>): Promise<T[]> {
       try {
@@ -64,7 +70,7 @@ export async function openRecordings(paths: readonly string[], flags: RecordingF
         return [];
       }
     }
-    const conversations = await orSkip(path ?? "", async () => conversationsIn(await readText(path), flags));
+    const conversations = await orSkip(path ?? "", async () => conversationsIn(await readText(path), flags, warnOnce));
     const recordings = conversations.map(({ name, read }) =>
       orSkip(name, () => {
         const saved = read();
