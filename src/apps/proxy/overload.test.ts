@@ -1,19 +1,21 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { request } from "node:http";
-import { dirname } from "node:path";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../../test/chat-server.ts";
-import { STORES, testEngine } from "../../../test/engines.ts";
+import { testEngine } from "../../../test/engines.ts";
 import { chat, toolLoop } from "../../../test/histories.ts";
-import { post, serve } from "../../../test/proxies.ts";
+import { post, serve, sharedProxy } from "../../../test/proxies.ts";
 import { MOST_LARGE_WAITING } from "./limits.ts";
 
 const CHAT = "/v1/chat/completions";
 const SHORT = chat("openai-chat", 2);
 const named = (id) => ({ "holdall-user": "u", "holdall-session": id });
-const counting = () => listen(async (incoming, response) => response.end(String((await buffer(incoming)).length)));
+const counting = (at = { listen }) =>
+  at.listen(async (incoming, response) => response.end(String((await buffer(incoming)).length)));
+const stored = sharedProxy((folder) => ["--store", join(folder, "store.db"), "--budget", "5000"]);
 
 /** A request whose answer nobody awaits. */
 function begin(url, headers) {
@@ -51,8 +53,9 @@ test("a body that fills an editor's heap gets a 413, and the next large one is s
 });
 
 test("the queued requests of clients that have left are never edited", async () => {
-  const store = await STORES.sqlite();
-  const { origin } = await serve(await counting(), ["--store", store, "--budget", "5000"]);
+  await counting(stored);
+  const { origin } = stored;
+  const store = join(stored.folder, "store.db");
   const body = JSON.stringify(toolLoop("openai-chat", 1000));
   const leavers = Array.from({ length: 20 }, (_, i) => begin(origin + CHAT, named(`left-${i}`)).end(body));
   await Promise.any(leavers.map((each) => once(each, "response")));
@@ -72,15 +75,16 @@ test("it serves on when the readers of its log and its remarks have left", async
   await vi.waitFor(() => expect(proxy.child.exitCode).toBe(0), { timeout: 20_000 });
 });
 
+// This test removes the shared store, so it comes last.
 test("holdall-user is sent only for a request that was stored", async () => {
-  const store = await STORES.sqlite();
-  const { origin } = await serve(await counting(), ["--store", store]);
+  await counting(stored);
+  const { origin } = stored;
   const outcome = async (body, id) => {
     const { headers } = await post(origin + CHAT, body, named(id));
     return [headers["holdall-reason"], headers["holdall-user"]];
   };
   expect(await outcome(SHORT, "a")).toEqual([undefined, "anonymous:u"]);
   expect(await outcome("{ not json", "b")).toEqual(["NOT_JSON", undefined]);
-  rmSync(dirname(store), { recursive: true });
+  rmSync(stored.folder, { recursive: true });
   expect(await outcome(SHORT, "c")).toEqual(["STORE_UNAVAILABLE", undefined]);
 });

@@ -11,41 +11,47 @@ import { holdall } from "../../../test/cli.ts";
 import { LOOPS } from "../../../test/clients.ts";
 import { STORES, testEngine } from "../../../test/engines.ts";
 import { chat, prose, toolLoop } from "../../../test/histories.ts";
-import { post, serve } from "../../../test/proxies.ts";
+import { post, serve, sharedProxy } from "../../../test/proxies.ts";
 import { readsInSteps, strictProvider } from "../../../test/strict-provider.ts";
 import { pack } from "../../core/index.ts";
+import { ORDINARY_BYTES } from "./limits.ts";
 
 const CHAT = "/v1/chat/completions";
 const SESSION = { "holdall-user": "u", "holdall-session": "s" };
 const SHORT = chat("openai-chat", 2);
 const soon = (check) => vi.waitFor(check, { timeout: 20_000 });
 
+const plain = sharedProxy(() => ["--budget", "1000"]);
+const stored = sharedProxy((folder) => ["--budget", "1000", "--store", join(folder, "store.db")]);
+const tight = sharedProxy(() => ["--budget", "3", "--max-body", "1"], "/base/v1");
+
 /** An upstream that answers with what it was sent. */
-async function echo() {
+async function echo(at = { listen }) {
   const seen = [];
-  const origin = await listen(async (incoming, response) => {
+  const origin = await at.listen(async (incoming, response) => {
     seen.push({ url: incoming.url, headers: incoming.headers, bytes: await buffer(incoming) });
     response.end(seen.at(-1).bytes);
   });
   return { origin, seen };
 }
 
-describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => {
-  test.each([false, true])("runs 200 steps through the proxy, streaming %s", async (stream) => {
-    const provider = await strictProvider({ decide: readsInSteps(200) });
-    const { origin } = await serve(provider.origin, [
-      "--budget",
-      "3000",
-      ...(stream ? ["--store", await STORES.sqlite()] : []),
-    ]);
-    expect(await loop({ origin, stream, headers: SESSION })).toBe("Done.");
-    expect([provider.requests.length, provider.refusals()]).toEqual([201, []]);
+describe.each(Object.entries(LOOPS))("the official client for %s", (format, loop) => {
+  test.each([false, true])("runs through many cuts behind the proxy, streaming %s", async (stream) => {
+    const proxy = stream ? stored : plain;
+    const steps = format === "anthropic" && stream ? 200 : 40;
+    const provider = await strictProvider({ decide: readsInSteps(steps) });
+    await proxy.leadTo(provider.origin);
+    const headers = { ...SESSION, "holdall-session": format };
+    expect(await loop({ origin: proxy.origin, stream, headers })).toBe("Done.");
+    expect([provider.requests.length, provider.refusals()]).toEqual([steps + 1, []]);
+    const sizes = provider.requests.map(({ bytes }) => bytes.length);
+    expect(sizes.filter((size, n) => size < sizes[n - 1]).length).toBeGreaterThan(3);
   });
 });
 
 test("what needs no edit goes on as the same bytes, and an edit keeps long numbers and key order", async () => {
-  const upstream = await echo();
-  const { origin } = await serve(`${upstream.origin}/base/v1`, ["--budget", "1000"]);
+  const upstream = await echo(plain);
+  const { origin } = plain;
   for (const [path, body, status] of [
     [`${CHAT}?api-version=1`, JSON.stringify(SHORT, null, 3), "unchanged"],
     [CHAT, "{ not json", "passed"],
@@ -54,7 +60,7 @@ test("what needs no edit goes on as the same bytes, and an edit keeps long numbe
     ["/v1/messages/count_tokens", JSON.stringify(chat("anthropic", 99)), undefined],
   ]) {
     const { text, headers } = await post(origin + path, body);
-    expect([text, headers["holdall-status"], upstream.seen.at(-1).url]).toEqual([body, status, `/base${path}`]);
+    expect([text, headers["holdall-status"], upstream.seen.at(-1).url]).toEqual([body, status, path]);
   }
   const fields = '{"seed":12345678901234567891,"logit_bias":{"9":1,"1":2},';
   const { text, headers } = await post(
@@ -71,22 +77,22 @@ test("what needs no edit goes on as the same bytes, and an edit keeps long numbe
 });
 
 test("large bodies, which are packed in their own process, come out as pack makes them", async () => {
-  const { origin } = await serve((await echo()).origin, ["--budget", "5000", "--store", await STORES.sqlite()]);
-  for (const steps of [150, 3500]) {
-    const body = toolLoop("openai-chat", steps);
-    const { text } = await post(origin + CHAT, body, { ...SESSION, "holdall-session": `s${steps}` });
-    expect(text).toBe(JSON.stringify(pack(body, { format: "openai-chat", budget: 5000 }).request));
+  await echo(stored);
+  const body = toolLoop("openai-chat", 150);
+  for (const bytes of [0, ORDINARY_BYTES + 1]) {
+    const headers = { ...SESSION, "holdall-session": `s${bytes}` };
+    const { text } = await post(stored.origin + CHAT, JSON.stringify(body).padEnd(bytes), headers);
+    expect(text).toBe(JSON.stringify(pack(body, { format: "openai-chat", budget: 1000 }).request));
   }
 });
 
 test("statuses and provider headers pass both ways, and redirects are not followed", async () => {
-  const origin = await listen((incoming, response) => {
+  const origin = await plain.listen((incoming, response) => {
     const status = Number(incoming.headers["x-status"]);
     response.writeHead(status, { "retry-after": "7", location: "/elsewhere" }).end(JSON.stringify(incoming.headers));
   });
-  const proxy = await serve(origin);
   for (const status of [429, 400, 307]) {
-    const reply = await post(proxy.origin + CHAT, SHORT, {
+    const reply = await post(plain.origin + CHAT, SHORT, {
       "x-status": status,
       "anthropic-beta": "b",
       authorization: "Bearer k",
@@ -104,7 +110,8 @@ test("statuses and provider headers pass both ways, and redirects are not follow
 
 test("a request that cannot fit gets its provider's own error, and never reaches it", async () => {
   const provider = await strictProvider();
-  const { origin } = await serve(provider.origin, ["--budget", "3"]);
+  await tight.leadTo(provider.origin);
+  const { origin } = tight;
   await expect(LOOPS["openai-chat"]({ origin })).rejects.toMatchObject({
     status: 400,
     code: "context_length_exceeded",
@@ -117,13 +124,13 @@ test("a request that cannot fit gets its provider's own error, and never reaches
 });
 
 describe("streams", () => {
-  async function openStream(flags = []) {
+  async function openStream(shared) {
     let upstream;
-    const origin = await listen((_, response) => {
+    const origin = await (shared?.listen ?? listen)((_, response) => {
       upstream = response.writeHead(200, { "content-type": "text/event-stream" });
       upstream.write("data: 1\n\n");
     });
-    const proxy = await serve(origin, flags);
+    const proxy = shared ?? (await serve(origin));
     const [client] = await once(
       request(proxy.origin + CHAT, { method: "POST", headers: SESSION }).end(JSON.stringify(SHORT)),
       "response",
@@ -135,13 +142,13 @@ describe("streams", () => {
 
   test.each([false, true])(
     "pass unbuffered, push back, and end upstream when the client leaves (store: %s)",
-    async (stored) => {
-      const { client, upstream } = await openStream(stored ? ["--store", await STORES.sqlite()] : []);
+    async (hasStore) => {
+      const { client, upstream } = await openStream(hasStore ? stored : plain);
       // The client reads nothing, so the writes must stall long before they add up to this.
       let megabytes = 0;
       for (let isDraining = true; isDraining && megabytes < 200; megabytes++) {
         upstream.write(`data: ${"x".repeat(2 ** 20)}\n\n`);
-        isDraining = await once(upstream, "drain", { signal: AbortSignal.timeout(1000) }).catch(() => false);
+        isDraining = await once(upstream, "drain", { signal: AbortSignal.timeout(400) }).catch(() => false);
       }
       expect(megabytes).toBeLessThan(100);
       client.destroy();
@@ -150,7 +157,7 @@ describe("streams", () => {
   );
 
   test("that break off upstream break off for the client", async () => {
-    const { client, upstream } = await openStream();
+    const { client, upstream } = await openStream(plain);
     upstream.destroy();
     await expect(buffer(client)).rejects.toThrow("aborted");
   });
@@ -198,8 +205,8 @@ test("sessions are scoped by the caller's key, which is neither stored nor logge
 });
 
 test("web pages, absolute URLs and oversized bodies are refused before the upstream sees anything", async () => {
-  const [upstream, other] = [await echo(), await echo()];
-  const { origin } = await serve(`${upstream.origin}/base`, ["--max-body", "1"]);
+  const [upstream, other] = [await echo(tight), await echo()];
+  const { origin } = tight;
   const large = "x".repeat(3 * 2 ** 20);
   const statuses = await Promise.all([
     post(origin + CHAT, SHORT, { origin: "https://page.example" }),
@@ -212,6 +219,9 @@ test("web pages, absolute URLs and oversized bodies are refused before the upstr
   expect([statuses.map(({ status }) => status), upstream.seen]).toEqual([[403, 403, 400, 413, 413, 413], []]);
   for (const path of [`//${new URL(other.origin).host}/x`, "/../x"]) await post(origin, "", {}, { path });
   expect([upstream.seen.map(({ url }) => url.slice(0, 6)), other.seen]).toEqual([["/base/", "/base/"], []]);
+  // A version that both the upstream and the path have is written once.
+  await post(`${origin}${CHAT}?api-version=1`, "{ not json");
+  expect(upstream.seen.at(-1).url).toBe(`/base${CHAT}?api-version=1`);
 });
 
 test("any address but loopback needs a token, which then guards all but the health route", async () => {
@@ -228,10 +238,54 @@ test("any address but loopback needs a token, which then guards all but the heal
     await statusWith({ "holdall-token": "t0ken" }),
   ]).toEqual([401, 401, 200]);
   expect(await (await fetch(`${origin}/holdall/health`)).json()).toEqual({ status: "ok" });
+  const metricsWith = async (headers) => (await fetch(`${origin}/holdall/metrics`, { headers })).status;
+  expect([await metricsWith({}), await metricsWith({ "holdall-token": "t0ken" })]).toEqual([401, 200]);
 });
 
 test("an upstream that drops the connection is a 502 in the provider's shape", async () => {
-  const { origin } = await serve(await listen((incoming) => incoming.destroy()));
-  const { status, text } = await post(`${origin}/v1/messages`, chat("anthropic", 1));
+  await plain.listen((incoming) => incoming.destroy());
+  const { status, text } = await post(`${plain.origin}/v1/messages`, chat("anthropic", 1));
   expect([status, JSON.parse(text).error.type]).toEqual([502, "api_error"]);
+});
+
+test("metrics count requests, tokens, cuts and what the provider cached, and hold none of a caller's text", async () => {
+  await plain.listen((incoming, response) =>
+    incoming.resume().on("end", () => response.end('{"usage":{"prompt_tokens_details":{"cached_tokens":7}}}')),
+  );
+  const scrape = async () => (await fetch(`${plain.origin}/holdall/metrics`)).text();
+  const valueIn = (text, series) => Number(text.split(`\nholdall_${series} `)[1]?.split("\n")[0] ?? 0);
+  const earlier = await scrape();
+  const replies = [];
+  for (let steps = 1; steps <= 12; steps++)
+    replies.push(
+      await post(`${plain.origin}/private-path${CHAT}`, { ...toolLoop("openai-chat", steps), model: "private-model" }),
+    );
+  const sumOf = (header) => replies.reduce((sum, { headers }) => sum + Number(headers[header]), 0);
+  const countOf = (header, value) => replies.filter(({ headers }) => headers[header] === value).length;
+
+  const later = await scrape();
+  const growthOf = (name, labels = "") => {
+    const series = `${name}{format="openai-chat"${labels}}`;
+    return valueIn(later, series) - valueIn(earlier, series);
+  };
+  const cutsIn = (text) =>
+    [...text.matchAll(/^holdall_cuts_total{.*reason="[\w-]+"} (\d+)/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
+  expect(countOf("holdall-cut", "true")).toBeGreaterThan(0);
+  expect([
+    growthOf("requests_total", ',status="packed",code="200"'),
+    growthOf("tokens_before_total"),
+    growthOf("tokens_after_total"),
+    growthOf("tokens_cached_total"),
+    cutsIn(later) - cutsIn(earlier),
+    valueIn(later, "pack_duration_seconds_count") - valueIn(earlier, "pack_duration_seconds_count"),
+  ]).toEqual([
+    countOf("holdall-status", "packed"),
+    sumOf("holdall-tokens-before"),
+    sumOf("holdall-tokens-after"),
+    7 * 12,
+    countOf("holdall-cut", "true"),
+    12,
+  ]);
+  expect(later).toContain('holdall_requests_waiting{for="editor"} 0');
+  expect(later).not.toContain("private");
 });
