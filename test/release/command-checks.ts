@@ -72,6 +72,13 @@ export const COMMANDS = {
     const { content } = await client.callTool({ name: "holdall_search", arguments: { query: "oboe" } });
     expect(JSON.parse(content[0].text)).toMatchObject([{ text: "Plays the oboe." }]);
   },
+  async run(run) {
+    const { origin, requests } = await strictProvider({ window: 3000 });
+    const script = `fetch(process.env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", body: fs.readFileSync("${INCIDENT}") })
+      .then(({ headers }) => console.log(headers.get("holdall-status")))`;
+    expect(await run(["--upstream", origin, "--budget", "3k", "--", "node", "-e", script])).toContain("packed");
+    expect(requests).toHaveLength(1);
+  },
   async serve(_, { bin, cwd, env }) {
     const { origin, requests } = await strictProvider({ window: 3000 });
     const flags = ["--upstream", origin, "--port", "0", "--budget", "3k", "--store", "proxy.db"];

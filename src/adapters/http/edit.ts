@@ -33,14 +33,20 @@ export interface Attempt {
   dropThinking: boolean;
 }
 
+export interface Treatment {
+  options: AdapterOptions;
+  /** The provider is known to refuse all the thinking in the request. */
+  dropThinking?: boolean;
+}
+
 export interface EditJob extends Attempt {
   body: Uint8Array;
   /** Aborts when the client no longer wants the answer. A session then stops its retrieval and its summary. */
   signal?: AbortSignal | undefined;
   /** Called once the body's bytes and their text are no longer needed. */
   onParsed?: () => void;
-  /** Sees a request that will be packed, and returns the options to pack it with. */
-  optionsFor?: (request: JsonObject, usual: AdapterOptions) => AdapterOptions;
+  /** Sees a request that will be packed, and says how to pack it. */
+  treatmentOf?: (request: JsonObject, usual: AdapterOptions) => Treatment;
 }
 
 export interface Edited<Body> extends SentSize {
@@ -104,7 +110,7 @@ function mediaIn(request: JsonObject, format: Format): MediaLoad {
 }
 
 async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Promise<BodyEdit> {
-  const { route, lessons, dropThinking } = job;
+  const { route, lessons } = job;
   if (route.isSigned) return { status: "passed", reason: "SIGNED_REQUEST" };
   const original = parsed(job.body);
   const originalBytes = job.body.length;
@@ -122,7 +128,9 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
   const named = { ...usual, model: usual.model ?? route.model };
   if (usual.session && job.signal)
     named.signal = usual.signal ? AbortSignal.any([usual.signal, job.signal]) : job.signal;
-  const given = withinLimits(job.optionsFor?.(original, named) ?? named, original, learned);
+  const treatment: Treatment = job.treatmentOf?.(original, named) ?? { options: named };
+  const dropThinking = job.dropThinking || treatment.dropThinking === true;
+  const given = withinLimits(treatment.options, original, learned);
   const warnings: Warning[] = learned.cutShort ? [cutShortWarning(learned.cutShort)] : [];
   const { request, report, mark } = await packFor(original, format, given).catch((error: unknown) => {
     if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
@@ -134,7 +142,7 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
   const source = sourceOf(original, given);
   notify("onReport", onReport, { ...report, warnings }, source);
 
-  const { sent, droppedThinking } = withoutInvalidThinking(request, job);
+  const { sent, droppedThinking } = withoutInvalidThinking(request, { ...job, dropThinking });
   const body = sent === original ? undefined : new TextEncoder().encode(stringifyExact(sent));
   return {
     status: body ? "packed" : "unchanged",

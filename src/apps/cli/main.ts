@@ -10,6 +10,7 @@ import { memoryCommand } from "./commands/memory.ts";
 import { packCommand } from "./commands/pack.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { routeCommand } from "./commands/route.ts";
+import { runCommand } from "./commands/run.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { sessionsCommand } from "./commands/sessions.ts";
 import { storeAdminCommand } from "./commands/store.ts";
@@ -28,6 +29,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 
 const program = new Command("holdall").description(description).version(version);
 for (const command of [
+  runCommand(version),
   replayCommand(),
   packCommand(),
   countCommand(),

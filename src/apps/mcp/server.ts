@@ -7,11 +7,10 @@ import { MOST_MESSAGE_BYTES, tooLongAnswer, withCodedRefusals } from "./refusals
 
 const READS_ONLY = /search|recall/;
 
-/** Serves the tools on standard input and output, until the client leaves and every call has been answered. */
-export async function serveMcp(tools: readonly ToolSpec[], version: string): Promise<void> {
+/** `running` holds the calls that have not been answered yet. */
+export function serverOf(tools: readonly ToolSpec[], version: string, running = new Set<Promise<unknown>>()): Server {
   // The low-level server takes JSON Schema, which these tools share with the framework adapters.
   const server = new Server({ name: "holdall", version }, { capabilities: { tools: {} } });
-  const running = new Set<Promise<unknown>>();
   server.setRequestHandler("tools/list", () => ({
     tools: tools.map(({ name, description, schema }) => ({
       name,
@@ -30,8 +29,17 @@ export async function serveMcp(tools: readonly ToolSpec[], version: string): Pro
     const call = runTool(withCodedRefusals(tool), params.arguments, undefined);
     running.add(call);
     const { text, failed } = await call.finally(() => running.delete(call));
-    return { content: [{ type: "text", text }], isError: failed };
+    // Gemini CLI takes a text that is JSON for the structured result, and then fails the call if that is a list.
+    const wrapsList = text.startsWith("[") && server.getClientVersion()?.name.startsWith("gemini-cli");
+    return { content: [{ type: "text", text: wrapsList ? `{"results":${text}}` : text }], isError: failed };
   });
+  return server;
+}
+
+/** Serves the tools on standard input and output, until the client leaves and every call has been answered. */
+export async function serveMcp(tools: readonly ToolSpec[], version: string): Promise<void> {
+  const running = new Set<Promise<unknown>>();
+  const server = serverOf(tools, version, running);
   const left = new Promise((resolve) => process.stdin.once("end", () => setImmediate(resolve)));
   const lines = boundedLines(MOST_MESSAGE_BYTES, (fields) => {
     const answer = tooLongAnswer(fields);

@@ -1,9 +1,11 @@
 // Two budgets that depend on the request: room for the history alone, and the whole window for a client's own compaction.
+import type { Treatment } from "../../adapters/http/edit.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
 import { type JsonObject, objectsIn } from "../../base/json/object.ts";
 import { type Format, readPieces, wireOf } from "../../core/formats/index.ts";
-import { COMPACTION_REQUEST } from "../../core/outline/conventions.ts";
+import { COMPACTION_ITEM, COMPACTION_REQUEST } from "../../core/outline/conventions.ts";
 import { readConversation } from "../../core/outline/conversation.ts";
+import { totalTokens } from "../../core/outline/fading.ts";
 import { knownBudget, placePins } from "../../core/planner/index.ts";
 
 /** The instruction stands near the start of its text. Further on it is a quote, as in a pasted log. */
@@ -17,6 +19,7 @@ export function isCompaction(request: JsonObject, format: Format): boolean {
   for (const entry of objectsIn(wire.open(request).entries).toReversed()) {
     const { role, pieces } = readPieces(wire, entry);
     if (role === "model") return false;
+    if (entry.type === COMPACTION_ITEM) return true;
     const texts = pieces.filter(({ kind }) => kind === "text");
     if (texts.some(({ text }) => COMPACTION_REQUEST.test(text.slice(0, INSTRUCTION_LENGTH)))) return true;
   }
@@ -24,18 +27,37 @@ export function isCompaction(request: JsonObject, format: Format): boolean {
 }
 
 /** The summary outlasts the history, so nothing is shortened that the model's window can take. */
-export const forCompaction = (options: AdapterOptions): AdapterOptions => ({
-  ...options,
-  budget: undefined,
-  budgets: undefined,
-  headroom: COMPACTION_HEADROOM,
-  maxResultTokens: undefined,
-});
+export function forCompaction(
+  request: JsonObject,
+  format: Format,
+  usual: AdapterOptions,
+): Treatment & { wasCut: boolean } {
+  const conversation = readConversation(request, { format, model: usual.model });
+  const budget = knownBudget(usual, conversation.model, conversation.envelope) ?? Number.POSITIVE_INFINITY;
+  const wasCut = totalTokens(conversation) > budget || usual.maxResultTokens !== undefined;
+  return {
+    options: {
+      ...usual,
+      budget: undefined,
+      budgets: undefined,
+      headroom: COMPACTION_HEADROOM,
+      maxResultTokens: undefined,
+    },
+    // Such thinking was signed against the packed requests, which this one does not extend.
+    dropThinking: wasCut && conversation.meter.family.bindsThinking === true,
+    wasCut,
+  };
+}
 
 /** A budget of `room` tokens on top of the system prompt, tools and pins, unless the usual one is smaller. */
 export function withRoom(request: JsonObject, format: Format, options: AdapterOptions, room: number): AdapterOptions {
   const conversation = readConversation(request, { format, model: options.model });
-  const budget = placePins(conversation, options.pins ?? []).tokens + room;
+  const { outlines, lead } = conversation;
+  // Claude Code puts a part of its system prompt behind the first user message.
+  const firstOutput = outlines.findIndex(({ role }) => role === "model");
+  const opening = outlines.slice(lead, firstOutput < 0 ? undefined : firstOutput);
+  const laterSystem = opening.reduce((sum, { role, tokens }) => sum + (role === "system" ? tokens : 0), 0);
+  const budget = placePins(conversation, options.pins ?? []).tokens + laterSystem + room;
   const usual = knownBudget(options, conversation.model, conversation.envelope);
   return { ...options, budget: Math.min(budget, usual ?? budget), budgets: undefined };
 }

@@ -10,7 +10,7 @@ import { type Editor, type EditorSettings, openEditor } from "./editor.ts";
 import { type Answer, CHANNEL_FD, type Order, type Result, type Task } from "./orders.ts";
 
 // A terminal or a service manager signals the whole group, and the proxy still has requests to finish.
-for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => {});
+for (const name of ["SIGINT", "SIGTERM", "SIGQUIT", "SIGHUP"]) process.on(name, () => {});
 
 /** Beside the work on a body of this size, a full garbage collection takes little time. */
 const COLLECTED_BYTES = 16 * 2 ** 20;
@@ -50,12 +50,14 @@ function discard(body: Bytes): void {
 }
 
 async function run(id: number, task: Task, sent: Bytes, signal: AbortSignal): Promise<[Result, Uint8Array?]> {
-  if (task.kind === "usage") return [void (await editor?.recordUsage(task.session, task.usage))];
+  if (task.kind === "reply") return [void (await editor?.keepReply(task.session, task.json))];
   const body = await decompressed(sent, task.encoding, task.limit);
   if (!body) return ["too-large"];
   const waiting = setImmediate(() => answer({ kind: "waiting", id }));
   try {
-    const job = { ...task.attempt, body: body.view, onParsed: () => discard(body) };
+    if (task.kind === "recall")
+      return [(await import("./recall-in.ts")).recallIn(body.view, task.route, task.question)];
+    const job = { ...task.attempt, body: body.view, signal, onParsed: () => discard(body) };
     const edit = signal.aborted ? undefined : await editor?.edit(job, task.session);
     if (!edit || "reason" in edit) return [edit];
     return edit.body ? [{ ...edit, body: undefined }, edit.body] : [{ ...edit, body: undefined }];

@@ -1,5 +1,5 @@
 // Edits requests in an editor's process, with that process's own engine.
-import { type BodyEdit, type EditJob, edit, failedEdit } from "../../adapters/http/edit.ts";
+import { type BodyEdit, type EditJob, edit, failedEdit, type Treatment } from "../../adapters/http/edit.ts";
 import type { ReplyFacts } from "../../adapters/keep-reply.ts";
 import { chosenEmbedder, type EmbedderChoice } from "../../adapters/models/chosen-embedder.ts";
 import type { OpenAiLlmOptions } from "../../adapters/models/openai.ts";
@@ -37,7 +37,7 @@ interface EngineSettings {
 export interface Editor {
   edit(job: EditJob, session: SessionName | undefined): Promise<BodyEdit>;
   /** Takes the facts of a reply, with its call's mark, as JSON. */
-  recordUsage(session: SessionName, json: string): Promise<void>;
+  keepReply(session: SessionName, json: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -58,24 +58,27 @@ export async function openEditor(settings: EditorSettings): Promise<Editor> {
   return {
     async edit(job, name) {
       const { route } = job;
-      let compacts = false;
-      function optionsFor(request: JsonObject, usual: AdapterOptions): AdapterOptions {
+      let compaction: { wasCut: boolean } | undefined;
+      function treatmentOf(request: JsonObject, given: AdapterOptions): Treatment {
         record?.(request, route);
-        compacts = isCompaction(request, route.format);
-        if (compacts) return forCompaction(usual);
-        return settings.room ? withRoom(request, route.format, usual, settings.room) : usual;
+        const options = settings.room ? withRoom(request, route.format, given, settings.room) : given;
+        if (!isCompaction(request, route.format)) return { options };
+        const treatment = forCompaction(request, route.format, options);
+        compaction = treatment;
+        return treatment;
       }
       try {
         const stored = name && engine && { session: engine.session(name), ...settings.engine?.prepare };
-        const edited = await edit({ ...job, optionsFor }, { ...settings.pack, ...stored });
-        if (!compacts || "reason" in edited) return edited;
-        // If earlier calls were cut, the provider has never seen this much of the history, and has none of it cached.
-        return { ...edited, reuse: { ...edited.reuse, after: 0 }, warnings: [...edited.warnings, "CLIENT_COMPACTION"] };
+        const edited = await edit({ ...job, treatmentOf }, { ...settings.pack, ...stored });
+        if (!compaction || "reason" in edited) return edited;
+        // After a cut, the provider has never seen this much of the history, and has none of it cached.
+        const reuse = compaction.wasCut ? { ...edited.reuse, after: 0 } : edited.reuse;
+        return { ...edited, reuse, warnings: [...edited.warnings, "CLIENT_COMPACTION"] };
       } catch (error) {
         return failedEdit(error);
       }
     },
-    async recordUsage(name, json) {
+    async keepReply(name, json) {
       const { answer = [], usage, mark } = parseExact(json) as ReplyFacts & { mark?: CallMark };
       await engine?.session(name).append(answer, withMark({ usage }, mark));
     },

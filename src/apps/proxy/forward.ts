@@ -6,6 +6,7 @@ import { headersOf, noLessons, type Relay, type Relayed } from "../../adapters/h
 import type { Route } from "../../adapters/http/route.ts";
 import { watchCachedTokens, watchPromptTokens } from "../../adapters/http/watch-figures.ts";
 import { watchReply } from "../../adapters/http/watch-reply.ts";
+import type { KeepReply } from "../../adapters/keep-reply.ts";
 import { type BodyReader, chunksOf } from "./body.ts";
 import type { Bytes } from "./bytes.ts";
 import type { Call } from "./call.ts";
@@ -19,8 +20,8 @@ export interface Forwarder {
   relay: Relay;
   hasStore: boolean;
   bodyReader: BodyReader;
-  /** Sees each request that the provider accepted, as the client sent it, and its reply before the client does. */
-  onAccepted?: ((accepted: Accepted) => void) | undefined;
+  /** Sees each request that the provider accepted, as the client sent it, and returns what takes the answer. */
+  onAccepted?: ((accepted: Accepted) => KeepReply) | undefined;
 }
 
 export interface Accepted {
@@ -28,7 +29,10 @@ export interface Accepted {
   /** Valid only during the call. */
   body: Uint8Array;
   encoding: string | undefined;
+  /** From the provider. Nothing of it has been read yet. */
   reply: IncomingMessage;
+  /** To the client. */
+  response: ServerResponse;
 }
 
 export interface Incoming {
@@ -124,27 +128,27 @@ async function exchange(
     call.edit = relayed.edit;
     call.retries = relayed.retries;
     for (const [name, value] of Object.entries(headersOf(relayed))) response.setHeader(name, value);
-    const { result } = relayed;
-    if ("reply" in result && result.isAccepted) {
-      // A listener alone would start the reply flowing before it is piped to the client.
-      const reply = result.reply.message.pause();
-      reply.on(
-        "data",
-        watchCachedTokens((tokens) => {
-          call.cachedTokens = tokens;
-        }),
-      );
-      if (relayed.onPromptTokens) reply.on("data", watchPromptTokens(relayed.onPromptTokens));
-      onAccepted?.({ route, body: original.view, encoding, reply });
+    const { result, edit: last } = relayed;
+    const keepers: KeepReply[] = [];
+    if (session && "after" in last) {
+      response.setHeader("holdall-user", session.user);
+      keepers.push((facts) => lanes.keepReply(session, last.mark, facts));
     }
-    if (!session || !("after" in relayed.edit)) return result;
-    response.setHeader("holdall-user", session.user);
     if ("error" in result || !result.isAccepted) return result;
-    const { mark } = relayed.edit;
-    const watch: Watch = (message) =>
-      watchReply(message, message.headers["content-type"] ?? "", route.format, (facts) =>
-        lanes.keepReply(session, mark, facts),
-      );
+
+    // A listener alone would start the reply flowing before it is piped to the client.
+    const reply = result.reply.message.pause();
+    reply.on(
+      "data",
+      watchCachedTokens((tokens) => {
+        call.cachedTokens = tokens;
+      }),
+    );
+    if (relayed.onPromptTokens) reply.on("data", watchPromptTokens(relayed.onPromptTokens));
+    if (onAccepted) keepers.push(onAccepted({ route, body: original.view, encoding, reply, response }));
+    if (keepers.length === 0) return result;
+    const keep: KeepReply = async (facts) => void (await Promise.all(keepers.map((each) => each(facts))));
+    const watch: Watch = (message) => watchReply(message, message.headers["content-type"] ?? "", route.format, keep);
     return { reply: result.reply, watch };
   } finally {
     for (const body of bodies) body.release();

@@ -11,6 +11,10 @@ export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3})
 
 const digestOf = (text: string): Buffer => hash("sha256", text, "buffer");
 
+/** It takes the same time wherever the two differ. */
+export const isSameSecret = (given: string, secret: string): boolean =>
+  timingSafeEqual(digestOf(given), digestOf(secret));
+
 /** A page in a browser can reach loopback, by its own script or by pointing its name there. */
 export function refuseWebPages(headers: IncomingHttpHeaders, hasToken: boolean): void {
   const fromPage = headers.origin !== undefined || (headers["sec-fetch-site"] ?? "none") !== "none";
@@ -20,7 +24,7 @@ export function refuseWebPages(headers: IncomingHttpHeaders, hasToken: boolean):
 }
 
 export function requireToken(headers: IncomingHttpHeaders, token: string | undefined): void {
-  if (token === undefined || timingSafeEqual(digestOf(String(headers["holdall-token"] ?? "")), digestOf(token))) return;
+  if (token === undefined || isSameSecret(String(headers["holdall-token"] ?? ""), token)) return;
   throw new Refusal(401, "the holdall-token header is missing or wrong.");
 }
 

@@ -1,13 +1,19 @@
 // Counting is synchronous, so requests queue for one of two editors, and a large one never holds up an ordinary one.
 import { type Attempt, type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
+import type { Route } from "../../adapters/http/route.ts";
 import type { ReplyFacts } from "../../adapters/keep-reply.ts";
+import { HoldallError } from "../../base/errors.ts";
 import { stringifyExact } from "../../base/json/exact.ts";
+import type { RecallQuestion } from "../../core/recall/recall.ts";
+import type { Passage } from "../../core/search/passage.ts";
 import type { SessionName } from "../../engine/log/log.ts";
 import type { CallMark } from "../../engine/session/call-mark.ts";
-import type { Bytes } from "./bytes.ts";
+import { Bytes } from "./bytes.ts";
 import type { EditorSettings } from "./editor.ts";
 import { type Done, EditorLost, EditorProcess } from "./editor-process.ts";
 import { type Allowance, allowancesOf, ORDINARY_BYTES, ORDINARY_EDITING_BYTES } from "./limits.ts";
+import type { Work } from "./orders.ts";
+import type { Recalled } from "./recall-in.ts";
 import { Refusal, tooLarge } from "./refusal.ts";
 import { Room } from "./room.ts";
 
@@ -23,9 +29,17 @@ export interface Arrival {
   signal: AbortSignal;
 }
 
+/** A request as the client sent it, with its whole history. */
+export interface KeptRequest {
+  route: Route;
+  body: Uint8Array;
+  encoding: string | undefined;
+}
+
 export interface Lanes {
   /** The caller releases the edited body. */
   edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>>;
+  recall(question: RecallQuestion, request: KeptRequest): Promise<Passage[]>;
   /** It never rejects. A reply that is not stored reaches its session with the client's next request. */
   keepReply(session: SessionName, mark: CallMark | undefined, facts: ReplyFacts): Promise<void>;
   /** How many requests wait for an editor. */
@@ -44,14 +58,14 @@ function createLane(settings: EditorSettings, allowance: Allowance, limit: numbe
     return current;
   }
 
-  async function run(attempt: Attempt, { body, encoding, session, signal }: Arrival): Promise<Done> {
+  async function run(work: Work, { body, encoding, session, signal }: Arrival): Promise<Done> {
     const yieldMs = body.length / BYTES_PER_MS;
     // The heap is sized for one large body, so such a body takes the room of the largest.
     const share = await room.take(encoding || body.length > ORDINARY_BYTES ? limit : body.length, signal, yieldMs);
     try {
       const turn = await turns.take(1, signal, yieldMs);
       const passTurn = (): void => turn.resize(0);
-      const task = { kind: "edit", attempt, session, encoding, limit } as const;
+      const task = { ...work, session, encoding, limit };
       const done = await (async () => editor().run(task, body, signal, passTurn))().finally(passTurn);
       share.resize(done.body.length);
       done.body.onFreed = () => share.resize(0);
@@ -78,32 +92,59 @@ export async function openLanes(settings: EditorSettings, maxBodyBytes: number):
   await ordinary.editor().opened;
 
   /** What proves too much for one editor goes on to the next. The last has empty caches, so it has the most room. */
-  async function edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>> {
+  async function inAnEditor(work: Work, arrival: Arrival): Promise<Done> {
     for (const lane of arrival.body.length > ORDINARY_BYTES ? [large, large] : [ordinary, large, large]) {
       try {
-        const { result, body } = await lane.run(attempt, arrival);
-        if (typeof result === "object" && result.status === "packed" && !arrival.signal.aborted)
-          return { ...result, body };
-        body.release();
+        const done = await lane.run(work, arrival);
+        if (typeof done.result === "object" && !arrival.signal.aborted) return done;
+        done.body.release();
         arrival.signal.throwIfAborted();
-        if (typeof result === "object") return result;
         if (lane === large) throw tooLarge(maxBodyBytes);
       } catch (error) {
-        if (error instanceof Refusal || arrival.signal.aborted) throw error;
-        if (!(error instanceof EditorLost)) return failedEdit(error);
+        if (!(error instanceof EditorLost) || arrival.signal.aborted) throw error;
         if (lane === large && error.wasFresh) break;
       }
     }
     throw new Refusal(413, "reading this body takes more memory than the proxy has. Raise --max-body, or send less.");
   }
 
+  async function edit(attempt: Attempt, arrival: Arrival): Promise<BodyEdit<Bytes>> {
+    try {
+      const { result, body } = await inAnEditor({ kind: "edit", attempt }, arrival);
+      const edited = result as BodyEdit<never>;
+      if (edited.status === "packed") return { ...edited, body };
+      body.release();
+      return edited;
+    } catch (error) {
+      if (error instanceof Refusal || arrival.signal.aborted) throw error;
+      return failedEdit(error);
+    }
+  }
+
+  async function recall(question: RecallQuestion, { route, body, encoding }: KeptRequest): Promise<Passage[]> {
+    const arrival = {
+      body: new Bytes(body.length),
+      encoding,
+      session: undefined,
+      signal: new AbortController().signal,
+    };
+    arrival.body.append(body);
+    const done = await inAnEditor({ kind: "recall", route, question }, arrival).finally(() => arrival.body.release());
+    done.body.release();
+    const result = done.result as Recalled | BodyEdit<never>;
+    if (result.status === "recalled") return result.passages;
+    if (result.status === "unanswered") throw new HoldallError(result.code, result.message);
+    throw new HoldallError("NOT_FOUND", "The conversation could not be read.");
+  }
+
   return {
     edit,
+    recall,
     async keepReply(session, mark, facts) {
-      const usage = stringifyExact({ ...facts, mark });
+      const json = stringifyExact({ ...facts, mark });
       await ordinary
         .editor()
-        .run({ kind: "usage", session, usage })
+        .run({ kind: "reply", session, json })
         .catch(() => {});
     },
     waiting: () => ordinary.waiting() + large.waiting(),

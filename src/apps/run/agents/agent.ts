@@ -1,0 +1,78 @@
+// What `run` knows of a coding agent: where its requests would go, and how to point it at the proxy and the recall tool.
+import { readFileSync } from "node:fs";
+import type { IncomingHttpHeaders } from "node:http";
+import { HoldallError } from "../../../base/errors.ts";
+import type { Api } from "../apis.ts";
+
+/** The MCP server's name, from which each client makes its own name for the tool. */
+export const SERVER_NAME = "holdall";
+/** Holds the MCP server's bearer token. Arguments would show it to every user of the machine. */
+export const TOKEN_VARIABLE = "HOLDALL_MCP_TOKEN";
+
+/** The command as the user gave it. */
+export interface Invocation {
+  args: readonly string[];
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  /** `--upstream` was given, so the agent's own base URL does not matter. */
+  hasUpstream: boolean;
+}
+
+/** What the running proxy offers an agent. */
+export interface Offer {
+  baseUrl: string;
+  /** Undefined in a dry run, whose requests must stay as they would be without Holdall. */
+  mcpUrl: string | undefined;
+  /** A private folder that lasts as long as the run. */
+  folder: string;
+}
+
+export interface Launch {
+  args: string[];
+  env?: NodeJS.ProcessEnv;
+  /** Called when the command has ended, before the folder is removed. */
+  finish?(): void;
+}
+
+export interface Setup {
+  /** A base URL from the agent's own settings, which it would use instead of the environment's. */
+  base?: { url: string; source: string } | undefined;
+  /** Where a request goes if neither its settings nor the environment have a base URL. Undefined means the API's provider. */
+  providerFor?(headers: IncomingHttpHeaders): URL | undefined;
+  launch(offer: Offer): Launch;
+}
+
+export interface Agent {
+  api: Api;
+  /** It is given its base URL by an argument, so the variable is left to the programs that it starts. */
+  hasOwnAddress?: true;
+  /** What can keep its requests away from the proxy. */
+  whyNone: string;
+  /** It only reads the user's settings. */
+  setUp(invocation: Invocation): Setup;
+}
+
+/** Undefined if there is no such file. One that cannot be read may name an upstream, so nothing is guessed. */
+export function readSettings<T>(path: string, parse: (text: string) => T): T | undefined {
+  try {
+    return parse(new TextDecoder().decode(readFileSync(path)));
+  } catch (cause) {
+    if (["ENOENT", "ENOTDIR", "EISDIR"].includes(String((cause as NodeJS.ErrnoException).code))) return undefined;
+    // A parser's message quotes the file, which may hold a key.
+    throw new HoldallError("INVALID_OPTIONS", `Cannot read ${path}, which may name the agent's upstream. Correct it.`);
+  }
+}
+
+/** The values of an option, however it is written: `--name value`, `--name=value` or `-nvalue`. */
+export function valuesOf(args: readonly string[], long: string, short?: string): string[] {
+  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return options.flatMap((arg, i) => {
+    if (arg === long || arg === short) return options[i + 1] ?? [];
+    if (arg.startsWith(`${long}=`)) return arg.slice(long.length + 1);
+    return short && arg.startsWith(short) ? arg.slice(short.length).replace(/^=/, "") : [];
+  });
+}
+
+/** Adds options after the user's own, and before any `--`, which ends them. */
+export const withOptions = (args: readonly string[], added: readonly string[]): string[] =>
+  args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, ...added);

@@ -1,0 +1,53 @@
+// The recall tool as an MCP server, on the proxy's own port.
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createMcpHandler, type McpHttpHandler } from "@modelcontextprotocol/server";
+import { recallSpec, type ToolSpec } from "../../../adapters/tools.ts";
+import { HoldallError } from "../../../base/errors.ts";
+import { checkQuestion, type RecallQuestion } from "../../../core/recall/recall.ts";
+import type { Passage } from "../../../core/search/passage.ts";
+import { serverOf } from "../../mcp/server.ts";
+import { isSameSecret } from "../../proxy/guards.ts";
+import type { Lanes } from "../../proxy/lanes.ts";
+import { Refusal } from "../../proxy/refusal.ts";
+import type { OwnRoute } from "../../proxy/server.ts";
+import type { SeenRequests } from "./seen-requests.ts";
+
+export interface RecallServer {
+  seen: SeenRequests;
+  token: string;
+  version: string;
+  onRecall(): void;
+}
+
+async function answer(question: RecallQuestion, { seen, onRecall }: RecallServer, lanes: Lanes): Promise<Passage[]> {
+  checkQuestion(question);
+  const [asker, ...others] = await seen.askersOf(question);
+  if (!asker) throw new HoldallError("NOT_FOUND", "The conversation that asked this is not at hand. Ask again.");
+  if (others.length > 0)
+    throw new HoldallError("INVALID_OPTIONS", "Another conversation has just asked the same. Ask with another query.");
+  const passages = await lanes.recall(question, asker);
+  onRecall();
+  return passages;
+}
+
+/** Its answer is an object, since Gemini CLI fails a call whose answer is a JSON list. */
+function toolOf(server: RecallServer, lanes: Lanes): ToolSpec {
+  const recall = recallSpec<void>((question) => answer(question, server, lanes));
+  return { ...recall, run: async (input) => ({ results: await recall.run(input) }) };
+}
+
+export function mcpRoute(server: RecallServer): OwnRoute {
+  let handler: McpHttpHandler | undefined;
+  return async (request, response, lanes) => {
+    if (!isSameSecret(request.headers.authorization ?? "", `Bearer ${server.token}`))
+      throw new Refusal(403, "the bearer token of the MCP server is missing or wrong.");
+    handler ??= createMcpHandler(() => serverOf([toolOf(server, lanes)], server.version));
+    const { method = "GET" } = request;
+    const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)]);
+    const body = method === "POST" ? (Readable.toWeb(request) as ReadableStream) : null;
+    const reply = await handler.fetch(new Request("http://localhost/", { method, headers, body, duplex: "half" }));
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).flushHeaders();
+    await pipeline(reply.body ?? [], response);
+  };
+}
