@@ -38,6 +38,10 @@ test.each([
   expect(await retrievedFor(ASKED, answer, reply)).toEqual(expected);
 });
 
+test("a question that is made of everyday words is still searched for", async () => {
+  expect(await retrievedFor(ASKED, "It is a fine one.", "Can I go ahead?")).toContain("parking");
+});
+
 test("a first message is searched for as it is", async () => {
   expect(await retrievedFor("Is it dishwasher safe?")).toEqual(["heron", "osprey"]);
 });

@@ -46,6 +46,9 @@ export function turnQuery(
   }
   // "No, thanks." asks for nothing, while "No, the other one." does.
   if (closes && !pointsBack && !asks) return { query: "" };
-  // "How much is it?" is about what the user asked before, and "Go ahead." is about the offer.
-  return { query: asks ? `${earlier} ${offered}` : offered || earlier, background: earlier };
+  // "Go ahead." is about the offer, and "How much is it?" is about what the user asked before too.
+  if (!asks) return { query: offered || earlier, background: earlier };
+  if (pointsBack) return { query: `${earlier} ${offered}`, background: earlier };
+  // "Tell me more." leans on the conversation, but "What do I like?" does not, and both are made of everyday words.
+  return { query: `${message} ${earlier} ${offered}` };
 }
