@@ -13,6 +13,8 @@ import { has } from "../needs.ts";
 const PACKAGES = [
   "@humanwhocodes/momoa",
   "@opentelemetry/api",
+  "@orama/stemmers",
+  "@orama/stopwords",
   "@pydantic/genai-prices",
   "csv-parse",
   "dom-serializer",
