@@ -135,7 +135,7 @@ test("the page is private, and replaces nothing but an earlier page", async () =
   copyFileSync(EXAMPLE, input);
   expect(holdall(["replay", "--html", input], "", { cwd: folder }).status).toBe(0);
   expect(readFileSync(input, "utf8")).toBe(readFileSync(EXAMPLE, "utf8"));
-  expect(holdall(["replay", input, "--html", page]).status).toBe(0);
+  expect((await replay([input, "--html", page])).status).toBe(0);
   expect(statSync(page).mode & 0o077).toBe(0);
 
   writeFileSync(page, "Mine.");

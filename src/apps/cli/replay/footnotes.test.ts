@@ -1,12 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { holdall, scratchFolder } from "../../../../test/cli.ts";
+import { scratchFolder } from "../../../../test/cli.ts";
 import { toolLoop } from "../../../../test/histories.ts";
+import { runCommand } from "../../../../test/run-command.ts";
 import { pack } from "../../../core/index.ts";
+import { replayCommand } from "../commands/replay.ts";
 import { footnotes } from "./footnotes.ts";
 
-test("replay says when its figures need cache markers that a conversation lacks", () => {
+test("replay says when its figures need cache markers that a conversation lacks", async () => {
   const folder = scratchFolder();
   const log = [{ type: "user", uuid: "a", message: { role: "user", content: "Hello." } }];
   const files = {
@@ -18,7 +20,8 @@ test("replay says when its figures need cache markers that a conversation lacks"
   };
   for (const [name, saved] of Object.entries(files)) writeFileSync(join(folder, `${name}.json`), JSON.stringify(saved));
 
-  const { conversations, results } = JSON.parse(holdall(["replay", folder, "--json"]).stdout);
+  const replay = async (flag) => (await runCommand(replayCommand(), [folder, flag])).stdout;
+  const { conversations, results } = JSON.parse(await replay("--json"));
   expect(conversations.map(({ format, lacksCacheMarkers }) => [format, lacksCacheMarkers])).toEqual([
     ["anthropic", false],
     ["bedrock-converse", true],
@@ -27,5 +30,5 @@ test("replay says when its figures need cache markers that a conversation lacks"
     ["anthropic", true],
   ]);
   expect(footnotes(conversations, results, 0).join("\n")).toMatch(/need cache markers.*2 conversations.*--cache/);
-  expect(holdall(["replay", folder, "--cache"]).stdout).toMatch(/^(?!.*markers).*Holdall/s);
+  expect(await replay("--cache")).toMatch(/^(?!.*markers).*Holdall/s);
 });

@@ -32,9 +32,7 @@ function spanLine(view: View, span: Span, { inEntries }: Sightings): HTMLElement
     ...gaps
       .slice(0, MOST_GAPS)
       .flatMap(({ from, until }) => [
-        "From ",
-        link(view, from),
-        " to ",
+        ...(until - from === 1 ? ["At "] : ["From ", link(view, from), " to "]),
         link(view, until - 1),
         " it is only in the digest. ",
       ]),
