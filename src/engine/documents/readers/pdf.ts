@@ -5,6 +5,7 @@ import { type Layout, tooLarge, unreadable } from "./layout.ts";
 import { type Box, boxesOf } from "./pdf-boxes.ts";
 import { mendHyphens } from "./pdf-hyphens.ts";
 import { layOutPages } from "./pdf-layout.ts";
+import { checkStreams } from "./pdf-streams.ts";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
@@ -31,6 +32,7 @@ async function piecesOn(pdf: Pdf, number: number): Promise<Box[]> {
 }
 
 export async function readPdf(bytes: Uint8Array): Promise<Layout> {
+  checkStreams(bytes);
   // By default, a page that is damaged halfway would pass for a short one.
   const options = { stopAtErrors: true, useSystemFonts: false, verbosity: 0 };
   const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch(explain);
