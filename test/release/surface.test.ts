@@ -88,7 +88,10 @@ test("the proxy's routes and headers", async () => {
     for (const method of ["GET", "POST"]) {
       const reply = await fetch(origin + path, { method });
       const read = reply.headers.has("holdall-status") ? `Read as ${routeOf(method, path).format}.` : undefined;
-      answers.push(`  ${method} ${path}: ${reply.status} ${read ?? (await reply.text())}`);
+      const text = await reply.text();
+      // Programs rely on the metrics' names and types, not on their values.
+      const metrics = text.match(/(?<=^# TYPE ).*/gm)?.join(", ");
+      answers.push(`  ${method} ${path}: ${reply.status} ${read ?? metrics ?? text}`);
     }
   const indented = (list) => list.map((each) => `  ${each}`);
   await matches(
@@ -99,7 +102,7 @@ test("the proxy's routes and headers", async () => {
       "Answers",
       ...answers,
       "Headers",
-      ...indented(inBuilt(/(?<=")holdall-[a-z-]+(?=")/g, ["apps/proxy", "adapters/http"])),
+      ...indented(inBuilt(/(?<!type: ")(?<=")holdall-[a-z-]+(?=")/g, ["apps/proxy", "adapters/http"])),
     ]),
     "proxy.txt",
   );

@@ -1,3 +1,4 @@
+import { realpathSync, statSync } from "node:fs";
 import { Command } from "commander";
 import { dayOf } from "../../../base/text/day.ts";
 import { grouped } from "../../../base/text/grouped.ts";
@@ -34,6 +35,11 @@ async function add(paths: string[], flags: DocsFlags, command: Command): Promise
   const counts = ["added", "changed", "unchanged", "removed"] as const;
   for (const { message } of flags.json ? [] : total.skipped) remark(`skipped: ${message}`);
   printResult(flags, total, `${counts.map((count) => `${grouped(total[count])} ${count}`).join(", ")}.`);
+  // Any folder may hold a picture, but a script that names a file must learn that it was not added.
+  const named = new Set(
+    paths.filter((path) => path !== "-" && statSync(path).isFile()).map((path) => realpathSync(path)),
+  );
+  if (total.skipped.some(({ path }) => named.has(path))) process.exitCode = 1;
 }
 
 export function docsCommand(): Command {

@@ -25,6 +25,7 @@ test("documents can be added, searched, listed and removed, and chat draws on th
   const store = await STORES.sqlite();
   const run = (args, input) => holdall(["docs", ...args, "--store", store], input);
   expect(run(["add", "LICENSE", "docs/replay.png", "--metadata", "kind=legal"])).toMatchObject({
+    status: 1,
     stdout: "1 added, 0 changed, 0 unchanged, 0 removed.\n",
     stderr: expect.stringMatching(/^skipped: .*replay.png is not UTF-8 text/),
   });
