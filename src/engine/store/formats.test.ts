@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -33,6 +34,16 @@ async function checked(location) {
   const opened = await Store.open(location, "existing");
   return checkStore(opened, () => {}).finally(() => opened.close());
 }
+
+test("the fixtures of a frozen format are never written again", () => {
+  const names = ["postgres.json", "postgres.store", "sqlite.json", "sqlite.store"];
+  const bytesOf = (format) =>
+    Buffer.concat(names.map((name) => readFileSync(`test/fixtures/format-${format}.${name}.gz`)));
+  expect([1, 2].map((format) => hash("sha256", bytesOf(format)).slice(0, 16))).toEqual([
+    "b1e454c6ba54edcf",
+    "4fd17516699e49cd",
+  ]);
+});
 
 // A new format fails here until it has its fixtures.
 describe.each(MIGRATIONS.flatMap((_, i) => KINDS.map((kind) => [i + 1, kind])))(

@@ -1,4 +1,5 @@
 // The step from format 1 to format 2. It reads format 1's JSON by rules of its own, so that later code cannot change it.
+// It is frozen, with the files that it calls: a change to the tables is a new step in migrations.ts.
 import { sql } from "kysely";
 import { dig, parseJson } from "../../base/json/object.ts";
 import { addBranchColumns } from "./branch-columns.ts";
