@@ -8,26 +8,29 @@ import { build } from "esbuild";
 import { scratchFolder } from "./cli.ts";
 
 const SQLITE = createRequire(import.meta.url).resolve("better-sqlite3");
-/** Parsing the vocabulary would be the next largest cost. A program that counted with it would crash. */
-const NO_VOCABULARY = { contents: "export let countTokens, clearMergeCache;" };
+/** The vocabulary and the catalogue of models would be the next largest costs. A program that used either would crash. */
+const LEFT_OUT = /encoding.o200k_base|genai-prices/;
+const STAND_IN = { contents: "export let countTokens, clearMergeCache, calcPrice;" };
 const LAUNCHER = `const read = (name) => require("fs").readFileSync(__dirname + "/" + name);
 new (require("vm").Script)(String(read("program")), { cachedData: read("compiled") }).runInThisContext()(require);`;
 
 /**
  * Bundles an async function of (input, openEngine) with the built engine, and compiles it once.
- * Returns what starts it in a new process. It can use no variable from outside, and must bring its own tokenizer.
+ * Returns what starts it in a new process. It can use no variable from outside, and must bring its own tokenizer and budget.
  */
 export async function bundledProgram(body) {
   const contents = `import { openEngine } from "holdall/engine"; (${body})(JSON.parse(process.argv[2]), openEngine);`;
-  const setup = (bundler) => bundler.onLoad({ filter: /encoding.o200k_base/ }, () => NO_VOCABULARY);
+  const setup = (bundler) => bundler.onLoad({ filter: LEFT_OUT }, () => STAND_IN);
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: "." },
     bundle: true,
     platform: "node",
     alias: { "better-sqlite3": SQLITE },
     external: [SQLITE],
+    minify: true,
+    legalComments: "none",
     supported: { "dynamic-import": false },
-    plugins: [{ name: "no-vocabulary", setup }],
+    plugins: [{ name: "left-out", setup }],
     write: false,
     logLevel: "error",
   });
