@@ -1,7 +1,12 @@
+import { ORDINARY_BYTES } from "./limits.ts";
+
 /** Below this, a mapping of its own costs more than waiting for the garbage collector. */
 const LEAST_MAPPED = 64 * 1024;
 /** TLS copies all that it is given at once, so a body is written in slices. */
 const SLICE_BYTES = 256 * 1024;
+
+/** Mapping fresh pages takes longer than copying a body into them, so each process uses a few blocks again and again. */
+const blocks = Array.from({ length: 3 }, () => new ArrayBuffer(ORDINARY_BYTES));
 
 /**
  * A body in memory that grows without being copied, and goes back to the system as soon as it is released.
@@ -9,6 +14,7 @@ const SLICE_BYTES = 256 * 1024;
  */
 export class Bytes {
   readonly #memory: ArrayBuffer;
+  readonly #isBlock: boolean;
   #length = 0;
   #users = 1;
   #isReleased = false;
@@ -16,8 +22,10 @@ export class Bytes {
   onFreed: (() => void) | undefined;
 
   constructor(mostBytes: number) {
-    this.#memory =
-      mostBytes < LEAST_MAPPED ? new ArrayBuffer(mostBytes) : new ArrayBuffer(0, { maxByteLength: mostBytes });
+    const isSmall = mostBytes < LEAST_MAPPED;
+    const block = isSmall || mostBytes > ORDINARY_BYTES ? undefined : blocks.pop();
+    this.#isBlock = block !== undefined;
+    this.#memory = block ?? (isSmall ? new ArrayBuffer(mostBytes) : new ArrayBuffer(0, { maxByteLength: mostBytes }));
   }
 
   get length(): number {
@@ -54,6 +62,7 @@ export class Bytes {
     if (--this.#users > 0) return;
     this.#length = 0;
     if (this.#memory.resizable) this.#memory.resize(0);
+    if (this.#isBlock) blocks.push(this.#memory);
     this.onFreed?.();
   }
 }

@@ -8,6 +8,12 @@ const PREFIX_BYTES = 8;
 
 export type Send<Message> = (message: Message, body?: Bytes | Uint8Array) => void;
 
+function copyOut(bytes: Bytes): Buffer {
+  const copy = Buffer.from(bytes.view);
+  bytes.release();
+  return copy;
+}
+
 /** The receiver releases each body. A broken socket is left to whoever watches it close. */
 export function openChannel<Sent, Received>(
   socket: Duplex,
@@ -15,8 +21,8 @@ export function openChannel<Sent, Received>(
 ): Send<Sent> {
   function* readFrames(): Generator<number, never, Bytes> {
     for (;;) {
-      const prefix = Buffer.from((yield PREFIX_BYTES).view);
-      const message = deserialize(Buffer.from((yield prefix.readUInt32LE(0)).view)) as Received;
+      const prefix = copyOut(yield PREFIX_BYTES);
+      const message = deserialize(copyOut(yield prefix.readUInt32LE(0))) as Received;
       receive(message, yield prefix.readUInt32LE(4));
     }
   }

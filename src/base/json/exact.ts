@@ -2,7 +2,10 @@
 import type { JsonObject } from "./object.ts";
 import { holdsSpelling, isFragile, isIntegerKey, type Spelling, setNote, speltFields, standIn } from "./spelling.ts";
 
-const MAY_BE_FRAGILE = /[\d.]{16}|"\d+"\s*:|\d[eE][+-]?\d{3}/;
+const NUMBER = /\d[\d.eE+-]*/y;
+const DIGITS_AS_KEY = /"\d+"\s*:/y;
+const QUOTE = 0x22;
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
 /** An object or list whose end has not been reached. */
 interface Open {
@@ -23,10 +26,25 @@ function stringEnd(json: string, start: number): number {
   }
 }
 
-/**
- * Walks valid JSON beside its parsed value, which is the sole item of `root`. This runs on most requests and they are
- * mostly text, so it jumps over strings, which a general parser would decode a second time.
- */
+/** Whether valid JSON has a number or a key that JSON.parse may not keep. Requests are mostly text, so it jumps over strings. */
+function mayNeedSpelling(json: string): boolean {
+  for (let at = 0; at < json.length; ) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) {
+      DIGITS_AS_KEY.lastIndex = at;
+      if (isDigit(json.charCodeAt(at + 1)) && DIGITS_AS_KEY.test(json)) return true;
+      at = stringEnd(json, at);
+    } else if (isDigit(code)) {
+      NUMBER.lastIndex = at;
+      const [number = "0"] = NUMBER.exec(json) ?? [];
+      if (/[\d.]{16}|[eE][+-]?\d{3}/.test(number)) return true;
+      at += number.length;
+    } else at++;
+  }
+  return false;
+}
+
+/** Walks valid JSON beside its parsed value, which is the sole item of `root`. A general parser would decode each string again. */
 function spellingsIn(json: string, root: unknown[]): Map<object, Spelling> {
   const found = new Map<object, Spelling>();
   const outer: Open[] = [];
@@ -65,7 +83,7 @@ function spellingsIn(json: string, root: unknown[]): Map<object, Spelling> {
 /** Throws as JSON.parse does. Use `hideNotes` for a value that is handed to a caller and not edited. */
 export function parseExact(json: string, { hideNotes = false } = {}): unknown {
   const value: unknown = JSON.parse(json);
-  if (!MAY_BE_FRAGILE.test(json)) return value;
+  if (!mayNeedSpelling(json)) return value;
   for (const [holder, spelling] of spellingsIn(json, [value])) {
     for (const [key, literal] of spelling.numbers) (holder as JsonObject)[key] = standIn(literal);
     setNote(holder, JSON.stringify(spelling), hideNotes);
