@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { describe, HoldallError } from "../../base/errors.ts";
@@ -10,14 +10,15 @@ const TYPED_SIGNALS: readonly string[] = ["SIGINT", "SIGQUIT"];
 /** Runs a command on this process's terminal. Resolves with its exit code or, as a shell does, 128 plus the signal that ended it. */
 export async function runChild(command: string, args: readonly string[], env: NodeJS.ProcessEnv): Promise<number> {
   const hasTerminal = [0, 1, 2].some(isatty);
+  let child: ChildProcess | undefined;
   const passOn = (signal: NodeJS.Signals): void => {
-    if (!(hasTerminal && TYPED_SIGNALS.includes(signal))) child.kill(signal);
+    if (!(hasTerminal && TYPED_SIGNALS.includes(signal))) child?.kill(signal);
   };
   // Listening starts first, so that no signal can end this process and leave the command without its proxy.
   for (const signal of SIGNALS) process.on(signal, passOn);
-  const child = spawn(command, args, { stdio: "inherit", env });
   try {
     return await new Promise((resolve, reject) => {
+      child = spawn(command, args, { stdio: "inherit", env });
       child.on("error", reject);
       child.once("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal as NodeJS.Signals]));
     });

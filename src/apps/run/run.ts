@@ -3,10 +3,11 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
+import { HoldallError, messageOf } from "../../base/errors.ts";
 import { upstreamOf } from "../cli/proxy-flags.ts";
 import { type ProxyOptions, startProxy } from "../proxy/server.ts";
 import { priceOf } from "../replay/price.ts";
-import { type Agent, type Setup, TOKEN_VARIABLE } from "./agents/agent.ts";
+import { type Agent, type Launch, type Setup, TOKEN_VARIABLE } from "./agents/agent.ts";
 import { claudeCode } from "./agents/claude-code.ts";
 import { codex } from "./agents/codex.ts";
 import { geminiCli } from "./agents/gemini-cli.ts";
@@ -34,6 +35,7 @@ export interface RunOptions {
   version: string;
 }
 
+const pathOf = ({ api, hasOwnAddress }: Agent): string => (hasOwnAddress ? AGENT_PATH : APIS[api].path);
 const newSecret = (): string => randomBytes(16).toString("hex");
 
 /** Where each API's variable leads, and where the agent's own requests go. */
@@ -46,10 +48,28 @@ function mountsOf(upstream: URL | undefined, agent: Agent | undefined, setup: Se
     const base = isOverridden ? baseAt(upstream, api) : url ? upstreamOf(url, source) : undefined;
     return { path, baseFor: (headers) => base ?? own?.providerFor?.(headers) ?? new URL(provider) };
   }
-  const mounts = API_NAMES.map((api) =>
-    mountOf(api, APIS[api].path, agent?.hasOwnAddress || agent?.api !== api ? undefined : setup),
-  );
-  return agent?.hasOwnAddress ? [...mounts, mountOf(agent.api, AGENT_PATH, setup)] : mounts;
+  const usual = API_NAMES.map((api) => mountOf(api, APIS[api].path));
+  // The first mount of a path counts.
+  return agent ? [mountOf(agent.api, pathOf(agent), setup), ...usual] : usual;
+}
+
+/** A company's web proxy cannot reach this machine's loopback, so the command must not send these requests through it. */
+function withoutWebProxy(host: string): NodeJS.ProcessEnv {
+  const { env } = process;
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
+  const listed = env.no_proxy || env.NO_PROXY;
+  const hosts = listed === "*" ? listed : [listed, host].filter(Boolean).join();
+  return { NO_PROXY: hosts, no_proxy: hosts };
+}
+
+function removeFolder(folder: string, launch: Launch | undefined): void {
+  try {
+    launch?.finish?.();
+  } catch (cause) {
+    const problem = `What the agent saved could not be copied to your home (${messageOf(cause)})`;
+    throw new HoldallError("INVALID_OPTIONS", `${problem}. It is still in ${folder}.`, { cause });
+  }
+  rmSync(folder, { recursive: true, force: true });
 }
 
 /** Resolves, when the command and the proxy have ended, with the command's exit code and the summary's lines. */
@@ -73,27 +93,23 @@ export async function run(
     onCall: (call) => summary.add(call),
   });
 
+  const address = (path: string): string => proxy.origin + root + path;
+  const env = {
+    ...process.env,
+    ...Object.fromEntries(API_NAMES.map((api) => [APIS[api].variable, address(APIS[api].path)])),
+    ...withoutWebProxy(new URL(proxy.origin).hostname),
+    ...(seen && { [TOKEN_VARIABLE]: token }),
+  };
   const folder = mkdtempSync(join(tmpdir(), "holdall-run-"));
+  let launch: Launch | undefined;
   let exitCode: number;
   try {
-    const env = { ...process.env, ...(seen && { [TOKEN_VARIABLE]: token }) };
-    const variables = API_NAMES.map((api) => [APIS[api].variable, proxy.origin + root + APIS[api].path]);
-    const launch =
-      agent &&
-      setup?.launch({
-        baseUrl: proxy.origin + root + (agent.hasOwnAddress ? AGENT_PATH : APIS[agent.api].path),
-        mcpUrl: seen && proxy.origin + MCP_PATH,
-        folder,
-      });
-    exitCode = await runChild(command, launch?.args ?? args, {
-      ...env,
-      ...Object.fromEntries(variables),
-      ...launch?.env,
-    });
-    launch?.finish?.();
+    const mcpUrl = seen && proxy.origin + MCP_PATH;
+    launch = agent && setup?.launch({ baseUrl: address(pathOf(agent)), mcpUrl, folder });
+    exitCode = await runChild(command, launch?.args ?? args, { ...env, ...launch?.env });
   } finally {
-    rmSync(folder, { recursive: true, force: true });
     await proxy.stop();
+    removeFolder(folder, launch);
   }
   return { exitCode, summary: summary.lines(options.isDryRun, agent?.whyNone ?? WHY_NONE) };
 }
