@@ -25,6 +25,9 @@ function scratchClone() {
     writeFileSync(join(cwd, page), readFileSync(page, "utf8").slice(0, 300));
   const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
   writeFileSync(join(cwd, "bin/holdall"), `#!/bin/sh\nexec node "${resolve(bin.holdall)}" "$@"\n`, { mode: 0o755 });
+  // The only address that it may call is the proxy's, which in turn may call only mocks.
+  const agent = `MOCK_ADDRESSES=$(echo "$ANTHROPIC_BASE_URL" | cut -d/ -f3) exec node "${resolve("test/docs/scripted-agent.mjs")}"`;
+  writeFileSync(join(cwd, "bin/claude"), `#!/bin/sh\n${agent}\n`, { mode: 0o755 });
   writeFileSync(join(cwd, "refused.log"), "");
   return cwd;
 }

@@ -7,7 +7,6 @@ const INSTALL = /^npm ci && /;
 const EXEMPT = [
   { language: "sh", text: /^npm (ci|test)$/, reason: "CI runs it to get here" },
   { language: "sh", text: /^node examples\/support-chat\//, reason: "test/support-chat.test.ts runs it in a browser" },
-  { language: "toml", text: /^model_provider = "holdall"\n/, reason: "it is a setting for Codex" },
   { language: "python", text: /^from openai import OpenAI\n/, reason: "it needs Python, and calls only the proxy" },
 ];
 
