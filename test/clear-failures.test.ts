@@ -41,6 +41,7 @@ const CALLS = {
   "prepare memory": async (odd) => (await session()).prepare(MESSAGES, { memory: odd }),
   "prepare documents": async (odd) =>
     (await session()).prepare(MESSAGES, { documents: { collections: ["c"], ...odd } }),
+  history: async (odd) => (await session()).history(odd),
   append: async (odd) => (await session()).append([], odd),
   "recall of a session": async (odd) => (await session()).recall({ query: "q", ...odd }),
   compact: async (odd) => (await session()).compact(odd),
@@ -58,7 +59,10 @@ const CALLS = {
   createRouter: (odd) => createRouter({ intents, ...odd }),
   loadRouter: (odd) => loadRouter({}, odd),
   calibrate: async (odd) => (await createRouter({ intents })).calibrate([], odd),
+  route: async (odd) => (await createRouter({ intents })).route("a refund", odd),
   "holdall for fetch": forFetch.holdall,
+  anthropicMiddleware: forFetch.anthropicMiddleware,
+  bedrockPlugin: forFetch.bedrockPlugin,
   "holdall for the AI SDK": aiSdk.holdall,
   "holdall for LangChain": langchain.holdall,
   "holdall for OpenAI Agents": agents.holdall,
