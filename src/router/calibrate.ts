@@ -18,17 +18,16 @@ interface Match {
 /** Beside the 1 that a right match earns. Asking again has a cost too, so this is not large. */
 const WRONG_MATCH_COST = 0.2;
 /**
- * Out-of-scope examples are usually few, so together they weigh at least this much against all the others. With an embedder
- * each refusal costs fewer right matches. That weight was chosen by five-fold cross-validation on CLINC150's tuning rows,
- * to leave room on both sides, since new stray text is refused less often than the examples are.
+ * Out-of-scope examples are usually few, so together they weigh at least this much against all the others. It was chosen
+ * by cross-validation on CLINC150's tuning rows, with room to spare: new stray text is refused less often than the examples.
  */
-const OUT_OF_SCOPE_WEIGHT = { byWording: 0.17, byMeaning: 0.3 };
+const OUT_OF_SCOPE_WEIGHT = 0.17;
 /** A match this near the threshold counts in part, so that the choice does not hang on one example. */
 const BLUR = 0.06;
 /** What a move of 1 from the defaults must earn. It settles ties, and holds back a handful of examples. */
 const PULL_TO_DEFAULTS = 1;
 const THRESHOLDS = Array.from({ length: 100 }, (_, i) => (i + 1) / 100);
-const MARGINS = [0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8];
+const MARGINS = [0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8];
 
 function ratesOf(trials: Trial[], settings: Settings): Calibration {
   const count = { inScope: 0, routed: 0, refused: 0, wrong: 0 };
@@ -69,9 +68,8 @@ function outcomeAt(matches: Match[], threshold: number): { worth: number; wrong:
 /** The settings that are worth most, among those that keep to the false-route rate. */
 export function calibrate(trials: Trial[], model: Classifier, falseRouteRate = 1): Calibration {
   const defaults = defaultSettings(model);
-  const weight = model.meaning ? OUT_OF_SCOPE_WEIGHT.byMeaning : OUT_OF_SCOPE_WEIGHT.byWording;
   const strays = trials.filter(({ intent }) => intent === null).length;
-  const strayCost = Math.max(1, (weight * (trials.length - strays)) / strays);
+  const strayCost = Math.max(1, (OUT_OF_SCOPE_WEIGHT * (trials.length - strays)) / strays);
   // With no stray text among the examples, nothing would speak for having a threshold at all.
   const thresholds = THRESHOLDS.filter((threshold) => strays > 0 || threshold >= defaults.threshold / 2);
   let chosen: { settings: Settings; worth: number } | undefined;

@@ -17,7 +17,7 @@ export interface Mix {
 }
 
 /** It ranks a message's intents, since it tells stray text best. */
-export const BLENDING: Mix = { lexical: 0.17, linear: 0.06, neighbours: 0.77, compare: coverage };
+export const BLENDING: Mix = { lexical: 0.2, linear: 0.1, neighbours: 0.7, compare: coverage };
 /** The signs of two requests were fitted to it, and routers saved in version 1 rank by it. */
 export const AVERAGING: Mix = { lexical: 0.25, linear: 0.2, neighbours: 0.55, compare: closeness };
 /** Only so many of the best intents are compared example by example. */
