@@ -14,6 +14,10 @@ export default defineConfig({
   test: {
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     maxWorkers: "100%",
+    // Loading the tokenizer and the clients anew for each file took a seventh of the run. No test replaces a module.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     sequence: { sequencer: SlowFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
