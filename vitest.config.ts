@@ -1,7 +1,8 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-const isSlow = ({ moduleId }) => Number(/(install|durability|surface)\.test\.ts$/.test(moduleId));
+const isSlow = ({ moduleId }) => Number(/(docs|install|durability|surface)\.test\.ts$/.test(moduleId));
 
 /** Vitest starts with the largest files. These are short and slow, and would leave one core working alone in the end. */
 class SlowFirst extends BaseSequencer {
@@ -13,7 +14,10 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    maxWorkers: "100%",
+    // Many suites wait on a lock, a deadline or a child, so one more worker than cores keeps the cores busy.
+    maxWorkers: availableParallelism() + 1,
+    // Most of what a packed call allocates dies young, and a larger nursery collects it for less.
+    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=32"],
     // Loading the tokenizer and the clients anew for each file took a seventh of the run. No test replaces a module.
     isolate: false,
     restoreMocks: true,

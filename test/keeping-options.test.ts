@@ -9,6 +9,7 @@ import { FRAMEWORKS, lastResultIn, OTHER_WIRES, sentIn } from "./frameworks.ts";
 import { prose, SYSTEM } from "./histories.ts";
 import { filler, namedAgain, orders } from "./orders.ts";
 import { post, serve } from "./proxies.ts";
+import { runCommand } from "./run-command.ts";
 import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
 const format = "openai-chat";
@@ -81,11 +82,16 @@ describe.each(Object.entries(CASES))("%s", (_, { options, flags, request, shows 
     expect(requests.map(({ body }) => body)).toEqual([expected(), expected()]);
   });
 
-  test("is a flag of pack and replay", () => {
-    const run = (...args) =>
-      JSON.parse(holdall([...args, "--format", format, "--budget", String(budget)], JSON.stringify(request)).stdout);
-    expect(run("pack", ...flags)).toEqual(expected());
-    const [plain, flagged] = [run("replay", "--json").results, run("replay", "--json", ...flags).results];
+  test("is a flag of pack and replay", async () => {
+    const run = async (...args) =>
+      JSON.parse(
+        (await runCommand([...args, "--format", format, "--budget", String(budget)], JSON.stringify(request))).stdout,
+      );
+    expect(await run("pack", ...flags)).toEqual(expected());
+    const [plain, flagged] = [
+      (await run("replay", "--json")).results,
+      (await run("replay", "--json", ...flags)).results,
+    ];
     expect(flagged.slice(0, 3)).toEqual(plain.slice(0, 3));
     expect(flagged[3].totalTokens).not.toBe(plain[3].totalTokens);
   });

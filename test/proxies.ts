@@ -6,11 +6,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterAll, onTestFinished } from "vitest";
-import { MAIN } from "./cli.ts";
+import { envWith, MAIN } from "./cli.ts";
 
 async function start(upstream, flags, env, onStarted) {
   const child = spawn(process.execPath, [MAIN, "serve", "--upstream", upstream, "--port", "0", ...flags], {
-    env: { ...process.env, ...env },
+    env: envWith(env),
   });
   onStarted(() => void child.kill("SIGKILL"));
   const proxy = { child, log: "", exited: once(child, "close") };

@@ -1,10 +1,11 @@
 // Runs a command of the command line inside the test's own process, which saves the second that Node takes to load it.
 import { Readable } from "node:stream";
 import { vi } from "vitest";
+import { createProgram } from "../src/apps/cli/program.ts";
 import { HoldallError } from "../src/base/errors.ts";
 
 /** Gives what `holdall` in cli.ts gives. It borrows the process's streams, so only one may run at a time. */
-export async function runCommand(command, args, input = "") {
+export async function runCommand(args, input = "") {
   const result = { status: 0, stdout: "", stderr: "" };
   const spies = [
     vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)])),
@@ -16,7 +17,7 @@ export async function runCommand(command, args, input = "") {
     ),
   ];
   try {
-    await command.exitOverride().parseAsync(args, { from: "user" });
+    await createProgram().exitOverride().parseAsync(args, { from: "user" });
     result.status = process.exitCode ?? 0;
   } catch (error) {
     if (!(error instanceof HoldallError)) throw error;

@@ -1,9 +1,10 @@
 // The fields that each command prints as JSON, which scripts rely on. After a deliberate change: npx vitest run json-output -u
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { expect, test } from "vitest";
-import { holdall, scratchFolder } from "../cli.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFolder } from "../cli.ts";
 import { testEngine } from "../engines.ts";
+import { runCommand } from "../run-command.ts";
 
 function fieldsOf(value, path = "") {
   if (value === null || typeof value !== "object") return [`${path}: ${value === null ? "null" : typeof value}`];
@@ -18,11 +19,11 @@ function fieldsOf(value, path = "") {
 
 test("the JSON of each command", async () => {
   const cwd = scratchFolder();
-  const env = { HOLDALL_STORE: join(cwd, "store.db") };
+  const store = join(cwd, "store.db");
   for (const name of ["refunds.json", "intents.json"]) copyFileSync(resolve("examples", name), join(cwd, name));
   writeFileSync(join(cwd, "tea.md"), "Tea is served at five.");
   writeFileSync(join(cwd, "logo.txt"), Uint8Array.of(0xff, 0, 0x80));
-  const engine = await testEngine({ store: env.HOLDALL_STORE });
+  const engine = await testEngine({ store });
   const session = engine.session({ user: "default", id: "s", format: "openai-chat" });
   await session.append([{ role: "user", content: "I drink tea." }]);
   const pin = await session.pin("Be brief.");
@@ -53,10 +54,15 @@ test("the JSON of each command", async () => {
       "store prune --older-than 1d",
     ].map((command) => `${command} --json`),
   ];
-  const printed = commands.map((command) => {
-    const { status, stdout, stderr } = holdall(command.replace("PIN", pin.id).split(" "), "", { cwd, env });
+  const root = process.cwd();
+  onTestFinished(() => process.chdir(root));
+  process.chdir(cwd);
+  vi.stubEnv("HOLDALL_STORE", store);
+  const printed = [];
+  for (const command of commands) {
+    const { status, stdout, stderr } = await runCommand(command.replace("PIN", pin.id).split(" "));
     expect(status, `${command}: ${stderr}`).toBe(0);
-    return [command, ...fieldsOf(JSON.parse(stdout))].join("\n  ");
-  });
+    printed.push([command, ...fieldsOf(JSON.parse(stdout))].join("\n  "));
+  }
   await expect(`${printed.join("\n")}\n`).toMatchFileSnapshot("surface/json-output.txt");
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { holdall } from "../../../../test/cli.ts";
+import { runCommand } from "../../../../test/run-command.ts";
 import { countTokens, pack } from "../../../core/index.ts";
 
 const FILE = "examples/incident.json";
@@ -14,8 +15,8 @@ test("pack prints the packed request, and a picture on standard error", () => {
   expect(stderr).toMatch(/before [\d,]+, after [\d,]+, budget 3,000 tokens\n {2}policy +\d+ {2}█/);
 });
 
-test("the window flags and --report reach the library", () => {
-  const { stdout } = holdall([
+test("the window flags and --report reach the library", async () => {
+  const { stdout } = await runCommand([
     "pack",
     FILE,
     "--turns",
@@ -34,9 +35,9 @@ test("the window flags and --report reach the library", () => {
 test.each([
   ["UTF-8 with a BOM and CRLF", Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n\r\n")}`)],
   ["UTF-16, as PowerShell writes it", Buffer.from(`\ufeff${text}`, "utf16le")],
-])("count reads standard input in %s", (_, bytes) => {
+])("count reads standard input in %s", async (_, bytes) => {
   const tokens = countTokens(JSON.parse(text), { format });
-  expect(JSON.parse(holdall(["count"], bytes).stdout)).toMatchObject({ tokens, budget: 102_400, format });
+  expect(JSON.parse((await runCommand(["count"], bytes)).stdout)).toMatchObject({ tokens, budget: 102_400, format });
 });
 
 test.each([

@@ -5,13 +5,9 @@ import { holdall, scratchFolder } from "../../../../test/cli.ts";
 import { testEngine } from "../../../../test/engines.ts";
 import { chat, toolLoop } from "../../../../test/histories.ts";
 import { runCommand } from "../../../../test/run-command.ts";
-import { countCommand } from "./count.ts";
-import { packCommand } from "./pack.ts";
-import { replayCommand } from "./replay.ts";
-import { sessionsCommand } from "./sessions.ts";
 
 const EXAMPLE = "examples/refunds.json";
-const replay = (args, input) => runCommand(replayCommand(), args, input);
+const replay = (args, input) => runCommand(["replay", ...args], input);
 const json = async (args, input) => JSON.parse((await replay([...args, "--json"], input)).stdout);
 
 test("the table and the JSON give the same figures for each policy and budget", async () => {
@@ -119,12 +115,12 @@ test("a stored session is replayed with its pins, as its export is, and priced f
   expect(stored.peakTokens - plain.peakTokens).toBeGreaterThan(100);
   expect(stored.cost).toBeGreaterThan(plain.cost);
 
-  const sessions = (...args) => runCommand(sessionsCommand(), [...args, "--user", "u", "--store", store]);
+  const sessions = (...args) => runCommand(["sessions", ...args, "--user", "u", "--store", store]);
   const exported = async () => (await sessions("export", "s")).stdout;
   const pinned = await exported();
   expect((await json(flags, pinned)).results[0]).toEqual(stored);
-  expect((await runCommand(packCommand(), flags, pinned)).stdout).toContain("word word");
-  expect(JSON.parse((await runCommand(countCommand(), flags, pinned)).stdout).tokens).toBe(stored.peakTokens);
+  expect((await runCommand(["pack", ...flags], pinned)).stdout).toContain("word word");
+  expect(JSON.parse((await runCommand(["count", ...flags], pinned)).stdout).tokens).toBe(stored.peakTokens);
   await sessions("unpin", "s", (await session.pins())[0].id);
   expect((await json(flags, await exported())).results[0]).toEqual(plain);
 });

@@ -4,6 +4,7 @@ import { chatServer } from "../../../../test/chat-server.ts";
 import { holdall, holdallAsync, scratchFolder } from "../../../../test/cli.ts";
 import { STORES, testEngine } from "../../../../test/engines.ts";
 import { prose } from "../../../../test/histories.ts";
+import { runCommand } from "../../../../test/run-command.ts";
 
 test("chat streams, meters, pins, compacts and resumes by id", async () => {
   const store = await STORES.sqlite();
@@ -46,23 +47,25 @@ test("sessions can be listed, shown, exported, forked and deleted", async () => 
   await session.append(entries.slice(0, 1));
   await session.checkpoint("start");
   await session.append(entries.slice(1));
-  const run = (...args) => holdall(["sessions", ...args, "--store", store]);
+  const run = (...args) => runCommand(["sessions", ...args, "--store", store]);
 
-  expect(run("show", "a").stdout).toMatch(/: start \(.*\nuser: Hi \\u001b\[31m\.\nassistant: Hello\.\n$/);
-  expect(JSON.parse(run("show", "a", "--json").stdout).history).toEqual(entries);
-  expect(JSON.parse(holdall(["pack", "--budget", "99"], run("export", "a").stdout).stdout)).toEqual({
+  expect((await run("show", "a")).stdout).toMatch(/: start \(.*\nuser: Hi \\u001b\[31m\.\nassistant: Hello\.\n$/);
+  expect(JSON.parse((await run("show", "a", "--json")).stdout).history).toEqual(entries);
+  expect(JSON.parse((await runCommand(["pack", "--budget", "99"], (await run("export", "a")).stdout)).stdout)).toEqual({
     messages: entries,
   });
-  expect(run("fork", "a", "b", "--from", "start").status).toBe(0);
-  expect(run("delete", "a", "--json").stdout).toBe('{"deleted":"a"}\n');
-  expect(JSON.parse(run("list", "--json").stdout)).toMatchObject([{ id: "b", entries: 1 }]);
-  expect(run("list").stdout).toMatch(/^id +entries +format +last used\nb +1 +anthropic/);
-  expect(run("delete", "b", "--user", "other")).toMatchObject({
+  expect((await run("fork", "a", "b", "--from", "start")).status).toBe(0);
+  expect((await run("delete", "a", "--json")).stdout).toBe('{"deleted":"a"}\n');
+  expect(JSON.parse((await run("list", "--json")).stdout)).toMatchObject([{ id: "b", entries: 1 }]);
+  expect((await run("list")).stdout).toMatch(/^id +entries +format +last used\nb +1 +anthropic/);
+  expect(await run("delete", "b", "--user", "other")).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("(NOT_FOUND)"),
   });
-  expect(holdall(["sessions", "list", "--store", "postgres-backup.db"]).stderr).toContain("There is no store at");
-  expect(holdall(["sessions", "list", "--store", `${store}x`]).stderr).toContain("There is no store at");
+  expect((await runCommand(["sessions", "list", "--store", "postgres-backup.db"])).stderr).toContain(
+    "There is no store at",
+  );
+  expect((await runCommand(["sessions", "list", "--store", `${store}x`])).stderr).toContain("There is no store at");
 });
 
 test("a store path that starts with ~ is in the home folder, with no shell", () => {

@@ -12,7 +12,6 @@ import { runCommand } from "../../../../test/run-command.ts";
 import { strictProvider } from "../../../../test/strict-provider.ts";
 import { FORMATS, wireOf } from "../../../core/formats/index.ts";
 import { pack } from "../../../core/index.ts";
-import { replayCommand } from "../commands/replay.ts";
 
 const KEY = "sk-test-0123456789";
 const BUDGET = 1500;
@@ -41,7 +40,7 @@ async function setUp(request = conversation(), options = {}) {
   const [file, answers, page] = ["run.json", "answers.jsonl", "replay.html"].map((name) => join(folder, name));
   writeFileSync(file, JSON.stringify(request));
   const flags = [file, "--budget", `${BUDGET}`, "--ask", "--answers", answers, "--upstream", provider.origin];
-  const ask = (more, input) => runCommand(replayCommand(), [...flags, ...more], input);
+  const ask = (more, input) => runCommand(["replay", ...flags, ...more], input);
   return { provider, answers, page, flags, ask };
 }
 

@@ -5,7 +5,6 @@ import { scratchFolder } from "../../../../test/cli.ts";
 import { toolLoop } from "../../../../test/histories.ts";
 import { runCommand } from "../../../../test/run-command.ts";
 import { pack } from "../../../core/index.ts";
-import { replayCommand } from "../commands/replay.ts";
 import { footnotes } from "./footnotes.ts";
 
 test("replay says when its figures need cache markers that a conversation lacks", async () => {
@@ -20,7 +19,7 @@ test("replay says when its figures need cache markers that a conversation lacks"
   };
   for (const [name, saved] of Object.entries(files)) writeFileSync(join(folder, `${name}.json`), JSON.stringify(saved));
 
-  const replay = async (flag) => (await runCommand(replayCommand(), [folder, flag])).stdout;
+  const replay = async (flag) => (await runCommand(["replay", folder, flag])).stdout;
   const { conversations, results } = JSON.parse(await replay("--json"));
   expect(conversations.map(({ format, lacksCacheMarkers }) => [format, lacksCacheMarkers])).toEqual([
     ["anthropic", false],

@@ -10,7 +10,6 @@ import { namedAgain } from "../../../../test/orders.ts";
 import { runCommand } from "../../../../test/run-command.ts";
 import { strictProvider } from "../../../../test/strict-provider.ts";
 import { pack } from "../../../core/index.ts";
-import { replayCommand } from "../../cli/commands/replay.ts";
 import { cellsOf } from "../columns.ts";
 import { compare } from "../compare.ts";
 import { readRecording } from "../recording.ts";
@@ -74,7 +73,8 @@ describe.runIf(has("browser"))("in Chromium", () => {
   async function replay(name, files, budgets, ...flags) {
     for (const [file, request] of Object.entries(files)) writeFileSync(join(scratch, file), JSON.stringify(request));
     const paths = Object.keys(files).map((file) => join(scratch, file));
-    const { stdout } = await runCommand(replayCommand(), [
+    const { stdout } = await runCommand([
+      "replay",
       ...paths,
       "--budget",
       budgets,
