@@ -16,8 +16,8 @@ export default defineConfig({
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     // Many suites wait on a lock, a deadline or a child, so one more worker than cores keeps the cores busy.
     maxWorkers: availableParallelism() + 1,
-    // Most of what a packed call allocates dies young, and a larger nursery collects it for less.
-    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=32"],
+    // Most of what a packed call allocates dies young, and no core is spare for the collector's helper threads.
+    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=32", "--single-threaded-gc"],
     // Loading the tokenizer and the clients anew for each file took a seventh of the run. No test replaces a module.
     isolate: false,
     restoreMocks: true,

@@ -3,11 +3,12 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { coded, testEngine, textsOf } from "./engines.ts";
 import { FRAMEWORKS, fileAt, lastResultIn, OTHER_WIRES, sentIn } from "./frameworks.ts";
+import { lengthOf } from "./length.ts";
 import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
 const [WINDOW, BUDGET] = [3000, 2500];
 /** The frameworks' own work grows with the square of the steps, so only CI takes the long way. */
-const [LONG_RUN, SHORT_RUN] = process.env.HOLDALL_TEST_ALL ? [200, 50] : [60, 30];
+const [LONG_RUN, SHORT_RUN] = lengthOf({ full: [200, 50], quick: [60, 30] });
 const RECALL = "holdall_recall";
 
 const newSession = async () => (await testEngine()).session({ user: "ada", id: "chat" });

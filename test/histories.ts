@@ -1,6 +1,8 @@
 // Generated conversations, played out call by call as an application would.
+
 import fc from "fast-check";
 import { DIALECTS, isClaudes } from "./dialects.ts";
+import { lengthOf } from "./length.ts";
 import { prefixSignature } from "./provider-rules.ts";
 
 export const SYSTEM = "You are a careful assistant.";
@@ -100,7 +102,8 @@ export function deepFreeze(value) {
 /** Settings for a property test. HOLDALL_SEED and HOLDALL_RUNS, a multiplier, widen the search. */
 export function runs(count) {
   const { HOLDALL_SEED = 1, HOLDALL_RUNS = 1 } = process.env;
-  return { seed: Number(HOLDALL_SEED), numRuns: count * Number(HOLDALL_RUNS), endOnFailure: true };
+  const length = lengthOf({ full: count, quick: count > 2 ? Math.ceil(count / 2) : count });
+  return { seed: Number(HOLDALL_SEED), numRuns: length * Number(HOLDALL_RUNS), endOnFailure: true };
 }
 
 export const byCharacters = (text) => text.length / 3;

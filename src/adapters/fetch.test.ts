@@ -3,12 +3,15 @@ import { listen } from "../../test/chat-server.ts";
 import { LOOPS } from "../../test/clients.ts";
 import { testEngine } from "../../test/engines.ts";
 import { chat } from "../../test/histories.ts";
+import { lengthOf } from "../../test/length.ts";
 import { tokensRead } from "../../test/provider-reading.ts";
 import { readsInSteps, strictProvider } from "../../test/strict-provider.ts";
 import { holdall } from "./fetch.ts";
 
 const send = (fetch, origin, body, path = "/v1/chat/completions") =>
   fetch(origin + path, { method: "POST", body: JSON.stringify(body) });
+
+const STEPS = lengthOf({ full: 200, quick: 60 });
 
 describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => {
   test("fails a long loop without Holdall", async () => {
@@ -19,13 +22,17 @@ describe.each(Object.entries(LOOPS))("the official client for %s", (_, loop) => 
   test.each([
     ["with no store", false],
     ["streaming, with a session", true],
-  ])("runs 200 steps %s", async (_, stream) => {
-    const provider = await strictProvider({ decide: readsInSteps(200) });
+  ])(`runs ${STEPS} steps %s`, async (_, stream) => {
+    const provider = await strictProvider({ decide: readsInSteps(STEPS) });
     const session = stream ? (await testEngine()).session({ user: "u", id: "s" }) : undefined;
     await session?.pin("A pinned rule.");
     const onReport = vi.fn();
     expect(await loop({ ...provider, stream, fetch: holdall({ budget: 3000, session, onReport }) })).toBe("Done.");
-    expect([provider.requests.length, provider.refusals(), onReport.mock.calls.length]).toEqual([201, [], 201]);
+    expect([provider.requests.length, provider.refusals(), onReport.mock.calls.length]).toEqual([
+      STEPS + 1,
+      [],
+      STEPS + 1,
+    ]);
     expect(String(provider.requests.at(-1).bytes).includes("A pinned rule.")).toBe(stream);
   });
 

@@ -11,6 +11,7 @@ import { holdall } from "../../../test/cli.ts";
 import { LOOPS } from "../../../test/clients.ts";
 import { STORES, testEngine } from "../../../test/engines.ts";
 import { chat, prose, toolLoop } from "../../../test/histories.ts";
+import { lengthOf } from "../../../test/length.ts";
 import { post, serve, sharedProxy } from "../../../test/proxies.ts";
 import { readsInSteps, strictProvider } from "../../../test/strict-provider.ts";
 import { pack } from "../../core/index.ts";
@@ -38,7 +39,7 @@ async function echo(at = { listen }) {
 describe.each(Object.entries(LOOPS))("the official client for %s", (format, loop) => {
   test.each([false, true])("runs through many cuts behind the proxy, streaming %s", async (stream) => {
     const proxy = stream ? stored : plain;
-    const steps = format === "anthropic" && stream ? 200 : 40;
+    const steps = format === "anthropic" && stream ? lengthOf({ full: 200, quick: 60 }) : 40;
     const provider = await strictProvider({ decide: readsInSteps(steps) });
     await proxy.leadTo(provider.origin);
     const headers = { ...SESSION, "holdall-session": format };

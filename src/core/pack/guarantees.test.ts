@@ -38,7 +38,7 @@ describe.each(FORMATS)("%s", (format) => {
       fc.asyncProperty(scripts(60), fc.integer({ min: 3600, max: 5000 }), async (script, budget) => {
         expect(await checkEveryCall(script, { ...base, budget })).toBeGreaterThanOrEqual(3);
       }),
-      { ...runs(4), unbiased: true },
+      { ...runs(6), unbiased: true },
     ));
 
   test("they hold with any mix of options", async () => {
@@ -46,7 +46,7 @@ describe.each(FORMATS)("%s", (format) => {
     const property = fc.asyncProperty(scripts(40), someOptions, async (script, options) => {
       cuts += await checkEveryCall(script, { ...base, ...options });
     });
-    await fc.assert(property, runs(12));
+    await fc.assert(property, runs(16));
     expect(cuts).toBeGreaterThan(16);
   });
 
@@ -63,7 +63,7 @@ describe.each(FORMATS)("%s", (format) => {
         return warm.request;
       }),
     );
-    await fc.assert(property, runs(4));
+    await fc.assert(property, runs(6));
     expect(comparedAfterCut).toBeGreaterThan(6);
   });
 
@@ -92,7 +92,7 @@ describe.each(FORMATS)("%s", (format) => {
           },
         );
       }),
-      runs(4),
+      runs(6),
     );
     expect(outcomes.packed).toBeGreaterThan(outcomes.refused + outcomes.fittedAlready);
   });

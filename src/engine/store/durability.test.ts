@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { bundledProgram } from "../../../test/bundled-program.ts";
 import { STORES, testEngine } from "../../../test/engines.ts";
+import { lengthOf } from "../../../test/length.ts";
 
 const CHAT = { user: "u", id: "s", format: "openai-chat", budget: 2000 };
-const KILLS = 100;
+const KILLS = lengthOf({ full: 100, quick: 30 });
 
 /** Writes until it is killed, and prints each pair of entries once it is acknowledged. */
 async function writeForEver({ store, options, name }, openEngine) {

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { coded, codesOf, inNewProcess, STORES, scriptedLlm, testEngine } from "../../../../test/engines.ts";
 import { chat, prose, SYSTEM, toolLoop } from "../../../../test/histories.ts";
+import { lengthOf } from "../../../../test/length.ts";
 import { promptSize } from "../../llm/prompt-text.ts";
 
 const CHAT = { user: "u", id: "s", format: "openai-chat", budget: 2500 };
@@ -15,12 +16,14 @@ async function longSession(llm, options = {}, request = chat("openai-chat", 40))
   return session;
 }
 
+const TURNS = lengthOf({ full: 500, quick: 200 });
+
 test.each([
   ["drops both", () => GOOD],
   ["throws", () => Promise.reject(new Error("down"))],
   ["hangs", never],
 ])(
-  "a name from turn 1 and a pinned key outlast 500 turns with a summariser that %s, and a restart",
+  `a name from turn 1 and a pinned key outlast ${TURNS} turns with a summariser that %s, and a restart`,
   async (name, reply) => {
     const [store, llm] = [await STORES.sqlite(), scriptedLlm(reply)];
     const engine = await testEngine({ store, llm });
@@ -28,7 +31,7 @@ test.each([
     await session.pin("The deploy key is dk_live_7Qx2.");
     const messages = [{ role: "system", content: SYSTEM }];
     let [cuts, last] = [0, undefined];
-    for (let turn = 1; turn <= 500; turn++) {
+    for (let turn = 1; turn <= TURNS; turn++) {
       messages.push({ role: "user", content: turn === 1 ? "Hi, call me Rivet." : prose(turn, 20) });
       last = await session.prepare({ messages });
       expect(sent(last)).toMatch(/dk_live_7Qx2.*call me Rivet/);
