@@ -26,6 +26,18 @@ test.each([
   expect(periods.map(({ start, end }) => `${local(start)} to ${local(end)}`).join()).toBe(expected);
 });
 
+test.each([
+  ["last month", "2026-12-31T12:00-08:00", "2026-11-01 to 2026-12-01"],
+  ["last month", "2026-03-30T12:00-07:00", "2026-02-01 to 2026-03-01"],
+  ["3 months ago", "2026-12-31T12:00-08:00", "2026-09-01 to 2026-10-01"],
+  ["yesterday", "2026-12-31T12:00-08:00", "2026-12-30 to 2026-12-31"],
+  ["this month", "2026-12-31T23:00-08:00", "2026-12-01 to 2027-01-01"],
+  ["this year", "2026-12-31T23:00-08:00", "2026-01-01 to 2027-01-01"],
+])("%j at the end of a month, on %s, means %j", async (query, now, expected) => {
+  const [{ start, end }] = (await periodsIn(query, Date.parse(now), ZONE)).periods;
+  expect(`${local(start)} to ${local(end)}`).toBe(expected);
+});
+
 describe.each(Object.keys(STORES))("on %s", (kind) => {
   test("a query's time favours what was said then, and from and to leave out the rest", async () => {
     const engine = await testEngine({ store: await STORES[kind](), timeZone: ZONE });

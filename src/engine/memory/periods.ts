@@ -16,6 +16,7 @@ export interface Dated {
 
 /** A date further into a long message is seldom what it asks about, and parsing is slow. */
 const MOST_CHARACTERS = 600;
+const SHORTEST_MONTH = 28;
 const DAY_MS = 86_400_000;
 /** chrono gives a week as one of its days, so the word itself must tell. */
 const WEEK = /week|woche|semaine|semana|settiman|veck|viik|недел|тижд|tuần|minggu|أسبوع/i;
@@ -83,15 +84,33 @@ function momentOf(wall: number, timeZone: string): number {
   return wall - offsetAt(wall - offsetAt(wall));
 }
 
+function datesIn(text: string, parser: Pick<Chrono, "parse">, wall: Date): ParsedResult[] {
+  // Some of chrono's rules ignore the zone that it is given, so it gets the user's clock time in this machine's zone.
+  const readOn = (day: number): ParsedResult[] =>
+    parser.parse(
+      text,
+      new Date(wall.getUTCFullYear(), wall.getUTCMonth(), day, wall.getUTCHours(), wall.getUTCMinutes()),
+    );
+  const results = readOn(wall.getUTCDate());
+  if (wall.getUTCDate() <= SHORTEST_MONTH || results.length === 0) return results;
+  // To chrono, a month before 31 December is "31 November", which is in December again.
+  // What names a whole month is therefore read from a day that every month has.
+  const earlier = readOn(SHORTEST_MONTH);
+  return results.map((result) => {
+    const isMonth = result.start.isCertain("month") && !result.start.isCertain("day");
+    return (isMonth && earlier.find(({ text, index }) => index === result.index && text === result.text)) || result;
+  });
+}
+
 /** English is always read, and so is `language` if chrono knows it. */
 export async function periodsIn(query: string, now: number, timeZone: string, language = "en"): Promise<Dated> {
   const opening = query.slice(0, MOST_CHARACTERS);
-  const wall = wallClock(now, timeZone).getTime();
-  const today = Math.floor(wall / DAY_MS) * DAY_MS;
-  const reference = { instant: new Date(now), timezone: (wall - now) / 60_000 };
+  const wall = wallClock(now, timeZone);
+  const today = Math.floor(wall.getTime() / DAY_MS) * DAY_MS;
   const dated: Dated = { periods: [], rest: query };
   for (const load of new Set([PARSERS[language], PARSERS.en])) {
-    for (const result of (await load?.())?.casual.parse(opening, reference) ?? []) {
+    if (!load) continue;
+    for (const result of datesIn(opening, (await load()).casual, wall)) {
       const period = periodOf(result, opening, today);
       // A year too far off for a Date gives no number.
       if (!period || Number.isNaN(period.start + period.end)) continue;
