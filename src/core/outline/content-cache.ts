@@ -186,7 +186,9 @@ export function readCached<T extends Counted>(
   if (bytesMissed - historiesSince > REFRESH_BYTES) {
     historiesSince = bytesMissed;
     forgetHistories();
-  } else keepHistory(items, scope, history, { values, ids }, newSizes);
+  }
+  // This call's history stays in any case. If it is too long for the cache, nothing else spares reading it on every call.
+  keepHistory(items, scope, history, { values, ids }, newSizes);
   return { values, ids, history };
 }
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { prose, runs, toolLoop } from "../../../test/histories.ts";
 import { countTokens, pack } from "../index.ts";
+import { readCached } from "./content-cache.ts";
 
 const OPTIONS = { format: "ai-sdk", model: "gpt-4o", budget: 2500 };
 const result = (entry) => entry.content[0].output;
@@ -47,4 +48,15 @@ test("the same objects are counted by each model's own rules", () => {
     const options = { format: "ai-sdk", model };
     expect(countTokens(messages, options)).toBe(countTokens(structuredClone(messages), options));
   }
+});
+
+test("a history too long for the cache is not read again while the caller passes the same objects", () => {
+  const items = Array.from({ length: 400 }, (_, n) => ({ text: `${n} ${"x".repeat(100_000)}` }));
+  const readsInOneCall = () => {
+    let reads = 0;
+    readCached(items, 7, String, () => ({ tokens: ++reads }));
+    return reads;
+  };
+  const [first, second, third] = [readsInOneCall(), readsInOneCall(), readsInOneCall()];
+  expect([first, second > 50, third <= 8]).toEqual([400, true, true]);
 });
