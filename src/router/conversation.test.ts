@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { has } from "../../test/needs.ts";
 import { localEmbedder } from "../adapters/models/local.ts";
 import { createRouter, loadRouter } from "./index.ts";
+import { prohibitionsIn } from "./prohibitions.ts";
 
 const SHOP = {
   refund: ["I want my money back", "Can I get a refund?", "Please refund my last payment", "Give me a refund for this"],
@@ -127,4 +128,10 @@ test.each([
   const intentsOf = (texts) => Promise.all(texts.map(async (text) => (await router.route(text)).intent));
   expect(await intentsOf(forbidding)).toEqual(forbidding.map(() => undefined));
   expect(await intentsOf(asking)).toEqual(["cancel", "card"]);
+});
+
+test("a word that can also end something starts no clause unless an object follows it", () => {
+  expect(prohibitionsIn("I don't want my parcel close to the door", ["en"]).actions).toEqual([
+    "my parcel close to the door",
+  ]);
 });

@@ -19,7 +19,7 @@ const CLAUSE_ENDS = [
   "(?<= anymore) (?!please|thanks)",
   "(?<!\\b(?:i|we|you|to|not|don'?t)) (?=(?:just|only|i (?:just|only|want|need|would)|i'd) )",
   // "I don't need the table cancel it" gives a thing up, while "I don't want the shop to cancel it" forbids.
-  "(?<=\\b(?:want|need) (?:it|this|that|my|our|the)(?: (?!to |please )[^ ]{1,40}){0,8}) (?=(?:please )?(?:cancel|delete|remove|stop|close) )",
+  "(?<=\\b(?:want|need) (?:it|this|that|my|our|the)(?: (?!to |please )[^ ]{1,40}){0,8}) (?=(?:please )?(?:cancel|delete|remove|stop|close) (?:it|this|that|them|my|our|the)\\b)",
 ];
 
 interface Compiled {
