@@ -21,7 +21,7 @@ const MISMATCH = -1;
 const SHORTEST_SHARED_STRING = 13;
 
 /** Slicing a joined string makes the engine copy it first. It is far quicker than `structuredClone`. */
-const detached = (text: string): string => ` ${text}`.slice(1);
+export const detached = (text: string): string => ` ${text}`.slice(1);
 
 /** URLs and dates stand for their JSON form; functions, which JSON drops, for nothing. */
 export function plain(value: unknown): unknown {

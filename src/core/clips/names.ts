@@ -44,8 +44,8 @@ export function kindOf(word: string): NameKind | undefined {
 /** The distinct names in a text, in order. */
 export function findNames(text: string): Names {
   const names = new Map<string, NameKind>();
-  for (const match of text.matchAll(CANDIDATE)) {
-    const [word, date, url] = match;
+  for (let match = CANDIDATE.exec(text); match; match = CANDIDATE.exec(text)) {
+    const { 0: word, 1: date, 2: url } = match;
     // After a backslash, the first letters belong to an escape.
     const unescaped = text[match.index - 1] === "\\" ? word.replace(/^([nt]|u[\da-f]{4})/, "") : word;
     const name = unescaped.replace(/[.,;:+@\\-]{1,8}$/, "");

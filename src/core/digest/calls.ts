@@ -1,14 +1,15 @@
 // The calls of a history as lines that a digest may take, each over the clips of its result that are still current.
+import { addTo } from "../../base/lists.ts";
 import type { Clip, Reader } from "../clips/clip.ts";
 import { readingOf } from "../clips/read.ts";
 import { source } from "../clips/readers/source.ts";
 import type { Choice } from "../clips/selection.ts";
 import type { Action, Event } from "./events.ts";
 import { type FileView, isSameFile, viewsOf } from "./file-views.ts";
+import { baseName } from "./invocation.ts";
 import { actionClip, labelledClip, type Refs } from "./lines.ts";
 import { outcomeOf, saysUnchanged } from "./outcome.ts";
 import type { Timeline } from "./timeline.ts";
-import { baseName } from "./working-set.ts";
 
 /** The caller's rule for one of their tools. It outranks the conventions. */
 export interface ToolRule {
@@ -55,12 +56,6 @@ const ARGUMENT = { unit: "line", weight: "low" } as const;
 
 const filesOf = ({ invocation: { file, edits } }: Action): string[] =>
   edits.length > 1 ? [...new Set(edits.map((edit) => edit.file))] : file ? [file] : [];
-
-function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
 
 export function isRead({ piece, invocation }: Action, { toolRules }: QuoteSettings): boolean {
   const effect = toolRules.get(piece.name ?? "")?.effect;

@@ -32,6 +32,8 @@ export interface Invocation {
   origin: Origin;
   /** The file that it shows, or the first that it edits. */
   file: string | undefined;
+  /** The last part of that path, or "". */
+  fileName: string;
   command: string | undefined;
   /** By convention it changes nothing. A caller's rule outranks this. */
   isRead: boolean;
@@ -45,6 +47,10 @@ export interface Invocation {
 const FILE_PATH = /\.\w{1,10}$|(Makefile|Dockerfile|Gemfile|README|LICENSE)$/;
 /** A call's line has room for a value or a command of this length. */
 export const LONGEST_ON_LINE = 240;
+
+/** Tools and people spell one path in many ways, but its last part alike. */
+export const baseName = (path: string): string =>
+  path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 
 /** The command in a model's message, for agents that act through a fenced shell block instead of tools. */
 export function shellCommand(text: string): string | undefined {
@@ -132,12 +138,14 @@ function readInvocation(tool: string, text: string): Invocation {
     : /^(cat|nl)( -\w+)? \S+$/.test(withoutCd(command ?? ""));
   // A file tool may take its verb as an argument, as in `{ command: "view" }`.
   const verbs = named && typeof last === "string" ? last : name;
+  const file = edits[0]?.file ?? shown;
   return {
     tool: /^[\w.$-]{1,64}$/.test(tool) ? tool : onOneLine(JSON.stringify(firstWords(tool, 64))),
     name,
     key: `${tool} ${text.length} ${hashText(text)}`,
     origin: shown && edits.length === 0 ? { file: shown, fromTop } : {},
-    file: edits[0]?.file ?? shown,
+    file,
+    fileName: baseName(file ?? ""),
     command,
     isRead: edits.length === 0 && onlyReads(verbs, command, others),
     edits,

@@ -4,7 +4,6 @@ import { type Choice, choiceOf } from "../clips/selection.ts";
 import { type Calls, isRead, type Quoting } from "./calls.ts";
 import type { Action } from "./events.ts";
 import { inQuotes } from "./outcome.ts";
-import { baseName } from "./working-set.ts";
 
 const WORD = /[\p{L}\d_][\p{L}\d_.@-]*[\p{L}\d_]|\d/gu;
 const ID_ARGUMENT = /(^|_)(ids?|name|key)$|Ids?$/;
@@ -46,10 +45,10 @@ export class LaterChanges {
   /** The ids in a clip. Under a call's line they include those that the call asked about, and its file. */
   #idsOf(choice: Choice, action: Action): string[] {
     const { identity } = choice.clip;
-    const { values, file, command, payloads } = action.invocation;
+    const { values, file, fileName, command, payloads } = action.invocation;
     const isLine = !choice.owner;
     const ids = identity ? [...identity.values, ...(identity.others ?? [])] : [];
-    if (file) return choice.owner && !choice.owner.owner ? [baseName(file)] : ids;
+    if (file) return choice.owner && !choice.owner.owner ? [fileName] : ids;
     // What the model wrote in an argument claims nothing about how things stand.
     if (!isLine && payloads.some(({ text }) => text.includes(choice.clip.text))) return [];
     if (isLine && !command)

@@ -4,7 +4,7 @@ import type { QuoteSettings } from "./calls.ts";
 import { isRead } from "./calls.ts";
 import type { Action, Event } from "./events.ts";
 import { LOOK_BACK } from "./tuning.ts";
-import { baseName, type WorkingSet } from "./working-set.ts";
+import type { WorkingSet } from "./working-set.ts";
 
 export interface LookBack {
   /** Oldest first. */
@@ -46,8 +46,8 @@ export function lookBack(
     if (isNear) withNames.push(event);
     if (event.sent === null) read[pool] += length;
     if (event.kind !== "action" || event.sent !== null) return true;
-    const { file, tool } = event.invocation;
-    const hasClips = read.all < characters || (file !== undefined && (files.get(baseName(file)) ?? 0) >= HOT_FILE);
+    const { file, fileName, tool } = event.invocation;
+    const hasClips = read.all < characters || (file !== undefined && (files.get(fileName) ?? 0) >= HOT_FILE);
     read.all += length;
     if (hasClips) withClips.add(event);
     if (hasClips && file) inUse.add(file);

@@ -5,10 +5,10 @@ import { findNames, type NameKind, type Names, namesOf } from "../clips/names.ts
 import { isPage } from "../clips/readers/html.ts";
 import type { Tokenizer } from "../tokens/counter.ts";
 import type { Event, Placed } from "./events.ts";
-import { withoutCd } from "./invocation.ts";
+import { baseName, withoutCd } from "./invocation.ts";
 import { outcomeOf } from "./outcome.ts";
 import { PATH_WORTH } from "./tuning.ts";
-import { baseName, crowding, fading, type WorkingSet } from "./working-set.ts";
+import { crowding, fading, type WorkingSet } from "./working-set.ts";
 
 const HEADING = "Also seen, by field or source:";
 const PATHS = "paths";
@@ -46,8 +46,8 @@ export function rankNames(events: readonly Event[], length: number, { files, pat
       )
         continue;
       const names = namesOf(piece);
-      const file = event.kind === "action" ? event.invocation.file : undefined;
-      const heat = fading(length - index) + (files.get(baseName(file ?? "")) ?? 0);
+      const { file, fileName = "" } = event.kind === "action" ? event.invocation : {};
+      const heat = fading(length - index) + (files.get(fileName) ?? 0);
       const weight = heat * crowding(names.size);
       names.forEach((shape, name) => {
         // A path within a file is an import or a link, and means something only there.
@@ -71,25 +71,28 @@ export function rankNames(events: readonly Event[], length: number, { files, pat
   return [...found.values()].sort((a, b) => b.score - a.score);
 }
 
+function labelIn(event: Event, name: string): string | undefined {
+  if (event.kind === "speech") return `from the ${event.by}`;
+  const { file, fileName, command, tool } = event.invocation;
+  if (file) return `in ${firstWords(fileName, 60)}`;
+  if (command) return `in ${tool}(${firstWords(withoutCd(command), 50)})`;
+  const text = event.piece.text.includes(name) ? event.piece.text : (outcomeOf(event)?.body.text ?? "");
+  KEY_BEFORE.lastIndex = text.indexOf(name);
+  const key = KEY_BEFORE.exec(text)?.[1] ?? "";
+  // A figure or a date from a result means nothing without the record that it belongs to.
+  const isFigure = text !== event.piece.text && /^[\d./-]+$/.test(name) && !/(id|number|code)s?$/i.test(key);
+  return isFigure ? undefined : key;
+}
+
 /** What a name may stand under, best first. */
 function labelsOf({ name, kind, events }: LooseName): string[] {
   if (kind === "path") return [PATHS];
-  const labels = events.map((event) => {
-    if (event.kind === "speech") return `from the ${event.by}`;
-    const { file, command, tool } = event.invocation;
-    if (file) return `in ${firstWords(baseName(file), 60)}`;
-    if (command) return `in ${tool}(${firstWords(withoutCd(command), 50)})`;
-    const text = event.piece.text.includes(name) ? event.piece.text : (outcomeOf(event)?.body.text ?? "");
-    KEY_BEFORE.lastIndex = text.indexOf(name);
-    const key = KEY_BEFORE.exec(text)?.[1] ?? "";
-    // A figure or a date from a result means nothing without the record that it belongs to.
-    const isFigure = text !== event.piece.text && /^[\d./-]+$/.test(name) && !/(id|number|code)s?$/i.test(key);
-    return key && !isFigure ? key : [];
-  });
-  return labels
-    .flat()
-    .map((label) => label.replaceAll("\u0085", " "))
-    .sort((a, b) => Number(a.includes(" ")) - Number(b.includes(" ")));
+  const labels: string[] = [];
+  for (const event of events) {
+    const label = labelIn(event, name);
+    if (label) labels.push(label.includes("\u0085") ? label.replaceAll("\u0085", " ") : label);
+  }
+  return labels.length > 1 ? labels.sort((a, b) => Number(a.includes(" ")) - Number(b.includes(" "))) : labels;
 }
 
 /** At most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */

@@ -11,11 +11,11 @@ import { keyOfName } from "../outline/mentions.ts";
 import type { QuoteSettings, Source } from "./calls.ts";
 import { createDraft, type DigestDraft } from "./draft.ts";
 import { type Action, addEventsAt, type Event, eventsOf, type Remains } from "./events.ts";
+import { baseName } from "./invocation.ts";
 import { speechClip } from "./lines.ts";
 import { saysUnchanged } from "./outcome.ts";
 import { currentClips } from "./score-clips.ts";
 import { RETURNS } from "./tuning.ts";
-import { baseName } from "./working-set.ts";
 
 /** Something that was named again or called unchanged, with the events that may hold its clips. A document has no name. */
 export interface Named {
@@ -85,7 +85,7 @@ export function namedAgain(conversation: Conversation, remains: Remains, arrival
     const calls = mentionsOf(conversation).callsWith(keyOfName(name, kind !== "id"), remains.length, MOST_CALLS);
     const actions = eventsAt(conversation, remains, calls).filter((event) => event.kind === "action");
     if (kind === "id") return { kind, name, events: actionsWithId(name, actions) };
-    const ofFile = actions.filter(({ invocation }) => baseName(invocation.file ?? "") === baseName(name));
+    const ofFile = actions.filter(({ invocation }) => invocation.fileName === baseName(name));
     return { kind, name, events: ofFile };
   });
   const document = news.some((event) => event.kind === "speech" && event.by === "user")
@@ -120,8 +120,7 @@ function clipsOfId({ name, events }: Named, sources: readonly Source[], draft: D
 
 /** The lines of a file as they stand now. What is called unchanged brings its call's line even if none of them fits. */
 function clipsOfFile({ name, kind }: Named, draft: DigestDraft): Choice[] {
-  const isOfFile = ({ invocation, sent }: Action): boolean =>
-    sent === null && baseName(invocation.file ?? "") === baseName(name);
+  const isOfFile = ({ invocation, sent }: Action): boolean => sent === null && invocation.fileName === baseName(name);
   const sources = draft.calls.all
     .filter(isOfFile)
     .reverse()

@@ -5,8 +5,9 @@ import { tally } from "../clips/readers/lines.ts";
 import { type Choice, choicesIn } from "../clips/selection.ts";
 import type { Source } from "./calls.ts";
 import type { DigestDraft } from "./draft.ts";
+import { baseName } from "./invocation.ts";
 import { SCORE } from "./tuning.ts";
-import { baseName, fading, type WorkingSet } from "./working-set.ts";
+import { fading, type WorkingSet } from "./working-set.ts";
 
 /** Code has many words in common with any request, so they count only for this many entries after it. */
 const NEW_REQUEST_ENTRIES = 12;

@@ -131,11 +131,11 @@ function bestOf(choice: Choice, { piece }: Speech, tokens: number, draft: Digest
 /** `tokens` is the room that the words are sure to get. Long messages share it alike. */
 export function userWordsOf(draft: DigestDraft, replaced: ReadonlySet<Event>, tokens: number): UserWords {
   const { events, timeline } = draft;
-  const said = events.flatMap((event, place) =>
-    event.kind === "speech" && event.by === "user" && !replaced.has(event) && !timeline.get(event)
-      ? { speech: event, before: events[place - 1] }
-      : [],
-  );
+  const said: { speech: Speech; before: Event | undefined }[] = [];
+  events.forEach((event, place) => {
+    if (event.kind === "speech" && event.by === "user" && !replaced.has(event) && !timeline.get(event))
+      said.push({ speech: event, before: events[place - 1] });
+  });
   if (said.length > MOST_MESSAGES) said.splice(MOST_MESSAGES / 2, said.length - MOST_MESSAGES);
   const sizes = said.flatMap(({ speech }) => (speech.sent === null ? speech.piece.tokens + LINE_TOKENS : []));
   const most = Math.max(LEAST_MESSAGE_TOKENS, tokens / 4, fairShare(sizes, tokens) - LINE_TOKENS);

@@ -3,6 +3,7 @@ import { kindOf, namesOf } from "../clips/names.ts";
 import { readingOf } from "../clips/read.ts";
 import { choiceOf, choicesIn } from "../clips/selection.ts";
 import type { Action, Event } from "./events.ts";
+import { baseName } from "./invocation.ts";
 import { outcomeOf } from "./outcome.ts";
 import { FADING, RECORD } from "./tuning.ts";
 
@@ -17,10 +18,6 @@ const LONGEST_IN_VIEW = 20_000;
 export const fading = (age: number): number => 1 / Math.sqrt(1 + age / FADING.entries);
 
 export const crowding = (names: number): number => 1 / Math.sqrt(1 + names / CROWD);
-
-/** Tools and people spell one path in many ways, but its last part alike. */
-export const baseName = (path: string): string =>
-  path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 
 const addTo = (sums: Map<string, number>, key: string, amount: number): void =>
   void sums.set(key, (sums.get(key) ?? 0) + amount);

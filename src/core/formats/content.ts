@@ -57,7 +57,7 @@ export function unknownPart(part: JsonObject, place: string): Piece {
 /** The same list when no part changed. */
 export function walkParts(value: unknown, place: string, walkPart: PartWalker): unknown[] {
   const parts = requireList(value, place);
-  const walked = Array.from(parts, (part, i) => walkPart(requireObject(part, `${place}[${i}]`), `${place}[${i}]`));
+  const walked = [...parts].map((part, i) => walkPart(requireObject(part, `${place}[${i}]`), `${place}[${i}]`));
   return walked.every((part, i) => part === parts[i]) ? parts : walked.filter((part) => part !== null);
 }
 

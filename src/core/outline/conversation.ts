@@ -71,12 +71,12 @@ export function requireEntries({ entries, envelope }: Conversation): void {
 export const refAt = (conversation: Conversation, index: number): string =>
   refOf(index - conversation.lead, outlineAt(conversation, index).check);
 
-/** How each of the first `length` entries is reported if it is dropped. Calls share these, since most of a long history is. */
+/** How each entry, up to `length` at least, is reported if it is dropped. Calls share these, since most of a long history is. */
 export function droppedOf(conversation: Conversation, length: number): History["dropped"] {
   const { dropped } = conversation;
   while (dropped.length < length)
     dropped.push(Object.freeze({ fate: "dropped", ref: refAt(conversation, dropped.length), tokens: 0 }));
-  return dropped.slice(0, length);
+  return dropped;
 }
 
 /** Where the provider starts to read among the first `length` entries: at its own last compaction, if any. */

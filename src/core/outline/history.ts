@@ -207,7 +207,8 @@ interface HistoryRead {
 
 function countIdentical(entries: readonly unknown[], trusted: readonly unknown[], most: number): number {
   let count = 0;
-  while (count < most && trusted[count] === entries[count]) count++;
+  // Unlike `===`, this does not fetch each object from memory to see what it is.
+  while (count < most && Object.is(trusted[count], entries[count])) count++;
   return count;
 }
 

@@ -1,3 +1,4 @@
+import { firstPast } from "../../base/lists.ts";
 import type { Edit } from "../formats/index.ts";
 import { outlineAt } from "../outline/conversation.ts";
 import type { Outline } from "../outline/outline.ts";
@@ -116,6 +117,10 @@ export const changeRounds = (plan: Draft, change: (round: Round) => Round): void
 
 export function outlineOf(job: Job, slot: Slot): Outline {
   return outlineAt(job.conversation, slot.index);
+}
+
+export function slotAt({ rounds }: Plan, index: number): Slot | undefined {
+  return rounds[firstPast(rounds, ({ start }) => start > index) - 1]?.slots.find((slot) => slot.index === index);
 }
 
 /** The index of the newest user message, or -1. */

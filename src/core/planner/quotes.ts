@@ -1,6 +1,5 @@
 // A plan only sets tokens aside for its digest and notes. Here they get their text.
 
-import { firstPast } from "../../base/lists.ts";
 import { namesOf } from "../clips/names.ts";
 import type { QuoteSettings } from "../digest/calls.ts";
 import type { Remains } from "../digest/events.ts";
@@ -22,13 +21,10 @@ import {
   type Returned,
   type Round,
   type Slot,
+  slotAt,
   tokensOf,
 } from "./plan.ts";
 import { isResult } from "./round.ts";
-
-function slotAt({ rounds }: Plan, index: number): Slot | undefined {
-  return rounds[firstPast(rounds, ({ start }) => start > index) - 1]?.slots.find((slot) => slot.index === index);
-}
 
 const UNEDITED = {};
 

@@ -1,5 +1,6 @@
 import type { Warning } from "../../base/warnings.ts";
-import { droppedOf, isEstimated, outlineAt, refAt } from "../outline/conversation.ts";
+import { droppedOf, isEstimated } from "../outline/conversation.ts";
+import type { History } from "../outline/history.ts";
 import type { SizedPiece } from "../outline/outline.ts";
 import { totalTokens } from "../outline/turns.ts";
 import { FINDER_NAME } from "../tools/finder.ts";
@@ -93,25 +94,33 @@ export function layersOf(
   };
 }
 
-/** Whether an entry holds the answer of a search, and goes out with references to tools in place of its text. */
-const isSentAsReferences = (index: number, plan: Plan, job: Job): boolean =>
-  Boolean(
-    loadedBy(plan, job)?.placed.some((use) => use.index === index) && "referring" in (job.tools?.offer.loader ?? {}),
-  );
+/** The entries that hold the answer of a search, and go out with references to tools in place of its text. */
+const sentAsReferences = (plan: Plan, job: Job): number[] =>
+  "referring" in (job.tools?.offer.loader ?? {}) ? (loadedBy(plan, job)?.placed.map(({ index }) => index) ?? []) : [];
 
-function entriesOf(plan: Plan, job: Job): EntryReport[] {
-  const { conversation } = job;
-  const entries: EntryReport[] = droppedOf(conversation, plan.length);
-  // The provider ignores what lies between the system entries and its own last compaction.
-  for (let index = 0; index < plan.start; index++)
-    entries[index] = { fate: "kept", tokens: index < conversation.lead ? outlineAt(conversation, index).tokens : 0 };
-  for (const round of plan.rounds)
-    for (const { index, edits, tokens } of round.slots)
-      entries[index] =
-        edits || isSentAsReferences(index, plan, job)
-          ? { fate: "shortened", ref: refAt(conversation, index), tokens }
-          : { fate: "kept", tokens };
-  return entries;
+/** Returns what lists the entries. That holds nothing of the request, since a caller may keep many reports. */
+function listerOf(plan: Plan, dropped: History["dropped"], leadTokens: number[], referring: number[]) {
+  return (): EntryReport[] => {
+    const entries: EntryReport[] = dropped.slice(0, plan.length);
+    // The provider ignores what lies between the system entries and its own last compaction.
+    for (let index = 0; index < plan.start; index++) entries[index] = { fate: "kept", tokens: leadTokens[index] ?? 0 };
+    for (const round of plan.rounds)
+      for (const { index, edits, tokens } of round.slots)
+        entries[index] =
+          edits || referring.includes(index)
+            ? { fate: "shortened", ref: dropped[index]?.ref, tokens }
+            : { fate: "kept", tokens };
+    return entries;
+  };
+}
+
+/** Listing more entries than this would be much of a turn's time, so it waits until someone reads them. */
+const MOST_LISTED_AT_ONCE = 1000;
+
+function withLazyEntries(report: Report, list: () => EntryReport[]): Report {
+  let entries: EntryReport[] | undefined;
+  const set = (given: EntryReport[]): EntryReport[] => (entries = given);
+  return Object.defineProperty(report, "entries", { get: () => entries ?? set(list()), set });
 }
 
 /** The names of the tools in a plan's prompt, and how many the request has. */
@@ -131,17 +140,20 @@ export function reportOf(
   notes: NoteTokens = {},
 ): Report {
   const { conversation, settings } = job;
-  const entries = entriesOf(plan, job);
+  const leadTokens = conversation.outlines.slice(0, conversation.lead).map(({ tokens }) => tokens);
+  const list = listerOf(plan, droppedOf(conversation, plan.length), leadTokens, sentAsReferences(plan, job));
+  const isLong = plan.length > MOST_LISTED_AT_ONCE;
   const loadedTokens = job.tools?.tokensOf(loadedBy(plan, job)?.all ?? []) ?? 0;
   const sizes = { before: totalTokens(conversation), after: rendered.tokens };
-  return {
+  const report: Report = {
     tokens: { before: sizes.before, after: sizes.after, budget: settings.budget, estimated: isEstimated(conversation) },
     layers: layersOf(plan, job, rendered, Object.assign({}, notes, { policy: (notes.policy ?? 0) + loadedTokens })),
     cut: cutReason !== undefined,
     ...(cutReason !== undefined && { cutReason }),
     ...(!settings.hasServerState && { cost: costsOf(plan, job, sizes, cutReason) }),
-    entries,
+    entries: isLong ? [] : list(),
     ...(settings.toolsKey !== undefined && { tools: toolsReport(plan, job) }),
-    warnings: warningsOf(plan, job, entries),
+    warnings: warningsOf(plan, job),
   };
+  return isLong ? withLazyEntries(report, list) : report;
 }

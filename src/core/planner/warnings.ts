@@ -5,14 +5,18 @@ import type { Warning } from "../../base/warnings.ts";
 import { NO_LIMIT } from "../options/budget.ts";
 import { headTokensOf, pairingOf } from "../outline/conversation.ts";
 import type { Job } from "./job.ts";
-import { excessOf, loadedBy, outlineOf, type Plan, type Slot, taskOf } from "./plan.ts";
+import { excessOf, loadedBy, outlineOf, type Plan, type Slot, slotAt, taskOf } from "./plan.ts";
 import { heldTest, holds, isMessage } from "./round.ts";
 
+const isDropped = (plan: Plan, index: number): boolean =>
+  index >= plan.start && index < plan.length && !slotAt(plan, index);
+
 /** The first entry that `keep` holds and that is not sent whole, or -1. Losing invalid thinking does not count. */
-function firstLostKept(plan: Plan, job: Job, fates: readonly { fate: string }[]): number {
+function firstLostKept(plan: Plan, job: Job): number {
   if (job.held.size === 0 && job.heldUntil.size === 0) return -1;
-  const dropped = fates.findIndex(({ fate }, index) => fate === "dropped" && holds(plan, job, index));
-  if (dropped >= 0) return dropped;
+  const held = [...job.held, ...job.heldUntil.keys()].sort((a, b) => a - b);
+  const dropped = held.find((index) => holds(plan, job, index) && isDropped(plan, index));
+  if (dropped !== undefined) return dropped;
   const lostText = (slot: Slot): boolean =>
     outlineOf(job, slot).pieces.some(
       (piece, i) => piece.kind !== "reasoning" && (slot.edits?.[i]?.to ?? piece.text) !== piece.text,
@@ -50,7 +54,7 @@ function firstUnpaired(plan: Plan, { conversation, settings }: Job): number {
 
 /** The index of the user's newest message if any of it is left out, or -1. */
 function shortenedRequest(plan: Plan, job: Job): number {
-  const slot = plan.rounds.flatMap(({ slots }) => slots).find(({ index }) => index === taskOf(plan));
+  const slot = slotAt(plan, taskOf(plan));
   const isShortened =
     slot && outlineOf(job, slot).pieces.some((piece, i) => slot.edits?.[i] && isMessage(job, piece, slot));
   return isShortened ? slot.index : -1;
@@ -77,7 +81,7 @@ const OF_REQUEST = {
     "A built-in tool, a schema or a stored prompt has a cost that the request does not reveal. It is estimated high.",
 };
 
-export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string }[]): Warning[] {
+export function warningsOf(plan: Plan, job: Job): Warning[] {
   const { envelope, preamble, meter, marked } = job.conversation;
   const { settings, carrier, toolRules } = job;
   const warnings: Warning[] = [];
@@ -97,9 +101,9 @@ export function warningsOf(plan: Plan, job: Job, fates: readonly { fate: string 
   }
   warnAt(marked.packed[0] ?? -1, "ALREADY_PACKED");
   warnAt(firstUnpaired(plan, job), "UNPAIRED_CALL");
-  warnAt(firstLostKept(plan, job, fates), "KEEP_OVERFLOW");
+  warnAt(firstLostKept(plan, job), "KEEP_OVERFLOW");
   if (settings.shortensRequest) warnAt(shortenedRequest(plan, job), "MESSAGE_SHORTENED");
-  const guess = marked.unknown.find((index) => fates[index]?.fate !== "dropped") ?? -1;
+  const guess = marked.unknown.find((index) => !isDropped(plan, index)) ?? -1;
   warnAt(guess, "UNKNOWN_COST");
   if (guess < 0 && preamble.unknown) warn("UNKNOWN_COST");
   if (meter.family.bindsThinking) warnAt(lastLostThinking(plan, job), "THINKING_REMOVED");

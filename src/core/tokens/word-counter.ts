@@ -1,5 +1,6 @@
 // Counts word by word, so that words seen before need no tokenizing. It works on UTF-8, since a loop over bytes is three
 // times as quick as one over the many kinds of string that an engine has.
+import { detached } from "../../base/json/snapshot.ts";
 import { codePointStart } from "../../base/text/boundary.ts";
 import type vocabularies from "./vocabularies.cts";
 
@@ -17,6 +18,14 @@ class WordTable {
   /** Records of a length, a count and the span's bytes. */
   #arena = new Uint8Array(BYTES.least);
   #used = 1;
+
+  /** Most of a look-up is the wait for memory, and reads that nothing depends on yet can wait together. */
+  fetch(hashes: Int32Array, count: number): void {
+    let sum = 0;
+    for (let i = 0; i < count; i++)
+      sum ^= this.#arena[this.#slots[this.#slotOf(hashes[i] as number)] as number] as number;
+    this.#arena[0] = sum;
+  }
 
   get(bytes: Uint8Array, start: number, end: number, hash: number): number | undefined {
     const arena = this.#arena;
@@ -92,10 +101,29 @@ for (const run of [/[A-Za-z]/, /\d/]) {
   for (const [byte, last] of ASCII.entries()) if (run.test(last)) ENDS_RUN.set(after, byte << 8);
 }
 
+const ends = new Int32Array(256);
+const hashes = new Int32Array(ends.length);
+
 /**
- * No token of OpenAI's spans the end of such a run, the end of a word that a space follows, or the start of a line, so the
- * sum is the count of the whole.
+ * Fills `ends` and `hashes` with the next words, and returns how many. No token of OpenAI's spans the end of such a run, the
+ * end of a word that a space follows, or the start of a line, so the words' counts add up to that of the whole.
  */
+function findWords(bytes: Uint8Array, start: number, length: number): number {
+  let found = 0;
+  for (let i = start + 1, hash = 0; i <= length && found < ends.length; i++) {
+    const before = bytes[i - 1] as number;
+    hash = Math.imul(hash ^ before, 0x01000193);
+    const byte = i < length ? (bytes[i] as number) : 0;
+    const endsWord = ENDS_RUN[(before << 8) | byte] === 1 || (byte === SPACE && isVisible(bytes, i - 1));
+    if (endsWord || i === length || (before === NEWLINE && startsLine(bytes, i, length))) {
+      ends[found] = i;
+      hashes[found++] = hash;
+      hash = 0;
+    }
+  }
+  return found;
+}
+
 export function wordCounter(load: () => Vocabulary): (text: string) => number {
   let vocabulary: Vocabulary | undefined;
   let counted = 0;
@@ -126,21 +154,20 @@ export function wordCounter(load: () => Vocabulary): (text: string) => number {
 
   function countWords(table: WordTable, bytes: Uint8Array, length: number): number {
     let tokens = 0;
-    for (let i = 1, start = 0, hash = 0; i <= length; i++) {
-      const before = bytes[i - 1] as number;
-      hash = Math.imul(hash ^ before, 0x01000193);
-      const byte = i < length ? (bytes[i] as number) : 0;
-      const endsWord = ENDS_RUN[(before << 8) | byte] === 1 || (byte === SPACE && isVisible(bytes, i - 1));
-      if (endsWord || i === length || (before === NEWLINE && startsLine(bytes, i, length))) {
-        tokens += table.get(bytes, start, i, hash) ?? countNewWord(bytes.subarray(start, i), hash);
-        start = i;
-        hash = 0;
+    for (let start = 0; start < length; ) {
+      const found = findWords(bytes, start, length);
+      table.fetch(hashes, found);
+      for (let word = 0; word < found; word++) {
+        const end = ends[word] as number;
+        const hash = hashes[word] as number;
+        tokens += table.get(bytes, start, end, hash) ?? countNewWord(bytes.subarray(start, end), hash);
+        start = end;
       }
     }
     return tokens;
   }
 
-  return (text) => {
+  function count(text: string): number {
     counted += text.length;
     // UTF-8 replaces a lone surrogate too, so both ways count the same text.
     if (counted < COUNTED_WHOLE && text.length <= SLICE) return tokenize(text.toWellFormed());
@@ -148,5 +175,30 @@ export function wordCounter(load: () => Vocabulary): (text: string) => number {
     const fits = 3 * text.length <= scratch.length;
     const bytes = fits ? scratch : encoder.encode(text);
     return countWords(words, bytes, fits ? encoder.encodeInto(text, scratch).written : bytes.length);
+  }
+
+  return knowingLast(count);
+}
+
+/** The lengths of a text whose count is worth keeping, and of the ends in which a gap between words is looked for. */
+const KEPT = { least: 4000, most: 200_000, end: 400 };
+
+/**
+ * A digest is counted as its quotes, then in its frame, and then in the message that holds it. So the middle of the last long
+ * text is not counted again. It runs from a letter before a space to such a space, where a count may be split.
+ */
+function knowingLast(count: (text: string) => number): (text: string) => number {
+  let last = { middle: "", tokens: 0 };
+  const around = (text: string, at: number, { length }: string): number =>
+    count(text.slice(0, at + 1)) + count(text.slice(at + length - 1));
+  return (text) => {
+    if (text.length < KEPT.least || text.length > KEPT.most) return count(text);
+    const at = last.middle ? text.indexOf(last.middle) : -1;
+    const tokens = at < 0 ? count(text) : last.tokens + around(text, at, last.middle);
+    const first = text.slice(0, KEPT.end).search(/[a-z] /);
+    const final = text.slice(-KEPT.end).search(/[a-z] /);
+    const middle = first < 0 || final < 0 ? "" : detached(text.slice(first, text.length - KEPT.end + final + 2));
+    last = { middle, tokens: middle ? tokens - around(text, first, middle) : 0 };
+    return tokens;
   };
 }
