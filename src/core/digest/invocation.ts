@@ -41,6 +41,8 @@ export interface Invocation {
   payloads: Payload[];
   /** Its arguments' values, apart from the text of its edits. */
   values: Payload[];
+  /** What it changed, in a few words. The ledger fills this in. */
+  subject: string | undefined;
 }
 
 /** A file has an extension or a well-known name. Any other path may be a folder's, or an API's. */
@@ -153,6 +155,7 @@ function readInvocation(tool: string, text: string): Invocation {
       ({ key, text }) => text.length > LONGEST_ON_LINE && !(command && ARGUMENTS.remark.test(key)),
     ),
     values: others,
+    subject: undefined,
   };
 }
 

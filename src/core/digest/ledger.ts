@@ -10,7 +10,7 @@ import { ARGUMENTS, HANDLES, TOOLS } from "../outline/conventions.ts";
 import { isRead } from "./calls.ts";
 import type { DigestDraft } from "./draft.ts";
 import type { Action } from "./events.ts";
-import { withoutCd } from "./invocation.ts";
+import { type Invocation, withoutCd } from "./invocation.ts";
 import { outcomeOf } from "./outcome.ts";
 
 const LONGEST_SUBJECT = 60;
@@ -42,7 +42,7 @@ export function countRepeats(draft: DigestDraft, withClips: ReadonlySet<Action>)
 }
 
 /** What a call changed: its files, its command, or else its ids or its first values. */
-function subjectOf({ invocation: { edits, command, values } }: Action): string {
+function subjectIn({ edits, command, values }: Invocation): string {
   if (edits.length > 0) return firstWords([...new Set(edits.map(({ file }) => file))].join(", "), 300);
   const ids = command
     ? []
@@ -51,11 +51,16 @@ function subjectOf({ invocation: { edits, command, values } }: Action): string {
   return firstWords(words.replaceAll("\u0085", " "), LONGEST_SUBJECT) || "no arguments";
 }
 
+/** The list is written again whenever a part has been taken, and at every cut. */
+function subjectOf({ invocation }: Action): string {
+  invocation.subject ??= subjectIn(invocation);
+  return invocation.subject;
+}
+
 export class Ledger {
   readonly #draft: DigestDraft;
   /** The changes that were cut, newest first. */
   readonly #changes: Action[];
-  readonly #subjects = new Map<Action, string>();
   #ranked: Action[] | undefined;
 
   constructor(draft: DigestDraft, replaced: ReadonlySet<unknown>) {
@@ -88,12 +93,6 @@ export class Ledger {
     return ranked.sort((a, b) => b.worth - a.worth).map(({ action }) => action);
   }
 
-  /** The list is written again whenever a part has been taken. */
-  #subjectOf(action: Action): string {
-    if (!this.#subjects.has(action)) this.#subjects.set(action, subjectOf(action));
-    return this.#subjects.get(action) as string;
-  }
-
   /** Lists the changes that have no line in about `length` characters, and counts the rest. It claims nothing of how they ended. */
   folded(length: number): string {
     const { timeline, recallTool } = this.#draft;
@@ -114,7 +113,7 @@ export class Ledger {
         left -= label.length;
         const named: string[] = [];
         let more = actions.length;
-        for (const [subject, count] of tally(actions.slice(0, length / 4).map((action) => this.#subjectOf(action)))) {
+        for (const [subject, count] of tally(actions.slice(0, length / 4).map(subjectOf))) {
           if (left - subject.length < least) break;
           named.push(count > 1 ? `${subject} ×${count}` : subject);
           left -= subject.length + 4;

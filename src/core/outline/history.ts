@@ -2,7 +2,7 @@
 
 import { LIMITS, limitExceeded } from "../../base/errors.ts";
 import { measure } from "../../base/json/measure.ts";
-import { countOnTape, matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
+import { matchesTape, type Tape, takeSnapshot } from "../../base/json/snapshot.ts";
 import { fingerprintOf } from "../../base/text/fingerprint.ts";
 import type { Preamble } from "../formats/index.ts";
 import { BILLING_HEADER } from "./conventions.ts";
@@ -10,6 +10,7 @@ import { Mentions } from "./mentions.ts";
 import { Counts, createMeter, type Meter, type PreambleCost } from "./meter.ts";
 import { type Outline, readOutline, type SizedPiece } from "./outline.ts";
 import { isCompactionInOutput, Pairing } from "./pairing.ts";
+import { byContent, byIdentity, type Originals } from "./recognise.ts";
 import type { OpenedRequest } from "./request.ts";
 
 /** An entry as it was last seen. */
@@ -61,13 +62,7 @@ interface Known {
 
 export interface History extends Known, Survey {
   seen: Seen[];
-  /** The caller's own objects, where they are trusted not to change. */
-  trusted: unknown[];
-  /**
-   * One tape of all entries with the caller's own strings, which are known again without being read. It is kept under the
-   * last entry, and so only for as long as the caller keeps that.
-   */
-  ownTape: WeakMap<object, Tape>;
+  originals: Originals;
   meter: Meter;
   /** The same meter for the texts that Holdall adds on call after call, such as the digest. It remembers them. */
   addedMeter: Meter;
@@ -203,21 +198,6 @@ interface HistoryRead {
   hasSameObjects: boolean;
 }
 
-// These two loops run over a whole history on every call. The engine compiles small functions soonest.
-
-function countIdentical(entries: readonly unknown[], trusted: readonly unknown[], most: number): number {
-  let count = 0;
-  // Unlike `===`, this does not fetch each object from memory to see what it is.
-  while (count < most && Object.is(trusted[count], entries[count])) count++;
-  return count;
-}
-
-function countMatching(entries: readonly unknown[], seen: readonly Seen[], from: number, most: number): number {
-  let count = from;
-  while (count < most && matchesTape(entries[count], (seen[count] as Seen).tape)) count++;
-  return count;
-}
-
 /** If the request only adds entries to `known`, the result grows out of it. Otherwise `known` stays as it is. */
 export function readHistory(
   opened: OpenedRequest,
@@ -225,20 +205,16 @@ export function readHistory(
   manner: Manner = {},
 ): HistoryRead {
   const { lead } = opened;
-  const trusts = manner.keeps === "objects";
   const { entries, place } = opened.envelope;
   const rules = rulesFor(opened, known, manner);
   const whole = known && "seen" in known ? known : undefined;
-  const [before, trusted] = [whole?.seen ?? [], whole?.trusted ?? []];
+  const before = whole?.seen ?? [];
   const knownLength = known && "ids" in known ? known.ids.length : before.length;
   const isSameRules = whole?.rules === rules.rules;
   const isAligned = isSameRules && whole.lead === lead;
 
-  const comparable = isAligned ? Math.min(entries.length, knownLength) : 0;
-  const identical = trusts ? countIdentical(entries, trusted, comparable) : 0;
-  const lent = isAligned && !trusts ? whole.ownTape.get(entries[knownLength - 1] as object) : undefined;
-  const own = lent && countOnTape(entries, lent, comparable);
-  const unchanged = countMatching(entries, before, own?.count ?? identical, comparable);
+  const recognise = manner.keeps === "objects" ? byIdentity : byContent;
+  const { identical, unchanged, keep } = recognise(entries, isAligned ? whole : { seen: [], originals: {} });
   const grown = isAligned && unchanged === knownLength ? whole : undefined;
 
   // An oversized request is refused before the slow work of counting it.
@@ -281,12 +257,6 @@ export function readHistory(
 
   const seen = grown?.seen ?? before.slice(0, unchanged);
   for (const each of fresh) seen.push(each);
-  trusted.length = identical;
-  for (let index = identical; trusts && index < entries.length; index++) trusted.push(entries[index]);
-  // Only a caller who passes the same objects again gains by such a tape, so the first is empty.
-  const tape = (grown && own?.end === lent?.length ? lent : lent?.slice(0, own?.end)) ?? [];
-  for (const entry of own ? entries.slice(own.count) : []) takeSnapshot(entry, false, tape);
-  const ownTape: History["ownTape"] = new WeakMap(entries.slice(-1).map((last) => [last as object, tape]));
   const isSamePolicy = isAligned && unchanged >= lead && whole.seenPreamble === rules.seenPreamble;
   const policy = isSamePolicy ? whole.policy : policyOf(rules.seenPreamble, seen.slice(0, lead));
   // Pairs and mentions only look back, so they hold while no entry after the system prompt has changed.
@@ -294,7 +264,7 @@ export function readHistory(
   const { outlines, entryTokens, size, marked } = surveyOf(seen, grown);
   const traced = grown?.traced ?? { ids: [], sizes: [], starts: [0] };
   const dropped = grown?.dropped ?? (isAligned ? whole.dropped.slice(0, lead + shared) : []);
-  const kept = { seen, trusted, ownTape, dropped, traced, pairing, mentions };
+  const kept = { seen, originals: keep(), dropped, traced, pairing, mentions };
   const history = { outlines, entryTokens, size, marked, lead, policy, ...kept, ...rules };
   return { history, shared, lost, hasSameEnd: hasSameEnd || lost === 0, hasSameObjects: identical === knownLength };
 }
