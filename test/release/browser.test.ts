@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { build } from "esbuild";
 import { countTokens as cl100k } from "gpt-tokenizer/encoding/cl100k_base";
 import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, onTestFinished, test } from "vitest";
+import { rankIn } from "../../src/core/tokens/rank-table.ts";
 import { listen } from "../chat-server.ts";
 import { launchChromium } from "../chromium.ts";
 import { DIALECTS, FORMATS } from "../dialects.ts";
@@ -73,6 +75,17 @@ test.each([
     const size = (content) => countTokens([{ role: "user", content }], { format: "openai-chat", model: "${model}" });
     console.log(size(readFileSync(0, "utf8")) - size(""));`;
   expect(Number(inNode(program, text))).toBe(count(text));
+});
+
+test.each(["o200k_base", "cl100k_base"])("the build's table of %s has every token under its rank", async (name) => {
+  const { default: tokens } = await import(`gpt-tokenizer/bpeRanks/${name}`);
+  const { table } = JSON.parse(readFileSync(`dist/core/tokens/${name}.json`, "utf8"));
+  expect(tokens.filter((token, rank) => typeof token === "string" && rankIn(table, token) !== rank)).toEqual([]);
+  expect(["", "not one token", "\0\0\0\0\0"].map((text) => rankIn(table, text))).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
 });
 
 test.for(["holdall", "holdall/fetch", "holdall/ai-sdk"])(

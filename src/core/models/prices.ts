@@ -37,7 +37,7 @@ export interface Usage {
 /** The rates that most current models share, with the dearer of the usual prices for a write. */
 const DEFAULT_TIER: ListedTier = [0, 1, 0.1, 1.25, 2, 5];
 
-const known = new LRUCache<string, Prices>({ max: 256 });
+const known = new LRUCache<string, Prices>({ max: 256, memoMethod: (model) => lookUp(vendorName(model)) });
 
 function lookUp(name: string): Prices {
   const listed = listedModel(name)?.tiers;
@@ -58,11 +58,7 @@ function lookUp(name: string): Prices {
 }
 
 /** The vendor's list prices. Every model gets some. */
-export function pricesOf(model = ""): Prices {
-  const prices = known.get(model) ?? lookUp(vendorName(model));
-  known.set(model, prices);
-  return prices;
-}
+export const pricesOf = (model = ""): Prices => known.memo(model);
 
 export function ratesAt({ tiers }: Prices, tokens: number): Rates {
   return tiers.findLast(({ above }) => tokens > above) ?? tiers[0];

@@ -38,6 +38,19 @@ test.each([
   fc.assert(isExact, { seed: 2, numRuns: 3000 });
 });
 
+test.each([
+  ["gpt-4o", o200k],
+  ["gpt-4-turbo", cl100k],
+])("for %s, a long text costs the same after one that it holds, or all but holds", (model, exact) => {
+  const edge = fc.string({ unit: fc.constantFrom(..." \n\t'sa1é😀", "word "), maxLength: 8 });
+  const isExact = fc.property(edge, edge, edge, edge, edge, (a, b, c, d, inside) => {
+    const textOf = (before, between, after) => `${before}${prose(1, 500)}${between}${prose(2, 500)}${after}`;
+    const texts = [textOf(a, "", b), textOf(c + a, "", b + d), textOf(c, "", d), textOf(c, inside, d)];
+    return texts.every((text) => text.length > 4000 && textTokens(text, model) === exact(text));
+  });
+  fc.assert(isExact, { seed: 1, numRuns: 40 });
+});
+
 test("very long unbroken runs are counted", () => {
   expect(textTokens("a".repeat(400_000))).toBe(50 * o200k("a".repeat(8000)));
   expect(textTokens("注文".repeat(500_000))).toBe(500_000);

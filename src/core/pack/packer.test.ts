@@ -6,6 +6,24 @@ import { byCharacters, chat, play, runs, scripts, someOptions, toolLoop } from "
 import { countTokens, createPacker, pack, recall } from "../index.ts";
 import { packAs } from "./pack.ts";
 
+test("the report of a long history lists its own call's entries, however late they are read", () => {
+  const options = { format: "openai-chat", budget: 3000, tokenizer: byCharacters };
+  const { messages } = toolLoop("openai-chat", 600);
+  const packer = createPacker(options);
+  const { report } = packer.pack(messages.slice(0, -40));
+  packer.pack(messages);
+  packer.pack([...messages.slice(0, 50), { role: "user", content: "Start again from here." }]);
+
+  const early = pack(messages.slice(0, -40), options).report.entries;
+  expect(structuredClone(report).entries).toEqual(early);
+  expect(report.entries).toBe(report.entries);
+  expect(report.entries).toHaveLength(messages.length - 40);
+  expect([0, 500, -1].map((index) => report.entries.at(index).fate)).toEqual(["kept", "dropped", "kept"]);
+  expect(recall(messages, { format: "openai-chat", ref: report.entries[501].ref })).toHaveLength(1);
+  report.entries = [];
+  expect(JSON.parse(JSON.stringify(report)).entries).toEqual([]);
+});
+
 describe.each(FORMATS)("%s", (format) => {
   const base = { format, model: DIALECTS[format].model };
   const ownRuns = (count) => ({ ...runs(count), seed: runs(count).seed * FORMATS.length + FORMATS.indexOf(format) });

@@ -3,62 +3,7 @@
 import { detached } from "../../base/json/snapshot.ts";
 import { codePointStart } from "../../base/text/boundary.ts";
 import type vocabularies from "./vocabularies.cts";
-
-const PROBES = 4;
-/** The table starts with the first of these many bytes, and doubles whenever it is full. */
-const BYTES = { least: 2 ** 20, most: 2 ** 22 };
-const BYTES_A_SLOT = 8;
-/** A word's length and its count each take one byte. */
-const LONGEST_WORD = 255;
-
-/** Token counts of short spans of bytes. A look-up allocates nothing. Spans are compared in full, so the hash decides nothing. */
-class WordTable {
-  /** Where each slot's record starts in the arena. 0 is empty. */
-  #slots = new Uint32Array(BYTES.least / BYTES_A_SLOT + PROBES);
-  /** Records of a length, a count and the span's bytes. */
-  #arena = new Uint8Array(BYTES.least);
-  #used = 1;
-
-  /** Most of a look-up is the wait for memory, and reads that nothing depends on yet can wait together. */
-  fetch(hashes: Int32Array, count: number): void {
-    let sum = 0;
-    for (let i = 0; i < count; i++)
-      sum ^= this.#arena[this.#slots[this.#slotOf(hashes[i] as number)] as number] as number;
-    this.#arena[0] = sum;
-  }
-
-  get(bytes: Uint8Array, start: number, end: number, hash: number): number | undefined {
-    const arena = this.#arena;
-    for (let slot = this.#slotOf(hash), probes = 0; probes < PROBES; slot++, probes++) {
-      const record = this.#slots[slot] ?? 0;
-      if (record === 0) break;
-      if (arena[record] !== end - start) continue;
-      let i = start;
-      while (i < end && arena[record + 2 + i - start] === bytes[i]) i++;
-      if (i === end) return arena[record + 1];
-    }
-    return undefined;
-  }
-
-  set(word: Uint8Array, hash: number, tokens: number): void {
-    if (this.#used + LONGEST_WORD + 2 > this.#arena.length) {
-      this.#arena = new Uint8Array(Math.min(BYTES.most, 2 * this.#arena.length));
-      this.#slots = new Uint32Array(this.#arena.length / BYTES_A_SLOT + PROBES);
-      this.#used = 1;
-    }
-    let slot = this.#slotOf(hash);
-    for (let probes = 1; probes < PROBES && this.#slots[slot] !== 0; probes++) slot++;
-    this.#slots[slot] = this.#used;
-    this.#arena[this.#used++] = word.length;
-    this.#arena[this.#used++] = tokens;
-    this.#arena.set(word, this.#used);
-    this.#used += word.length;
-  }
-
-  #slotOf(hash: number): number {
-    return (hash ^ (hash >>> 15)) & (this.#slots.length - PROBES - 1);
-  }
-}
+import { WordTable } from "./word-table.ts";
 
 type Vocabulary = ReturnType<typeof vocabularies.o200k>;
 
@@ -148,7 +93,7 @@ export function wordCounter(load: () => Vocabulary): (text: string) => number {
 
   function countNewWord(word: Uint8Array, hash: number): number {
     const tokens = tokenize(decoder.decode(word));
-    if (word.length <= LONGEST_WORD) words?.set(word, hash, tokens);
+    words?.set(word, hash, tokens);
     return tokens;
   }
 
@@ -181,24 +126,31 @@ export function wordCounter(load: () => Vocabulary): (text: string) => number {
 }
 
 /** The lengths of a text whose count is worth keeping, and of the ends in which a gap between words is looked for. */
-const KEPT = { least: 4000, most: 200_000, end: 400 };
+const KEPT = { least: 4000, most: 200_000, end: 200 };
+const GAP = /[a-z] /;
 
 /**
  * A digest is counted as its quotes, then in its frame, and then in the message that holds it. So the middle of the last long
  * text is not counted again. It runs from a letter before a space to such a space, where a count may be split.
  */
 function knowingLast(count: (text: string) => number): (text: string) => number {
-  let last = { middle: "", tokens: 0 };
-  const around = (text: string, at: number, { length }: string): number =>
-    count(text.slice(0, at + 1)) + count(text.slice(at + length - 1));
+  let last = { text: "", tokens: 0 };
+
+  function countBesideLast(text: string): number | undefined {
+    const first = last.text.slice(0, KEPT.end).search(GAP);
+    const final = last.text.slice(-KEPT.end).search(GAP);
+    const middle = last.text.slice(first, last.text.length - KEPT.end + final + 2);
+    // A search for all of it would take quadratic time in a text that repeats itself.
+    const at = text.indexOf(middle.slice(0, KEPT.end));
+    if (first < 0 || final < 0 || at < 0 || !text.startsWith(middle, at)) return undefined;
+    const around = (whole: string, start: number): number =>
+      count(whole.slice(0, start + 1)) + count(whole.slice(start + middle.length - 1));
+    return last.tokens - around(last.text, first) + around(text, at);
+  }
+
   return (text) => {
     if (text.length < KEPT.least || text.length > KEPT.most) return count(text);
-    const at = last.middle ? text.indexOf(last.middle) : -1;
-    const tokens = at < 0 ? count(text) : last.tokens + around(text, at, last.middle);
-    const first = text.slice(0, KEPT.end).search(/[a-z] /);
-    const final = text.slice(-KEPT.end).search(/[a-z] /);
-    const middle = first < 0 || final < 0 ? "" : detached(text.slice(first, text.length - KEPT.end + final + 2));
-    last = { middle, tokens: middle ? tokens - around(text, first, middle) : 0 };
-    return tokens;
+    last = { tokens: countBesideLast(text) ?? count(text), text: detached(text) };
+    return last.tokens;
   };
 }
