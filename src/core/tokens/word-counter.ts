@@ -23,6 +23,7 @@ const SLASH = 47;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const scratch = new Uint8Array(2 ** 18);
+const scratchView = new DataView(scratch.buffer);
 
 /** Whether the character with a byte at `at` is certainly not white space. No blank in Unicode has one of these first bytes. */
 function isVisible(bytes: Uint8Array, at: number): boolean {
@@ -38,35 +39,54 @@ function startsLine(bytes: Uint8Array, at: number, length: number): boolean {
   return first < length && isVisible(bytes, first) && bytes[at] !== SLASH;
 }
 
-/** By a pair of bytes, whether they end a run of ASCII letters or digits. An apostrophe may join the letters before it. */
-const ENDS_RUN = new Uint8Array(2 ** 16);
+/** What a pair of bytes says of a word's ending between them. The lowest bit is set wherever one may. */
+const ENDS = { surely: 1, perhaps: 3 };
+const BETWEEN = new Uint8Array(2 ** 16).fill(ENDS.perhaps, NEWLINE << 8, (NEWLINE + 1) << 8);
 const ASCII = Array.from({ length: 128 }, (_, byte) => String.fromCharCode(byte));
 for (const run of [/[A-Za-z]/, /\d/]) {
-  const after = ASCII.map((next) => Number(!run.test(next) && next !== "'"));
-  for (const [byte, last] of ASCII.entries()) if (run.test(last)) ENDS_RUN.set(after, byte << 8);
+  // An apostrophe may join the letters before it.
+  const after = ASCII.map((next) => (run.test(next) || next === "'" ? 0 : ENDS.surely));
+  for (const [byte, last] of ASCII.entries()) if (run.test(last)) BETWEEN.set(after, byte << 8);
 }
+for (let byte = SPACE + 1; byte < 256; byte++) BETWEEN[(byte << 8) | SPACE] = byte < 0x80 ? ENDS.surely : ENDS.perhaps;
 
-const ends = new Int32Array(256);
-const hashes = new Int32Array(ends.length);
+/** The places in a stretch of bytes where a word may end, each with two bits from `BETWEEN`. */
+const places = new Int32Array(1024);
 
-/**
- * Fills `ends` and `hashes` with the next words, and returns how many. No token of OpenAI's spans the end of such a run, the
- * end of a word that a space follows, or the start of a line, so the words' counts add up to that of the whole.
- */
-function findWords(bytes: Uint8Array, start: number, length: number): number {
+/** Returns how many it found. The loop has no branch, since a processor cannot guess where words end. */
+function findPlaces(bytes: Uint8Array, from: number, length: number): number {
+  const count = Math.min(places.length, length - from);
   let found = 0;
-  for (let i = start + 1, hash = 0; i <= length && found < ends.length; i++) {
-    const before = bytes[i - 1] as number;
-    hash = Math.imul(hash ^ before, 0x01000193);
-    const byte = i < length ? (bytes[i] as number) : 0;
-    const endsWord = ENDS_RUN[(before << 8) | byte] === 1 || (byte === SPACE && isVisible(bytes, i - 1));
-    if (endsWord || i === length || (before === NEWLINE && startsLine(bytes, i, length))) {
-      ends[found] = i;
-      hashes[found++] = hash;
-      hash = 0;
-    }
+  for (let i = 0, pair = bytes[from - 1] as number; i < count; i++) {
+    pair = ((pair << 8) | (bytes[from + i] as number)) & 0xffff;
+    const ends = BETWEEN[pair] as number;
+    places[found] = (i << 2) | ends;
+    found += ends & 1;
   }
   return found;
+}
+
+const endsAt = (bytes: Uint8Array, at: number, length: number): boolean =>
+  bytes[at - 1] === NEWLINE ? startsLine(bytes, at, length) : isVisible(bytes, at - 1);
+
+/**
+ * No token of OpenAI's spans the end of a run of ASCII letters or digits, the end of a word that a space follows, or the start
+ * of a line, so the sum is the count of the whole.
+ */
+function countWords(table: WordTable, bytes: Uint8Array, length: number): number {
+  const view = bytes === scratch ? scratchView : new DataView(bytes.buffer, bytes.byteOffset);
+  let tokens = 0;
+  let start = 0;
+  for (let from = 1; from < length; from += places.length) {
+    for (let i = 0, found = findPlaces(bytes, from, length); i < found; i++) {
+      const place = places[i] as number;
+      const end = from + (place >> 2);
+      if ((place & 3) === ENDS.perhaps && !endsAt(bytes, end, length)) continue;
+      tokens += table.count(bytes, view, start, end);
+      start = end;
+    }
+  }
+  return length > 0 ? tokens + table.count(bytes, view, start, length) : 0;
 }
 
 export function wordCounter(load: () => Vocabulary): (text: string) => number {
@@ -91,32 +111,11 @@ export function wordCounter(load: () => Vocabulary): (text: string) => number {
     return tokens;
   }
 
-  function countNewWord(word: Uint8Array, hash: number): number {
-    const tokens = tokenize(decoder.decode(word));
-    words?.set(word, hash, tokens);
-    return tokens;
-  }
-
-  function countWords(table: WordTable, bytes: Uint8Array, length: number): number {
-    let tokens = 0;
-    for (let start = 0; start < length; ) {
-      const found = findWords(bytes, start, length);
-      table.fetch(hashes, found);
-      for (let word = 0; word < found; word++) {
-        const end = ends[word] as number;
-        const hash = hashes[word] as number;
-        tokens += table.get(bytes, start, end, hash) ?? countNewWord(bytes.subarray(start, end), hash);
-        start = end;
-      }
-    }
-    return tokens;
-  }
-
   function count(text: string): number {
     counted += text.length;
     // UTF-8 replaces a lone surrogate too, so both ways count the same text.
     if (counted < COUNTED_WHOLE && text.length <= SLICE) return tokenize(text.toWellFormed());
-    words ??= new WordTable();
+    words ??= new WordTable((word) => tokenize(decoder.decode(word)));
     const fits = 3 * text.length <= scratch.length;
     const bytes = fits ? scratch : encoder.encode(text);
     return countWords(words, bytes, fits ? encoder.encodeInto(text, scratch).written : bytes.length);
