@@ -47,7 +47,8 @@ export function written({ clip, parts }: Choice): string {
   const texts: string[] = [];
   const hidden: number[] = [];
   let gapStart = 0;
-  for (const [position, part] of parts.entries()) {
+  for (let position = 0; position < parts.length; position++) {
+    const part = parts[position] as Choice;
     if (!part.taken) {
       hidden.push(position);
       continue;
@@ -87,8 +88,8 @@ export class Selection {
     if (clip.header && this.hasHeader(clip.header)) size -= this.#count(clip.header) - GAP_TOKENS;
     if (!owner?.clip.gap) return size;
     // A clip amid hidden ones splits a gap in two, and one between sent ones closes a gap.
-    const hiddenBeside = [position - 1, position + 1].filter((i) => owner.parts[i]?.taken === false).length;
-    return size + (hiddenBeside - 1) * GAP_TOKENS;
+    const hiddenAt = (i: number): number => Number(i >= 0 && owner.parts[i]?.taken === false);
+    return size + (hiddenAt(position - 1) + hiddenAt(position + 1) - 1) * GAP_TOKENS;
   }
 
   /** Whether a table with this long header is taken, so that another need not repeat it. */

@@ -1,4 +1,5 @@
 // A record is true as of its step, so it is never sent without every later change that names any of its ids.
+import { firstPast } from "../../base/lists.ts";
 import { kindOf, namesOfClip } from "../clips/names.ts";
 import { type Choice, choiceOf } from "../clips/selection.ts";
 import { type Calls, isRead, type Quoting } from "./calls.ts";
@@ -39,7 +40,7 @@ export class LaterChanges {
       (each) =>
         each.invocation.edits.length === 0 && !isRead(each, this.#draft) && (each.sent === null || this.#isNote),
     );
-    return this.#changes.slice(this.#changes.findLastIndex((each) => !isLater(each, action)) + 1);
+    return this.#changes.slice(firstPast(this.#changes, (each) => isLater(each, action)));
   }
 
   /** The ids in a clip. Under a call's line they include those that the call asked about, and its file. */
@@ -73,10 +74,10 @@ export class LaterChanges {
     const action = this.#draft.timeline.eventOf(choice);
     if (action?.kind !== "action") return [];
     const { calls } = this.#draft;
+    const later = this.#after(action);
+    if (later.length === 0 && choice.owner) return [];
     const changes = new Map<Action, string>();
-    const ids = this.#idsOf(choice, action);
-    const later = ids.length > 0 ? this.#after(action) : [];
-    for (const id of ids)
+    for (const id of later.length > 0 ? this.#idsOf(choice, action) : [])
       for (const change of later) if (!changes.has(change) && names(change, id)) changes.set(change, id);
     // How a call once ended must not pass for how it ended last.
     const last = choice.owner ? undefined : calls.sameAs(action).findLast(({ sent }) => sent === null);

@@ -78,7 +78,8 @@ export function runEnds(
   const ends: number[] = [];
   let start = 0;
   let characters = 0;
-  for (const [index, line] of lines.entries()) {
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] as string;
     const length = index - start;
     const isFull = length >= most.lines || characters + line.length > most.characters;
     if (length > 0 && (isFull || breaksBefore(index, length))) {

@@ -5,6 +5,7 @@ import { isOutput } from "./log.ts";
 
 /** What tools put before a line: `   12→`, `12\t`, `12: ` or `12| `. */
 const LINE_NUMBER = /^ {0,8}\d{1,7}(→|\t|[:|] ?)/;
+const BLANK = new RegExp(`^(${LINE_NUMBER.source})?\\s*$`);
 /** Only a tool's own numbers are padded or have an arrow. Any others may be data, such as the ids of rows. */
 const SURELY_LINE_NUMBER = /^( {1,8}\d{1,7}\t| {0,8}\d{1,7}→)/;
 const CODE =
@@ -16,7 +17,7 @@ const LEAST_LINES = 3;
 const MOST_REMARKS = 4;
 
 export function runsOf(lines: readonly string[]): Run[] {
-  const isBlank = (index: number): boolean => !lines[index]?.replace(LINE_NUMBER, "").trim();
+  const isBlank = (index: number): boolean => BLANK.test(lines[index] ?? "");
   const ends = runEnds(lines, MOST, (index, length) => length >= LEAST_LINES && isBlank(index - 1) && !isBlank(index));
   return ends.map((end) => ({ end, salience: 0 }));
 }
@@ -26,11 +27,12 @@ export function runsOf(lines: readonly string[]): Run[] {
  * edit must quote the lines without them. The tool's own remarks round the file are left out.
  */
 export function withoutNumbers(lines: readonly string[]): { lines: string[]; start: number } | undefined {
-  const first = lines.findIndex((line) => LINE_NUMBER.test(line));
+  const first = lines.slice(0, MOST_REMARKS + 1).findIndex((line) => LINE_NUMBER.test(line));
+  if (first < 0) return undefined;
   const numbered = lines.slice(first, lines.findLastIndex((line) => LINE_NUMBER.test(line)) + 1);
   const start = Number.parseInt(numbered[0] ?? "", 10);
   const isInOrder = numbered.every((line, i) => LINE_NUMBER.test(line) && Number.parseInt(line, 10) === start + i);
-  if (first < 0 || !isInOrder || lines.length - numbered.length > MOST_REMARKS) return undefined;
+  if (!isInOrder || lines.length - numbered.length > MOST_REMARKS) return undefined;
   return { lines: numbered.map((line) => line.replace(LINE_NUMBER, "")), start };
 }
 
