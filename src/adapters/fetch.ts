@@ -37,16 +37,15 @@ export function anthropicMiddleware(
   return (request, next) => packingFetch(request.url, request, (_url, init) => next({ ...request, ...init }));
 }
 
-type Input = Parameters<typeof fetch>[0];
-
-/** `fetch`, with what sends the request as a further argument. */
-type PackingFetch = (input: Input, init: RequestInit | undefined, send: typeof fetch) => Promise<Response>;
-
 /** Takes options that have been checked. What it learns from a provider's errors serves all its later calls. */
-function createPackingFetch(options: AdapterOptions): PackingFetch {
+function createPackingFetch(options: AdapterOptions) {
   const relay = new Relay();
 
-  return async (input, init, send) => {
+  return async (
+    input: string | URL | Request,
+    init: RequestInit | undefined,
+    send: typeof fetch,
+  ): Promise<Response> => {
     const request = input instanceof Request ? input : undefined;
     const url = new URL(request?.url ?? String(input), "http://relative");
     const route = routeOf(init?.method ?? request?.method ?? "GET", url.pathname);
@@ -63,7 +62,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
       route,
       caller: url.origin,
       ...editorOf(original, options, signal),
-      send(body) {
+      send({ body }) {
         signal?.throwIfAborted();
         if (!body) return send(request?.clone() ?? input, isSpent ? { ...init, body: original } : init);
         const headers = new Headers(ownHeaders);
@@ -74,7 +73,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
       discard: (reply) => void reply.body?.cancel(),
     });
 
-    const { result } = relayed;
+    const { result, edit, onUsage } = relayed;
     if ("error" in result) {
       // An abort ends a session's work as a failure, but the caller must see its own reason, and no status to retry.
       signal?.throwIfAborted();
@@ -83,9 +82,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
     if (route.isSigned) printFault(relay, "a request that is already signed for AWS is sent unpacked", SIGNED_ADVICE);
     const { reply, isAccepted } = result;
     const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
-    const keep =
-      options.session && "after" in relayed.edit ? replyKeeper(options.session, relayed.edit.mark) : undefined;
-    const { onUsage } = relayed;
+    const keep = "after" in edit ? replyKeeper(options.session, edit.mark) : undefined;
     const body =
       reply.body && isAccepted && (keep || onUsage)
         ? watchedBody(reply.body, headers.get("content-type") ?? "", route.format, [{ keep, onUsage }])

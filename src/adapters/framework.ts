@@ -40,6 +40,6 @@ export function frameworkPacker(format: Format, options: AdapterOptions) {
       const question = { format, query: stringOr(dig(input, "query")) };
       return (session ? await session.findTools(whole, question) : findTools(whole, question)).text;
     };
-    return { request, keep: session && replyKeeper(session, mark), search: needsFinder ? search : undefined };
+    return { request, keep: replyKeeper(session, mark), search: needsFinder ? search : undefined };
   };
 }

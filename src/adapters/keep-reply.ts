@@ -16,9 +16,10 @@ export interface ReplyFacts {
 export type KeepReply = (facts: ReplyFacts) => Promise<void>;
 
 /** Keeps the reply to the call that `mark` names. A fault is printed, since the caller must still get the answer that it paid for. */
-export function replyKeeper(session: Session | undefined, mark: CallMark | undefined): KeepReply {
+export function replyKeeper(session: Session | undefined, mark?: CallMark): KeepReply | undefined {
+  if (!session) return undefined;
   return async ({ answer = [], usage }) => {
-    if (!session || (answer.length === 0 && usage == null)) return;
+    if (answer.length === 0 && usage == null) return;
     try {
       await session.append(answer, withMark({ usage }, mark));
     } catch (error) {

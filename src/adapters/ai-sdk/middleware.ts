@@ -49,8 +49,7 @@ export function holdall(options: AdapterOptions = {}): Middleware {
   const { session } = options;
   /** The SDK gives the wrappers of a call the object that `transformParams` returned for it. */
   const calls = new WeakMap<object, Call>();
-  const callOf = (params: object = {}): Call =>
-    calls.get(params) ?? { keep: session && replyKeeper(session, undefined) };
+  const callOf = (params: object = {}): Call => calls.get(params) ?? { keep: replyKeeper(session) };
   return {
     specificationVersion: "v3",
     async transformParams({ params, model }) {

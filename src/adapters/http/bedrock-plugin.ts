@@ -1,7 +1,8 @@
 // The AWS SDK calls no `fetch`, and signs each body. Its middleware can edit a request before that.
 import { HoldallError } from "../../base/errors.ts";
 import { dig, stringOr } from "../../base/json/object.ts";
-import { replyKeeper } from "../keep-reply.ts";
+import type { Format } from "../../core/formats/index.ts";
+import { type KeepReply, replyKeeper } from "../keep-reply.ts";
 import { type AdapterOptions, checkAdapterOptions } from "../packer.ts";
 import { editorOf } from "./edit.ts";
 import { Relay } from "./relay.ts";
@@ -56,7 +57,7 @@ export function bedrockPlugin(options: AdapterOptions = {}): { applyToStack(stac
   checkAdapterOptions(options);
   const relay = new Relay();
   /** By a call's context: what gives its reply to the session. */
-  const watchers = new WeakMap<object, (response: HttpResponse) => ReadableStream<Uint8Array>>();
+  const keepers = new WeakMap<object, { keep: KeepReply; format: Format }>();
 
   const packRequest: Middleware = (next, context) => async (args) => {
     const { request } = args;
@@ -64,24 +65,15 @@ export function bedrockPlugin(options: AdapterOptions = {}): { applyToStack(stac
     const original = request.body;
     if (!route || !(typeof original === "string" || original instanceof Uint8Array)) return next(args);
 
-    const { edit, bytesOf } = editorOf(original, options);
     const { result, edit: last } = await relay.run<Reply, string>({
       route,
       caller: request.hostname,
-      bytesOf,
-      async edit(attempt) {
-        const edited = await edit(attempt);
-        if (options.session && "after" in edited) {
-          const keep = replyKeeper(options.session, edited.mark);
-          watchers.set(context, ({ body, headers }) => {
-            // In Node the body is a stream of Node's own kind.
-            const stream = new Response(body).body as ReadableStream<Uint8Array>;
-            return watchedBody(stream, headers["content-type"] ?? "", route.format, [{ keep }]);
-          });
-        }
-        return edited;
+      ...editorOf(original, options),
+      send(edit) {
+        const keep = "after" in edit && replyKeeper(options.session, edit.mark);
+        if (keep) keepers.set(context, { keep, format: route.format });
+        return replyTo(next({ ...args, request: withBody(request, edit.body ?? original) }));
       },
-      send: (body) => replyTo(next({ ...args, request: withBody(request, body ?? request.body) })),
       startOf: async (reply) => stringOr(dig(reply, "thrown", "message")),
       discard: () => {},
     });
@@ -93,8 +85,11 @@ export function bedrockPlugin(options: AdapterOptions = {}): { applyToStack(stac
   const watchResponse: Middleware = (next, context) => async (args) => {
     const output = await next(args);
     const { response } = output;
-    const watch = watchers.get(context);
-    if (watch && response.statusCode < 300 && response.body) response.body = watch(response);
+    const keeper = keepers.get(context);
+    if (!keeper || response.statusCode >= 300) return output;
+    // In Node the body is a stream of Node's own kind.
+    const { body } = new Response(response.body);
+    if (body) response.body = watchedBody(body, response.headers["content-type"] ?? "", keeper.format, [keeper]);
     return output;
   };
 

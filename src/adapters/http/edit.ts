@@ -36,12 +36,13 @@ export interface Attempt {
   dropThinking: boolean;
 }
 
-export interface Treatment {
+/** How to pack a client's request for a summary. It is planned afresh, and the next request does not go on from it. */
+export interface Compaction {
   options: AdapterOptions;
   /** The provider is known to refuse all the thinking in the request. */
-  dropThinking?: boolean;
-  /** It is planned afresh, and the next request does not go on from it. */
-  standsAlone?: boolean;
+  dropThinking: boolean;
+  /** Earlier requests were cut, so the provider has never seen this much of the history, and has none of it cached. */
+  wasCut: boolean;
 }
 
 export interface EditJob extends Attempt {
@@ -51,8 +52,8 @@ export interface EditJob extends Attempt {
   signal?: AbortSignal | undefined;
   /** The edit gets what it takes to price it. */
   compares?: boolean;
-  /** Sees a request that will be packed, and says how to pack it. */
-  treatmentOf?: (request: JsonObject, usual: AdapterOptions) => Treatment;
+  /** Sees each request that will be packed. Undefined means that it is packed as usual. */
+  compactionOf?: (request: JsonObject, usual: AdapterOptions) => Compaction | undefined;
 }
 
 export interface Edited<Body> extends SentSize {
@@ -76,9 +77,9 @@ export interface Edited<Body> extends SentSize {
 export type BodyEdit<Body = string> =
   | Edited<Body>
   | { status: "passed" | "fault"; reason: string; body?: Body | undefined }
-  | { status: "refused"; reason: string; message: string; httpStatus: number };
+  | { status: "refused"; reason: string; message: string; httpStatus: number; body?: undefined };
 
-/** Undefined for a body that is no JSON. */
+/** Undefined for a body or an event that is no JSON. */
 export function parsedBody(body: string | Uint8Array): unknown {
   try {
     return parseExact(typeof body === "string" ? body : new TextDecoder("utf-8", { fatal: true }).decode(body));
@@ -141,17 +142,17 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
   const named = { ...usual, model: usual.model ?? route.model };
   if (usual.session && job.signal)
     named.signal = usual.signal ? AbortSignal.any([usual.signal, job.signal]) : job.signal;
-  const treatment: Treatment = (!serverState && job.treatmentOf?.(original, named)) || { options: named };
-  const dropThinking = job.dropThinking || treatment.dropThinking === true;
+  const compaction = serverState ? undefined : job.compactionOf?.(original, named);
+  const dropThinking = job.dropThinking || compaction?.dropThinking === true;
   // The server holds the history, so there is nothing to cut, but pins and notes must still reach the model.
   const within = (mostTokens: number | undefined): AdapterOptions => {
     const carrier = { [CARRIER]: { mostTokens, mostMedia: learned.media, recovers: true } };
-    return serverState ? { ...named, ...NO_BUDGET } : { ...treatment.options, ...carrier };
+    return serverState ? { ...named, ...NO_BUDGET } : { ...(compaction?.options ?? named), ...carrier };
   };
   const given = within(learned.budget);
   const warnings: Warning[] = learned.cutShort ? [cutShortWarning(learned.cutShort)] : [];
   // A limit that is tried and does not work must not shrink the conversation, so each limit has its own line of requests.
-  const holder = treatment.standsAlone ? undefined : JSON.stringify([job.holder, learned.budget, learned.media]);
+  const holder = compaction ? undefined : JSON.stringify([job.holder, learned.budget, learned.media]);
   const { request, report, mark } = await packFor(original, format, given, { holder }).catch((error: unknown) => {
     if (!(error instanceof HoldallError) || error.code !== "UNKNOWN_MODEL") throw error;
     const unlimited = () => packFor(original, format, within(NO_LIMIT), { holder });
@@ -169,6 +170,9 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
 
   const { sent, droppedThinking } = withoutInvalidThinking(request, { ...job, dropThinking });
   const body = sent === original ? undefined : stringifyExact(sent);
+  const comparison = job.compares ? compareRequests({ original, sent }, format, source.model, report) : undefined;
+  if (comparison && compaction?.wasCut) comparison.sent.repeated = 0;
+  const codes = [...warnings.map(({ code }) => code), ...(sent === request ? [] : ["THINKING_REMOVED"])];
   return {
     status: body ? "packed" : "unchanged",
     body,
@@ -179,10 +183,10 @@ async function packed(job: EditJob, { onReport, ...usual }: AdapterOptions): Pro
     model: source.model,
     before: report.tokens.before,
     after: report.tokens.after,
-    comparison: job.compares ? compareRequests({ original, sent }, format, source.model, report) : undefined,
+    comparison,
     cut: report.cut || dropThinking,
     cutReason: report.cutReason,
-    warnings: [...new Set([...warnings.map(({ code }) => code), ...(sent === request ? [] : ["THINKING_REMOVED"])])],
+    warnings: [...new Set(compaction ? [...codes, "CLIENT_COMPACTION"] : codes)],
     droppedThinking,
   };
 }

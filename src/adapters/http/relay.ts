@@ -19,8 +19,8 @@ export interface Exchange<Reply, Body> {
   /** What is learned from one caller's errors applies to that caller alone. */
   caller: string;
   edit(attempt: Attempt): Promise<BodyEdit<Body>>;
-  /** Sends this body, or without it the original. */
-  send(body: Body | undefined): Promise<Reply>;
+  /** Sends the edit's body, or without one the original. */
+  send(edit: BodyEdit<Body>): Promise<Reply>;
   /** The size of the body that was last sent. It is needed only after a refusal. */
   bytesOf(body: Body | undefined): number;
   /** The start of the reply's body, of about this length. The reply stays whole. */
@@ -80,11 +80,11 @@ export class Relay {
     }
 
     for (let [overflows, retries] = [0, 0]; ; retries++) {
-      const reply = await exchange.send("body" in edit ? edit.body : undefined);
+      const reply = await exchange.send(edit);
       const isAccepted = reply.status < 300;
       const done = { result: { reply, isAccepted }, edit, retries };
       // Only what worked is kept, so that one odd request cannot shrink all later ones.
-      if (isAccepted && retries > 0) this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
+      if (isAccepted && retries > 0) this.#learn(key, learned, known);
       if ("reason" in edit) return done;
       if (isAccepted) return { ...done, onUsage: this.#watcherOf(key, edit) };
       if (!mayBeRefusal(reply.status)) return done;
@@ -103,32 +103,28 @@ export class Relay {
     }
   }
 
+  #learn(key: string, learned: Lessons, known = noLessons()): void {
+    this.#lessons.set(key, combined(this.#lessons.get(key) ?? known, learned));
+  }
+
   #watcherOf(key: string, { target, after, mark, warnings }: Edited<unknown>): ReplyListener["onUsage"] {
     if (mark || warnings.includes("UNKNOWN_COST")) return undefined;
     return (usage) => {
       // Only these fields always hold the whole prompt's size. A server that counts nothing reports 0.
       const reported = usage.prompt_tokens ?? usage.prompt_eval_count;
       if (typeof reported !== "number" || reported <= 0) return;
-      const known = this.#lessons.get(key) ?? noLessons();
-      const limits = known.limits.get(target) ?? {};
+      const limits = this.#lessons.get(key)?.limits.get(target) ?? {};
       const readings = sizesAfter(limits, { counted: after, reported });
       if (readings.highest === limits.highest && readings.cutShort === limits.cutShort) return;
-      this.#lessons.set(
-        key,
-        combined(known, { ...noLessons(), limits: new Map([[target, { ...limits, ...readings }]]) }),
-      );
+      this.#learn(key, { ...noLessons(), limits: new Map([[target, { ...limits, ...readings }]]) });
     };
   }
 }
 
 function combined(older: Lessons, newer: Lessons): Lessons {
+  const signatures = Math.max(MOST.signatures, newer.invalidThinking.size);
   return {
     limits: new Map(newest([...older.limits, ...newer.limits], MOST.models)),
-    invalidThinking: new Set(
-      newest(
-        [...older.invalidThinking, ...newer.invalidThinking],
-        Math.max(MOST.signatures, newer.invalidThinking.size),
-      ),
-    ),
+    invalidThinking: new Set(newest([...older.invalidThinking, ...newer.invalidThinking], signatures)),
   };
 }

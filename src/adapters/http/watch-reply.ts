@@ -1,8 +1,7 @@
-// Reads a provider's reply once, on its way to the client, for all who want its answer or its usage.
-import { parseExact } from "../../base/json/exact.ts";
 import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/object.ts";
 import { DONE_EVENT, FORMATS, type Format, promptTokens, wireOf } from "../../core/formats/index.ts";
 import type { KeepReply } from "../keep-reply.ts";
+import { parsedBody } from "./edit.ts";
 import { streamSplitter, wholeDocument } from "./stream-events.ts";
 
 /** A longer document or event is passed on unread. */
@@ -21,15 +20,6 @@ export interface ReplyListener {
   onEvent?: ((json: string) => void) | undefined;
 }
 
-function parsed(json: string): unknown {
-  if (json === "[DONE]") return DONE_EVENT;
-  try {
-    return parseExact(json);
-  } catch {
-    return undefined;
-  }
-}
-
 function usageIn(data: JsonObject): JsonObject | undefined {
   const path = USAGE_PATHS.find((keys) => dig(data, ...keys) != null);
   const found = path && dig(data, ...path);
@@ -46,7 +36,7 @@ function eventReader(format: Format, isStream: boolean, listeners: ReplyListener
   let hasUsage = false;
   return async (json) => {
     for (const { onEvent } of listeners) onEvent?.(json);
-    const data = parsed(json);
+    const data = json === "[DONE]" ? DONE_EVENT : parsedBody(json);
     // What is no JSON is an error, or a damaged part of the answer. Either way the answer is not known to be whole.
     if (typeof data !== "object") follow = undefined;
     // Gemini's stream may come as one document, which is a list of its events.

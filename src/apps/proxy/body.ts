@@ -6,6 +6,14 @@ import { MOST_LARGE_WAITING, ORDINARY_BYTES, ORDINARY_ROOM_BYTES, PATIENCE_MS } 
 import { tooLarge } from "./refusal.ts";
 import { Room, type Share } from "./room.ts";
 
+/** A request as it arrived. */
+export interface Arrival {
+  body: Bytes;
+  encoding: string | undefined;
+  /** Aborts when the client leaves. */
+  signal: AbortSignal;
+}
+
 /** Leaving the loop early leaves the rest in the stream. */
 export const chunksOf = (stream: Readable): AsyncIterable<Buffer> => stream.iterator({ destroyOnReturn: false });
 
@@ -16,12 +24,13 @@ export function createBodyReader(limit: number) {
   const large = new Room(limit, MOST_LARGE_WAITING);
 
   /** The body keeps its room until it is released. */
-  async function read(request: IncomingMessage, signal: AbortSignal): Promise<Bytes> {
+  async function read(request: IncomingMessage, signal: AbortSignal): Promise<Arrival> {
     const isChunked = request.headers["transfer-encoding"] !== undefined;
     const most = isChunked ? limit : Number(request.headers["content-length"] ?? 0);
     if (most > limit) throw tooLarge(limit);
     const body = new Bytes(most);
-    if (most === 0) return body;
+    const arrival = { body, encoding: request.headers["content-encoding"], signal };
+    if (most === 0) return arrival;
 
     let share: Share | undefined;
     body.onFreed = () => share?.resize(0);
@@ -44,7 +53,7 @@ export function createBodyReader(limit: number) {
         body.append(chunk);
       }
       share?.resize(body.length);
-      return body;
+      return arrival;
     } catch (error) {
       body.release();
       throw error;

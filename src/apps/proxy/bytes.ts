@@ -14,8 +14,9 @@ export class Bytes {
   readonly #memory: ArrayBuffer;
   readonly #isBlock: boolean;
   #length = 0;
-  #users = 1;
-  #isReleased = false;
+  #users = 0;
+  /** Ends the first loan, which is that of whoever made it. */
+  readonly release = this.lend();
   /** Called when the memory has been given back. */
   onFreed: (() => void) | undefined;
 
@@ -46,22 +47,13 @@ export class Bytes {
     let isOver = false;
     this.#users++;
     return () => {
-      if (!isOver) this.#dropUser();
+      if (isOver) return;
       isOver = true;
+      if (--this.#users > 0) return;
+      this.#length = 0;
+      if (this.#memory.resizable) this.#memory.resize(0);
+      if (this.#isBlock) blocks.push(this.#memory);
+      this.onFreed?.();
     };
-  }
-
-  release(): void {
-    if (this.#isReleased) return;
-    this.#isReleased = true;
-    this.#dropUser();
-  }
-
-  #dropUser(): void {
-    if (--this.#users > 0) return;
-    this.#length = 0;
-    if (this.#memory.resizable) this.#memory.resize(0);
-    if (this.#isBlock) blocks.push(this.#memory);
-    this.onFreed?.();
   }
 }

@@ -1,5 +1,5 @@
 // A client's request for the summary that will replace its history gets the model's whole window.
-import type { Treatment } from "../../adapters/http/edit.ts";
+import type { Compaction } from "../../adapters/http/edit.ts";
 import type { AdapterOptions } from "../../adapters/packer.ts";
 import { type JsonObject, objectsIn } from "../../base/json/object.ts";
 import { type Format, readPieces, wireOf } from "../../core/formats/index.ts";
@@ -29,11 +29,7 @@ export function isCompaction(request: JsonObject, format: Format): boolean {
 }
 
 /** The summary outlasts the history, so nothing is shortened that the model's window can take. */
-export function forCompaction(
-  request: JsonObject,
-  format: Format,
-  usual: AdapterOptions,
-): Treatment & { wasCut: boolean } {
+export function forCompaction(request: JsonObject, format: Format, usual: AdapterOptions): Compaction {
   const conversation = readKnown(request, { format, model: usual.model });
   const { settings } = createJob(conversation, { ...usual, [CARRIER]: { mostTokens: NO_LIMIT } });
   const { model, toolRules, dense } = usual;
@@ -42,18 +38,11 @@ export function forCompaction(
     totalTokens(conversation) > settings.budget ||
     usual.maxResultTokens !== undefined ||
     (byAuto !== undefined && byAuto.after !== byAuto.before);
+  const unlimited = { budget: undefined, room: undefined, budgets: undefined, maxResultTokens: undefined };
   return {
-    options: {
-      ...usual,
-      budget: undefined,
-      room: undefined,
-      budgets: undefined,
-      headroom: COMPACTION_HEADROOM,
-      maxResultTokens: undefined,
-    },
+    options: { ...usual, ...unlimited, headroom: COMPACTION_HEADROOM },
     // Such thinking was signed against the packed requests, which this one does not extend.
     dropThinking: wasCut && conversation.meter.family.bindsThinking === true,
-    standsAlone: true,
     wasCut,
   };
 }

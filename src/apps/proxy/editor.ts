@@ -1,10 +1,8 @@
 // Edits requests in an editor's process, with that process's own engine.
-import { type BodyEdit, type EditJob, edit, type Treatment } from "../../adapters/http/edit.ts";
+import { type EditJob, edit } from "../../adapters/http/edit.ts";
 import type { ReplyFacts } from "../../adapters/keep-reply.ts";
 import { chosenEmbedder } from "../../adapters/models/chosen-embedder.ts";
-import type { AdapterOptions } from "../../adapters/packer.ts";
 import { parseExact, stringifyExact } from "../../base/json/exact.ts";
-import type { JsonObject } from "../../base/json/object.ts";
 import { machineZone } from "../../base/text/day.ts";
 import type { Engine, Session } from "../../engine/index.ts";
 import { type CallMark, withMark } from "../../engine/session/call-mark.ts";
@@ -12,7 +10,7 @@ import { checkPrepareOptions } from "../../engine/session/prepare/options.ts";
 import type { Caller } from "./caller.ts";
 import type { Work } from "./channel.ts";
 import { forCompaction, isCompaction } from "./compaction.ts";
-import { type EditorSettings, type Overrides, optionsFor, withOverrides } from "./options.ts";
+import { type EditorSettings, optionsFor, withOverrides } from "./options.ts";
 import { openRecorder } from "./recorder.ts";
 
 /** `text` goes beside the result, as a body. */
@@ -49,46 +47,45 @@ export async function openEditor(settings: EditorSettings) {
     return child ? lead?.child(child) : lead;
   }
 
-  async function edited(job: EditJob, caller: Caller, overrides: Overrides): Promise<BodyEdit> {
-    const { route } = job;
-    let compaction: ReturnType<typeof forCompaction> | undefined;
-    function treatmentOf(request: JsonObject, options: AdapterOptions): Treatment {
-      record?.(request, route);
-      compaction = isCompaction(request, route.format) ? forCompaction(request, route.format, options) : undefined;
-      return compaction ?? { options };
-    }
-    const session = sessionOf(caller);
-    const usual = session ? optionsFor(settings, caller, overrides) : withOverrides(settings.pack, overrides);
-    const done = await edit({ ...job, treatmentOf, compares: true }, { ...usual, session });
-    if (!compaction || "reason" in done) return done;
-    // After a cut, the provider has never seen this much of the history, and has none of it cached.
-    if (compaction.wasCut && done.comparison) done.comparison.sent.repeated = 0;
-    return { ...done, warnings: [...done.warnings, "CLIENT_COMPACTION"] };
-  }
-
   /** `read` parses the request's body. */
   async function perform(work: Work, read: () => unknown, signal: AbortSignal): Promise<Outcome> {
-    if (work.kind === "edit") {
-      const done = await edited({ ...work.attempt, read, signal }, work.caller, work.overrides);
-      return "body" in done ? { result: { ...done, body: undefined }, text: done.body } : { result: done };
+    switch (work.kind) {
+      case "edit": {
+        const { attempt, caller, overrides } = work;
+        const { route } = attempt;
+        const compactionOf: EditJob["compactionOf"] = (request, options) => {
+          record?.(request, route);
+          return isCompaction(request, route.format) ? forCompaction(request, route.format, options) : undefined;
+        };
+        const session = sessionOf(caller);
+        const usual = session ? optionsFor(settings, caller, overrides) : withOverrides(settings.pack, overrides);
+        const job = { ...attempt, read, signal, compactionOf, compares: true };
+        const { body, ...result } = await edit(job, { ...usual, session });
+        return { result, text: body };
+      }
+      case "api": {
+        const { answerCall } = await import("../api/app.ts");
+        const { value, ...result } = await answerCall(
+          work.call,
+          { settings, engine, caller: work.caller, signal },
+          read,
+        );
+        return { result, text: value === undefined ? undefined : stringifyExact(value) };
+      }
+      case "recall": {
+        const { recall } = await import("../../core/recall/recall.ts");
+        const { format, model } = work.route;
+        // An entry may hold megabytes of media, which the tool cannot return.
+        const passages = recall(read() as object, { ...work.question, format, model });
+        return { result: passages.map(({ entry: _, ...passage }) => passage) };
+      }
+      case "reply": {
+        const { answer = [], usage, mark } = parseExact(work.json) as ReplyFacts & { mark?: CallMark };
+        await sessionOf(work.caller)?.append(answer, withMark({ usage }, mark));
+        return {};
+      }
     }
-    if (work.kind === "api") {
-      const { answerCall } = await import("../api/app.ts");
-      const { value, ...result } = await answerCall(work.call, { settings, engine, caller: work.caller, signal }, read);
-      return { result, text: value === undefined ? undefined : stringifyExact(value) };
-    }
-    const { recall } = await import("../../core/recall/recall.ts");
-    const { format, model } = work.route;
-    // An entry may hold megabytes of media, which the tool cannot return.
-    const passages = recall(read() as object, { ...work.question, format, model });
-    return { result: passages.map(({ entry: _, ...passage }) => passage) };
   }
 
-  /** Takes the facts of a reply, with its call's mark, as JSON. */
-  async function keepReply(caller: Caller, json: string): Promise<void> {
-    const { answer = [], usage, mark } = parseExact(json) as ReplyFacts & { mark?: CallMark };
-    await sessionOf(caller)?.append(answer, withMark({ usage }, mark));
-  }
-
-  return { perform, keepReply, close: () => engine?.close() };
+  return { perform, close: () => engine?.close() };
 }

@@ -42,6 +42,8 @@ interface Incoming {
   route: Route | undefined;
   caller: Caller;
   call: Call;
+  /** Aborts when the client has left or has its answer, so that nothing is still done for it. */
+  signal: AbortSignal;
 }
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
@@ -82,48 +84,46 @@ function usageListener(call: Call): ReplyListener {
   };
 }
 
-/** Whether the client left or has its answer, nothing that is still under way for it is of use. */
-function untilClosed(response: ServerResponse): AbortSignal {
-  const closed = new AbortController();
-  response.once("close", () => closed.abort());
-  return closed.signal;
-}
-
 /** The request's bodies are released as soon as the final reply has begun. */
 export async function forward(
   { dispatcher, lanes, relay, bodyReader, onAccepted }: Forwarder,
-  { request, response, route, caller, call }: Incoming,
+  { request, response, route, caller, call, signal }: Incoming,
   destination: Destination,
 ): Promise<void> {
-  const signal = untilClosed(response);
   const { user, session, child } = caller;
   // With a default user, a forgotten header would pool everybody's memory.
   if (route && (user || session || child) && !(user && session))
     throw new Refusal(400, "send both holdall-user and holdall-session, or neither.");
   const asked = request.headers["holdall-options"];
   const overrides = asked === undefined ? {} : await overridesIn(String(asked), Boolean(session) || call.isDryRun);
-  const original = await bodyReader.read(request, signal);
+  const arrival = await bodyReader.read(request, signal);
+  const { body: original, encoding } = arrival;
   const bodies = [original];
   const { method = "GET" } = request;
-  const encoding = request.headers["content-encoding"];
 
   async function edit(attempt: Attempt): Promise<BodyEdit<Bytes>> {
     const started = performance.now();
-    const edited = await lanes.edit({ kind: "edit", attempt, caller, overrides }, { body: original, encoding, signal });
-    call.packMs += performance.now() - started;
-    if ("body" in edited && edited.body) bodies.push(edited.body);
-    return edited;
+    try {
+      const { result, body } = await lanes.perform({ kind: "edit", attempt, caller, overrides }, arrival);
+      bodies.push(body);
+      return { ...(result as BodyEdit<never>), ...(body.length > 0 && { body }) } as BodyEdit<Bytes>;
+    } catch (error) {
+      if (!call.isDryRun && (error instanceof Refusal || signal.aborted)) throw error;
+      return failedEdit(error, Boolean(session));
+    } finally {
+      call.packMs += performance.now() - started;
+    }
   }
 
   let sentBytes = 0;
   const bytesOf = (): number => sentBytes;
-  function send(edited: Bytes | undefined): Promise<Reply> {
+  function send({ body: edited }: { body?: Bytes | undefined } = {}): Promise<Reply> {
     sentBytes = (edited ?? original).length;
     const headers = endToEnd(request.headers);
     // Errors and usage must be readable.
     if (route && !route.isSigned && !call.isDryRun) headers["accept-encoding"] = "identity";
     if (edited) delete headers["content-encoding"];
-    const sending = sendUpstream(dispatcher, { method, destination, headers, body: edited ?? original, signal });
+    const sending = sendUpstream(dispatcher, destination, { method, headers, body: edited ?? original, signal });
     // Only the original can be needed again, so the others are freed as soon as they are written.
     (route ? edited : original)?.release();
     return sending;
@@ -131,18 +131,16 @@ export async function forward(
 
   /** Sends the original once, whatever the edit or the provider says. */
   async function rehearse(packed: Route): Promise<Relayed<Reply>> {
-    const wouldBe = await edit({ route: packed, holder: caller.key, lessons: noLessons(), dropThinking: false }).catch(
-      failedEdit,
-    );
-    if ("body" in wouldBe) wouldBe.body?.release();
-    const reply = await send(undefined);
+    const wouldBe = await edit({ route: packed, holder: caller.key, lessons: noLessons(), dropThinking: false });
+    wouldBe.body?.release();
+    const reply = await send();
     response.setHeader("holdall-dry-run", "true");
     return { result: { reply, isAccepted: reply.status < 300 }, edit: wouldBe, retries: 0 };
   }
 
   try {
     // The reply is not awaited in here, or the bodies would be kept until its end.
-    if (!route) return passOn(await send(undefined), response);
+    if (!route) return passOn(await send(), response);
     const discard = ({ body }: Reply): void => void body.destroy();
     const relayed = call.isDryRun
       ? await rehearse(route)
@@ -172,21 +170,20 @@ const REPEATABLE = /\/(pack|recall|find-tools|search|prepare)$/;
 
 export async function callApi(
   { bodyReader, lanes }: Forwarder,
-  { request, response, caller }: Incoming,
+  { request, response, caller, signal }: Incoming,
   url: URL,
 ): Promise<void> {
   if (request.headers["holdall-options"] !== undefined)
     throw new Refusal(400, "holdall-options is for proxied requests. Here, options go in the body.");
   const { method = "GET" } = request;
-  const signal = untilClosed(response);
-  const sent = await bodyReader.read(request, signal);
+  const arrival = await bodyReader.read(request, signal);
+  const sent = arrival.body;
   const isRepeatable = method === "GET" || (method === "POST" && REPEATABLE.test(url.pathname));
   const call = { method, url: url.href, hasBody: sent.length > 0, isRepeatable };
-  const arrival = { body: sent, encoding: request.headers["content-encoding"], signal };
-  const { result, body } = await lanes.perform({ kind: "api", call, caller }, arrival).finally(() => sent.release());
+  const { result, body } = await lanes.perform({ kind: "api", call, caller }, arrival).finally(sent.release);
   const { status, headers } = result as { status: number; headers: Record<string, string> };
   const content = body.length > 0 && { "content-type": "application/json", "content-length": body.length };
   // The answer holds its room until it is sent, so a client that does not read it is dropped.
-  response.setTimeout(PATIENCE_MS).once("close", () => body.release());
+  response.setTimeout(PATIENCE_MS).once("close", body.release);
   response.writeHead(status, { ...headers, ...content }).end(body.view);
 }

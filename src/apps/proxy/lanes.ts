@@ -1,11 +1,11 @@
 // Counting is synchronous, so requests queue for one of two editors, and a large one never holds up an ordinary one.
-import { type BodyEdit, failedEdit } from "../../adapters/http/edit.ts";
+import { failedEdit } from "../../adapters/http/edit.ts";
 import type { ReplyFacts } from "../../adapters/keep-reply.ts";
 import { HoldallError } from "../../base/errors.ts";
 import { stringifyExact } from "../../base/json/exact.ts";
 import { printFault } from "../../base/observers.ts";
 import type { CallMark } from "../../engine/session/call-mark.ts";
-import type { Bytes } from "./bytes.ts";
+import type { Arrival } from "./body.ts";
 import type { Caller } from "./caller.ts";
 import { TOO_LARGE, type Work } from "./channel.ts";
 import { type Done, EditorLost, EditorProcess } from "./editor-process.ts";
@@ -16,14 +16,6 @@ import { Room } from "./room.ts";
 
 /** About what an editor counts in a millisecond. A body lets smaller ones pass for as long as it would delay them. */
 const BYTES_PER_MS = 1000;
-
-/** A request as it arrived. */
-export interface Arrival {
-  body: Bytes;
-  encoding: string | undefined;
-  /** Aborts when the client leaves. */
-  signal: AbortSignal;
-}
 
 /** One editor, which starts when first needed and again after it has ended, and the queue for it. */
 function createLane(settings: EditorSettings, allowance: Allowance, limit: number, roomBytes: number) {
@@ -106,24 +98,10 @@ export class Lanes {
     throw new Refusal(413, "reading this body takes more memory than the proxy has. Raise --max-body, or send less.");
   }
 
-  /** The caller releases the edited body. */
-  async edit(work: Work & { kind: "edit" }, arrival: Arrival): Promise<BodyEdit<Bytes>> {
-    try {
-      const { result, body } = await this.perform(work, arrival);
-      const edited = result as BodyEdit<never>;
-      if (body.length > 0 && edited.status !== "refused") return { ...edited, body };
-      body.release();
-      return edited;
-    } catch (error) {
-      if (error instanceof Refusal || arrival.signal.aborted) throw error;
-      return failedEdit(error, Boolean(work.caller.session));
-    }
-  }
-
   /** It never rejects. A reply that is not stored reaches its session with the client's next request. */
   async keepReply(caller: Caller, mark: CallMark | undefined, facts: ReplyFacts): Promise<void> {
     try {
-      await this.#ordinary.editor().run({ kind: "reply", caller, json: stringifyExact({ ...facts, mark }) });
+      await this.#ordinary.editor().run({ kind: "reply", caller, json: stringifyExact({ ...facts, mark }), limit: 0 });
     } catch (error) {
       // The answer of a session that is being deleted is not wanted.
       const { reason } = failedEdit(error) as { reason: string };

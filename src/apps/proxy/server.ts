@@ -48,12 +48,6 @@ interface Serving extends Forwarder {
   options: ProxyOptions;
 }
 
-interface RunningProxy {
-  origin: string;
-  /** Takes no new requests, and gives those under way time to finish. */
-  stop(): Promise<void>;
-}
-
 const HEALTH_PATH = "/holdall/health";
 const METRICS_PATH = "/holdall/metrics";
 /** A client whose base URL ends in a version puts that in front. */
@@ -92,7 +86,9 @@ async function handle(
     isComplete: false,
     ms: 0,
   };
+  const closed = new AbortController();
   response.once("close", () => {
+    closed.abort();
     call.httpStatus = response.headersSent ? response.statusCode : undefined;
     call.isComplete = response.writableFinished;
     call.ms = performance.now() - started;
@@ -117,7 +113,7 @@ async function handle(
     const caller = callerOf(request.headers, url, options.engine && options.users);
     if (request.headers["holdall-session"] && !options.engine && !options.isDryRun)
       printFault(options, "holdall-session is ignored", "Sessions need --store.");
-    const incoming = { request, response, route, caller, call };
+    const incoming = { request, response, route, caller, call, signal: closed.signal };
     if (isOwn) return await callApi(serving, incoming, url);
     if (!destination)
       throw new Refusal(404, "this server has no --upstream. GET /holdall/openapi.json lists its routes.");
@@ -139,7 +135,7 @@ async function handle(
   }
 }
 
-export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
+export async function startProxy(options: ProxyOptions) {
   const { host, port, token, pack, record, engine, maxBodyBytes, onAccepted } = options;
   if (!isLoopback(host) && !token)
     throw new HoldallError(
@@ -188,7 +184,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const bound = server.address() as AddressInfo;
   return {
     origin: `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`,
-    async stop() {
+    /** Takes no new requests, and gives those under way time to finish. */
+    async stop(): Promise<void> {
       for (const socket of silent) socket.destroy();
       const timers = [
         setInterval(() => server.closeIdleConnections(), 50),

@@ -21,14 +21,8 @@ const HOP_BY_HOP = [
 
 /** The headers that are meant for the other end, and are not Holdall's own. */
 export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  const local = [
-    ...HOP_BY_HOP,
-    "host",
-    "expect",
-    ...String(headers.connection ?? "")
-      .toLowerCase()
-      .split(/ *, */),
-  ];
+  const named = String(headers.connection ?? "").toLowerCase();
+  const local = [...HOP_BY_HOP, "host", "expect", ...named.split(/ *, */)];
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !local.includes(name) && !name.startsWith("holdall-")),
   );
@@ -39,14 +33,6 @@ export interface Destination {
   base: URL;
   /** Only its path and query are used. */
   url: URL;
-}
-
-export interface Outgoing {
-  method: string;
-  destination: Destination;
-  headers: IncomingHttpHeaders;
-  body: Bytes;
-  signal: AbortSignal;
 }
 
 export interface Reply {
@@ -83,8 +69,11 @@ function* slicesOf(bytes: Uint8Array, onEnd: () => void): Generator<Uint8Array> 
   }
 }
 
-export async function sendUpstream(dispatcher: Dispatcher, outgoing: Outgoing): Promise<Reply> {
-  const { method, destination, headers, body, signal } = outgoing;
+export async function sendUpstream(
+  dispatcher: Dispatcher,
+  destination: Destination,
+  { method, headers, body, signal }: { method: string; headers: IncomingHttpHeaders; body: Bytes; signal: AbortSignal },
+): Promise<Reply> {
   const endLoan = body.lend();
   const hasBody = body.length > 0;
   if (!hasBody) endLoan();
