@@ -31,23 +31,15 @@ function serverSentEvents(): EventSplitter {
   };
 }
 
-function jsonLines(): EventSplitter {
+/** Splits at each `separator`. With none, the reply is one document. */
+export function textEvents(separator?: string): EventSplitter {
   const textOf = textReader();
   let unfinished = "";
   return (chunk) => {
-    const lines = textOf(chunk).split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = chunk ? (lines.pop() ?? "") : "";
-    return lines.filter((line) => line.trim());
-  };
-}
-
-export function wholeDocument(): EventSplitter {
-  const textOf = textReader();
-  let text = "";
-  return (chunk) => {
-    text += textOf(chunk);
-    return chunk ? [] : [text];
+    const events = separator ? textOf(chunk).split(separator) : [textOf(chunk)];
+    events[0] = unfinished + events[0];
+    unfinished = chunk ? (events.pop() ?? "") : "";
+    return events.filter((event) => event.trim());
   };
 }
 
@@ -85,5 +77,5 @@ async function awsFrames(): Promise<EventSplitter> {
 export async function streamSplitter(contentType: string): Promise<EventSplitter | undefined> {
   if (contentType.includes("event-stream")) return serverSentEvents();
   if (contentType.includes("amazon.eventstream")) return awsFrames();
-  return contentType.includes("ndjson") ? jsonLines() : undefined;
+  return contentType.includes("ndjson") ? textEvents("\n") : undefined;
 }

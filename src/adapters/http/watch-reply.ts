@@ -2,7 +2,7 @@ import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/objec
 import { DONE_EVENT, FORMATS, type Format, promptTokens, wireOf } from "../../core/formats/index.ts";
 import type { KeepReply } from "../keep-reply.ts";
 import { parsedBody } from "./edit.ts";
-import { streamSplitter, wholeDocument } from "./stream-events.ts";
+import { streamSplitter, textEvents } from "./stream-events.ts";
 
 /** A longer document or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;
@@ -63,7 +63,7 @@ export async function* watchReply(
 ): AsyncGenerator<Uint8Array> {
   const ofStream = await streamSplitter(contentType);
   const readEvent = eventReader(format, ofStream !== undefined, listeners);
-  let split: typeof ofStream = ofStream ?? wholeDocument();
+  let split: typeof ofStream = ofStream ?? textEvents();
   let [unread, total] = [0, 0];
   async function read(chunk?: Uint8Array): Promise<void> {
     try {

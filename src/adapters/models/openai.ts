@@ -1,3 +1,4 @@
+import type OpenAI from "openai";
 import { messageOf } from "../../base/errors.ts";
 import { dig } from "../../base/json/object.ts";
 import { checkOptionNames, checkTokens } from "../../base/option-checks.ts";
@@ -43,38 +44,30 @@ export function openAiLlm(options: OpenAiLlmOptions): Llm {
   const reasons = isReasoningModel(model);
   let known: Dialect = { limitField: reasons ? "max_completion_tokens" : "max_tokens", hasJsonMode: true };
 
-  async function ask({ system, prompt, maxTokens, json, signal }: LlmCall, dialect: Dialect): Promise<LlmReply> {
+  /** After each error that another dialect may cure, it asks again in that one. */
+  async function ask(call: LlmCall, first: Dialect, dialect = first): Promise<LlmReply> {
+    const { system, prompt, maxTokens, json, signal } = call;
     const { limitField, hasJsonMode } = dialect;
-    const { choices } = await client.chat.completions.create(
-      {
-        model,
-        messages: [
-          { role: "system", content: system },
-          { role: "user", content: prompt },
-        ],
-        [limitField]: outputLimit(model, maxTokens, reasons || limitField === "max_completion_tokens"),
-        ...(json && hasJsonMode && { response_format: { type: "json_object" } }),
-      },
-      { signal },
-    );
-    return { text: choices[0]?.message.content ?? "", truncated: choices[0]?.finish_reason === "length" };
-  }
-
-  async function llm(call: LlmCall): Promise<LlmReply> {
-    const first = known;
-    for (let dialect = first; ; ) {
-      try {
-        const reply = await ask(call, dialect);
-        if (dialect !== first) known = dialect;
-        return reply;
-      } catch (error) {
-        const next = dialectAfter(error, dialect, first, call.json);
-        if (!next) throw error;
-        dialect = next;
-      }
+    const body: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+      model,
+      messages: [
+        { role: "system", content: system },
+        { role: "user", content: prompt },
+      ],
+      [limitField]: outputLimit(model, maxTokens, reasons || limitField === "max_completion_tokens"),
+      ...(json && hasJsonMode && { response_format: { type: "json_object" } }),
+    };
+    try {
+      const [choice] = (await client.chat.completions.create(body, { signal })).choices;
+      if (dialect !== first) known = dialect;
+      return { text: choice?.message.content ?? "", truncated: choice?.finish_reason === "length" };
+    } catch (error) {
+      const next = dialectAfter(error, dialect, first, json);
+      if (!next) throw error;
+      return ask(call, first, next);
     }
   }
-  return Object.assign(llm, {
+  return Object.assign((call: LlmCall) => ask(call, known), {
     contextWindow: contextWindow ?? (isOpenAi(client) ? modelWindow(model)?.inputCap : undefined),
   });
 }

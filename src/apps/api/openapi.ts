@@ -4,7 +4,7 @@ import type { JsonObject } from "../../base/json/object.ts";
 import type { ApiRoute } from "./route.ts";
 import { failure } from "./schemas.ts";
 
-function jsonSchemaOf(schema: z.ZodType, io: "input" | "output" = "input"): z.core.JSONSchema.BaseSchema {
+function jsonSchemaOf(schema: z.core.$ZodType, io: "input" | "output" = "input"): z.core.JSONSchema.BaseSchema {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { io });
   return rest;
 }

@@ -12,27 +12,14 @@ export interface Context {
   signal: AbortSignal;
 }
 
-export interface ApiRoute {
-  method: string;
-  /** With its parameters in braces. */
-  path: string;
-  summary: string;
-  /** Whether it reads the `holdall-user` header. */
-  user: "required" | "optional" | undefined;
-  /** Those of the path and of the query. */
-  parameters: z.ZodObject;
-  body: z.ZodObject | undefined;
-  /** Undefined if it returns nothing. */
-  output: z.ZodType | undefined;
-  run(context: Context, parameters: Record<string, unknown>, body: unknown): unknown;
-}
+export type ApiRoute = ReturnType<ReturnType<typeof routesOn>>;
 
 type Values<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 type Address = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} ${string}`;
 
 /** Declares routes that work on one thing, which `open` finds by the parameters in `place`. */
 export function routesOn<Place extends z.ZodRawShape, Target>(
-  { prefix, place, user }: { prefix: string; place: Place; user?: ApiRoute["user"] },
+  { prefix, place, user }: { prefix: string; place: Place; user?: "required" | "optional" },
   open: (context: Context, place: Values<Place>) => Target,
 ) {
   /** `input` is the body, or for GET and DELETE further parameters. */
@@ -41,18 +28,22 @@ export function routesOn<Place extends z.ZodRawShape, Target>(
     summary: string,
     { input, output }: { input?: Input; output?: z.ZodType },
     call: (target: Target, input: Values<Input>, context: Context) => unknown,
-  ): ApiRoute => {
+  ) => {
     const [method = "", rest = ""] = address.split(" ");
     const hasBody = method !== "GET" && method !== "DELETE";
     return {
       method,
+      /** With its parameters in braces. */
       path: `/holdall/v1${prefix}${rest === "/" ? "" : rest}`,
       summary,
+      /** Whether it reads the `holdall-user` header. */
       user,
-      parameters: z.strictObject({ ...place, ...(!hasBody && input) }),
-      body: hasBody ? z.strictObject(input ?? {}) : undefined,
+      /** Those of the path and of the query. */
+      parameters: z.strictObject<z.ZodRawShape>({ ...place, ...(!hasBody && input) }),
+      body: hasBody ? z.strictObject<z.ZodRawShape>(input ?? {}) : undefined,
+      /** Undefined if it returns nothing. */
       output,
-      run(context, parameters, body) {
+      run(context: Context, parameters: Record<string, unknown>, body: unknown) {
         const own = body ?? Object.fromEntries(Object.entries(parameters).filter(([name]) => !(name in place)));
         return call(open(context, parameters as Values<Place>), own as Values<Input>, context);
       },

@@ -4,16 +4,7 @@ import type { Conversation } from "../../core/outline/conversation.ts";
 import { offerOf } from "../../core/tools/offer.ts";
 
 /** Both commands print it as JSON, so its fields are public. */
-export interface ToolUse {
-  count: number;
-  /** In every request. */
-  tokens: number;
-  neverCalled: number;
-  /** What the `tools` option saves in a request in which every tool that was called is loaded. */
-  savedTokens: number;
-}
-
-export function toolUseOf(conversation: Conversation, budget = Number.MAX_SAFE_INTEGER): ToolUse | undefined {
+export function toolUseOf(conversation: Conversation, budget = Number.MAX_SAFE_INTEGER) {
   const { outlines, preamble } = conversation;
   const names = [...preamble.ofTool.keys()];
   if (names.length === 0) return undefined;
@@ -21,11 +12,21 @@ export function toolUseOf(conversation: Conversation, budget = Number.MAX_SAFE_I
   const offer = offerOf(conversation, true, budget);
   const found = names.filter((name) => called.has(name) && offer?.waits(name));
   const loaded = found.reduce((sum, name) => sum + (preamble.ofTool.get(name) ?? 0), 0);
-  const neverCalled = names.filter((name) => !called.has(name)).length;
-  const savedTokens = Math.max(0, (offer?.savedTokens ?? 0) - loaded);
-  return { count: names.length, tokens: preamble.tools, neverCalled, savedTokens };
+  return {
+    count: names.length,
+    /** In every request. */
+    tokens: preamble.tools,
+    neverCalled: names.filter((name) => !called.has(name)).length,
+    /** What the `tools` option saves in a request in which every tool that was called is loaded. */
+    savedTokens: Math.max(0, (offer?.savedTokens ?? 0) - loaded),
+  };
 }
 
-export const toolUseText = ({ count, tokens, neverCalled, savedTokens }: ToolUse): string =>
+export const toolUseText = ({
+  count,
+  tokens,
+  neverCalled,
+  savedTokens,
+}: NonNullable<ReturnType<typeof toolUseOf>>): string =>
   `tools: ${grouped(tokens)} tokens of every request define ${counted(count, "tool")}, and ${grouped(neverCalled)} ${neverCalled === 1 ? "was" : "were"} never called.` +
   (savedTokens > 0 ? ` The tools option, or --tools, would save ${grouped(savedTokens)} of those tokens.` : "");

@@ -56,13 +56,10 @@ export function mcpTools(
         properties: { text: textField("The exact text."), session: SESSION_FIELD },
         required: ["text"],
       },
-      run: async ({ text, session = usual }) => ({
-        id: (
-          await (session === undefined
-            ? memory.remember(text as string, { pinned: true })
-            : (await sessionNamed(session)).pin(text as string))
-        ).id,
-      }),
+      async run({ text, session = usual }) {
+        if (session === undefined) return { id: (await memory.remember(text as string, { pinned: true })).id };
+        return { id: (await (await sessionNamed(session)).pin(text as string)).id };
+      },
     },
     {
       ...recall,

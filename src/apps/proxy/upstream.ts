@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
-import { messageOf } from "../../base/errors.ts";
+import { HoldallError, messageOf } from "../../base/errors.ts";
 import { dig, stringOr } from "../../base/json/object.ts";
 import type { Bytes } from "./bytes.ts";
 import { Refusal } from "./refusal.ts";
@@ -25,6 +25,16 @@ export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   const local = [...HOP_BY_HOP, "host", "expect", ...named.split(/ *, */)];
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !local.includes(name) && !name.startsWith("holdall-")),
+  );
+}
+
+/** The message leaves the value out, since a mistaken one may hold a key. */
+export function upstreamOf(text: string, source = "--upstream"): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  throw new HoldallError(
+    "INVALID_OPTIONS",
+    `${source} must be a URL such as https://api.openai.com, with no key or query in it.`,
   );
 }
 

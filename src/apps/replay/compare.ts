@@ -8,7 +8,7 @@ import { createJob, type Job, usageOf } from "../../core/planner/index.ts";
 import { lacksAnything } from "./needs.ts";
 import { packedRun } from "./packed-run.ts";
 import type { Recording } from "./recording.ts";
-import { type Budget, POLICY_NAMES, type Policy, type Run } from "./run.ts";
+import { type Budget, POLICIES, type Policy, type Run } from "./run.ts";
 import { type Bill, type Totals, totalsOf, withBillShares } from "./totals.ts";
 import { trimmedRun } from "./trimmed-run.ts";
 
@@ -76,7 +76,7 @@ export function compare(recording: Recording, budget: Budget, { cache, ...option
     return { costs, detours, dollars: prices.dollars };
   }
 
-  const results = (Object.keys(POLICY_NAMES) as Policy[]).map((policy) => {
+  const results = POLICIES.map((policy) => {
     const run = policy === "holdall" ? packedRun(recording, job) : trimmedRun(recording, withAllTools, policy, window);
     for (const [n, call] of run.calls.entries())
       if (coldAt.has(recording.calls[n]?.length ?? 0)) Object.assign(call, { cached: 0, isCold: true });

@@ -1,5 +1,4 @@
 // What an action relied on, and what of it a request lacked.
-import type { Lacks } from "./run.ts";
 
 /** The share of a record's other values that must stand with its id. */
 const RECORD_SHARE = 0.75;
@@ -14,14 +13,21 @@ export interface Needs {
   quotes: string[];
 }
 
+/** What the next action relied on and could not see. */
+export type Lacks = ReturnType<typeof lacksOf>;
+
 /** `isVisible` says whether some text of the request shows a value, a field's key or a line. */
-export function lacksOf({ needs, records, quotes }: Needs, isVisible: (shown: string) => boolean): Lacks {
+export function lacksOf({ needs, records, quotes }: Needs, isVisible: (shown: string) => boolean) {
   const isMet = (keys: string[]): boolean => keys.filter(isVisible).length >= keys.length * RECORD_SHARE;
   const unmet = records.filter(({ choices }) => !choices.some(isMet));
   return {
+    /** Values that were nowhere in the request. */
     missing: needs.filter((value) => !isVisible(value)),
+    /** Ids whose records were not there. */
     missingRecords: unmet.map(({ id }) => id),
+    /** The keys of the fields that those records lacked. */
     missingFields: unmet.flatMap(({ choices }) => choices[0]?.filter((key) => !isVisible(key)) ?? []),
+    /** Quoted lines that were not there whole. */
     missingLines: quotes.filter((line) => !isVisible(line)),
   };
 }

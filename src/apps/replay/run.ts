@@ -1,35 +1,26 @@
 // What one policy sent on every call of a recording. Plain data, which the inspector's page also reads.
 import type { Layer, Plan } from "../../core/planner/index.ts";
-
-/** The union is open. */
-export type Policy = "send-everything" | "sliding-window" | "selective-preservation" | "holdall";
+import type { Lacks } from "./needs.ts";
 
 export type Budget = number | "auto";
 
-export const POLICY_NAMES: Record<Policy, string> = {
+export const POLICY_NAMES = {
   "send-everything": "send everything",
   "sliding-window": "sliding window",
   "selective-preservation": "selective preservation",
   holdall: "Holdall",
 };
 
+/** The union is open. */
+export type Policy = keyof typeof POLICY_NAMES;
+
+export const POLICIES = Object.keys(POLICY_NAMES) as Policy[];
+
 /** `compaction` is the provider's own. At the `window`, an agent that sends everything compacts its history. */
 export interface CutCause {
   by: "budget" | "cost" | "window" | "compaction" | "tools";
   /** Why a cut by `cost` had paid for itself. */
   reckoning?: NonNullable<Plan["cut"]>["reckoning"];
-}
-
-/** What the next action relied on and could not see. */
-export interface Lacks {
-  /** Values that were nowhere in the request. */
-  missing: string[];
-  /** Ids whose records were not there. */
-  missingRecords: string[];
-  /** The keys of the fields that those records lacked. */
-  missingFields: string[];
-  /** Quoted lines that were not there whole. */
-  missingLines: string[];
 }
 
 export interface ReplayedCall extends Lacks {

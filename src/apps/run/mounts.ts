@@ -1,7 +1,7 @@
 // Where each of a command's requests goes. The rule is: where it would have gone without Holdall.
 import type { IncomingHttpHeaders } from "node:http";
-import { upstreamOf } from "../cli/proxy-flags.ts";
 import type { FindUpstream } from "../proxy/server.ts";
+import { upstreamOf } from "../proxy/upstream.ts";
 import { type Agent, APIS, type Api, type Setup } from "./agents/agent.ts";
 
 /** A path on the proxy, and the base URL that it stands for. */

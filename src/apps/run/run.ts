@@ -60,11 +60,10 @@ export async function run(
   const token = newSecret();
   const summary = new Summary();
   const seen = setup && !options.isDryRun ? new SeenRequests(options.maxBodyBytes) : undefined;
-  const onRecall = (): void => void summary.recalls++;
   const proxy = await startProxy({
     ...options,
     upstream: upstreamFinder(root, mountsOf(process.env, upstream, agent, setup)),
-    ownRoutes: seen && new Map([[MCP_PATH, mcpRoute({ seen, token, onRecall })]]),
+    ownRoutes: seen && new Map([[MCP_PATH, mcpRoute(seen, token, () => summary.recalls++)]]),
     onAccepted: seen && ((accepted) => seen.add(accepted)),
     onCall: (call) => summary.add(call),
   });

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { Command } from "@commander-js/extra-typings";
 import { describe, HoldallError } from "../../../base/errors.ts";
+import { upstreamOf } from "../../proxy/upstream.ts";
 import type { Budget } from "../../replay/run.ts";
 import { type FlagsOf, parseBudget, wholeNumber, withFlags } from "../flags.ts";
 import { formatOption, KEEPING_FLAGS } from "../packing-flags.ts";
-import { upstreamOf } from "../proxy-flags.ts";
 import type { AskSettings } from "../replay/run-ask.ts";
 import { USER_FLAGS } from "../with-engine.ts";
 

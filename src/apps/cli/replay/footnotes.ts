@@ -1,25 +1,37 @@
-// What a reader of the table should know.
+// What a replay found of each conversation, and what a reader of the table should know of that.
 import { describe } from "../../../base/errors.ts";
 import { counted, grouped } from "../../../base/text/grouped.ts";
+import { cacheUseOf } from "../../../core/formats/index.ts";
+import { isEstimated } from "../../../core/outline/conversation.ts";
+import type { Result } from "../../replay/compare.ts";
+import type { NamedRecording } from "../../replay/recording.ts";
 import type { Totals } from "../../replay/totals.ts";
-import { type ToolUse, toolUseText } from "../tool-use.ts";
+import { toolUseOf, toolUseText } from "../tool-use.ts";
 
-/** `--json` prints it, so its fields are public. */
-export interface Replayed {
-  name: string;
-  format: string;
-  model: string | null;
-  entries: number;
-  calls: number;
-  estimated: boolean;
-  /** The size of the system prompt and tools that were sent and not saved. It is part of every call. */
-  unsavedTokens: number;
-  /** Its log was compacted, and only the calls since then were replayed. */
-  compacted: boolean;
-  /** Its provider caches only at markers, and it shows none, so its cache figures hold only once they are placed. */
-  lacksCacheMarkers: boolean;
-  tools?: ToolUse | undefined;
-  results: Totals[];
+export type Replayed = ReturnType<typeof replayedOf>;
+
+/** `--json` prints it, so its fields are public. `isMarked` says that the replay placed cache markers. */
+export function replayedOf({ name, format, recording }: NamedRecording, results: readonly Result[], isMarked: boolean) {
+  const { conversation, logged } = recording;
+  const { model, entries, wire, body } = conversation;
+  // A coding agent places markers of its own, which its log does not show.
+  const hasMarkers = isMarked || logged.compacted !== undefined;
+  return {
+    name,
+    format,
+    model: model ?? null,
+    entries: entries.length,
+    calls: recording.calls.length,
+    estimated: isEstimated(conversation),
+    /** The size of the system prompt and tools that were sent and not saved. It is part of every call. */
+    unsavedTokens: recording.unsaved,
+    /** Its log was compacted, and only the calls since then were replayed. */
+    compacted: logged.compacted ?? false,
+    /** Its provider caches only at markers, and it shows none, so its cache figures hold only once they are placed. */
+    lacksCacheMarkers: !hasMarkers && cacheUseOf(wire, body, entries, model) === "none",
+    tools: toolUseOf(conversation, results.at(-1)?.limit),
+    results: results.map(({ totals }) => totals),
+  };
 }
 
 export function footnotes(conversations: readonly Replayed[], totals: readonly Totals[], merged: number): string[] {

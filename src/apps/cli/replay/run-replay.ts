@@ -1,7 +1,5 @@
 import { HoldallError } from "../../../base/errors.ts";
 import { grouped } from "../../../base/text/grouped.ts";
-import { cacheUseOf } from "../../../core/formats/index.ts";
-import { isEstimated } from "../../../core/outline/conversation.ts";
 import { totalTokens } from "../../../core/outline/turns.ts";
 import { adviseBudget } from "../../replay/advice.ts";
 import { ASKED_HEADINGS, askedCells, askedTitle } from "../../replay/ask/asked.ts";
@@ -15,8 +13,7 @@ import { addTables } from "../../replay/totals.ts";
 import { outputFile } from "../files.ts";
 import { type KeepingFlags, keepingOptions } from "../packing-flags.ts";
 import { print, printResult, remark, table } from "../terminal.ts";
-import { toolUseOf } from "../tool-use.ts";
-import { footnotes, type Replayed } from "./footnotes.ts";
+import { footnotes, type Replayed, replayedOf } from "./footnotes.ts";
 import { openRecordings, type RecordingFlags, type Recordings } from "./recordings.ts";
 import { Asker, type AskSettings } from "./run-ask.ts";
 import { openSavedAnswers } from "./saved-answers.ts";
@@ -57,30 +54,16 @@ export async function runReplay(paths: readonly string[], flags: ReplayFlags): P
   const conversations: Replayed[] = [];
   let [heading, merged] = ["", 0];
 
-  for await (const { name, format, recording } of recordings.each("replaying files")) {
+  for await (const source of recordings.each("replaying files")) {
+    const { name, recording } = source;
     if (isContinued(name)) {
       merged++;
       continue;
     }
-    const { model, entries, wire, body } = recording.conversation;
-    const { compacted } = recording.logged;
     const results = budgets.flatMap((budget) => compare(recording, budget, options));
     inspector?.add(name, recording, results);
-    asker?.offer({ name, format, recording }, results);
-    conversations.push({
-      name,
-      format,
-      model: model ?? null,
-      entries: entries.length,
-      calls: recording.calls.length,
-      estimated: isEstimated(recording.conversation),
-      unsavedTokens: recording.unsaved,
-      compacted: compacted ?? false,
-      // A coding agent places markers of its own, which its log does not show.
-      lacksCacheMarkers: !options.cache && compacted === undefined && cacheUseOf(wire, body, entries, model) === "none",
-      tools: toolUseOf(recording.conversation, results.at(-1)?.limit),
-      results: results.map(({ totals }) => totals),
-    });
+    asker?.offer(source, results);
+    conversations.push(replayedOf(source, results, Boolean(options.cache)));
     heading = `${name}: ${about(recording)}`;
   }
 

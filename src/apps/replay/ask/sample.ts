@@ -9,6 +9,8 @@ import type { Budget, Policy, Stay } from "../run.ts";
 export interface SampledCall extends NamedRecording {
   /** From 0. */
   call: number;
+  /** Its place in the draw. */
+  lot: string;
   /** What the sliding window sent, on this call and the others. */
   slidingStays: readonly Stay[];
 }
@@ -19,18 +21,14 @@ export class Sample {
   candidates = 0;
   /** How many more there were, whose whole history the model could not take. */
   tooLong = 0;
+  /** In an order as good as random, so that the first few are a fair sample too. */
+  calls: SampledCall[] = [];
   readonly budget: Budget;
   readonly #size: number;
-  #drawn: { lot: string; sampled: SampledCall }[] = [];
 
   constructor(size: number, budget: Budget) {
     this.budget = budget;
     this.#size = size;
-  }
-
-  /** In an order as good as random, so that the first few are a fair sample too. */
-  get calls(): SampledCall[] {
-    return this.#drawn.map(({ sampled }) => sampled);
   }
 
   /** A call's lot is a hash, so the same command picks the same calls, and a larger sample holds the smaller. */
@@ -58,8 +56,8 @@ export class Sample {
       }
       this.candidates++;
       const lot = hash("sha256", `${basename(source.name)} ${call}`);
-      this.#drawn.push({ lot, sampled: { ...source, call, slidingStays } });
+      this.calls.push({ ...source, call, lot, slidingStays });
     }
-    this.#drawn = this.#drawn.sort((a, b) => a.lot.localeCompare(b.lot, "en")).slice(0, this.#size);
+    this.calls = this.calls.sort((a, b) => a.lot.localeCompare(b.lot, "en")).slice(0, this.#size);
   }
 }

@@ -1,12 +1,26 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { HoldallError } from "../../../base/errors.ts";
+import type { Piece } from "../../../core/formats/index.ts";
 import { isEstimated, refAt } from "../../../core/outline/conversation.ts";
 import type { Asked } from "../ask/asked.ts";
 import type { Result } from "../compare.ts";
 import { about, type Recording } from "../recording.ts";
 import type { Totals } from "../totals.ts";
-import type { PageCall, PageConversation, PageIndex, PageListing, PagePiece } from "./page-data.ts";
+
+// What the page is given, as JSON.
+
+export type PageConversation = ReturnType<typeof pageConversation>;
+export type PageEntry = PageConversation["entries"][number];
+export type PagePiece = Pick<Piece, "kind" | "text" | "name">;
+
+export interface PageIndex {
+  /** What the page knows of each before it reads the whole of it. */
+  conversations: { name: string; calls: number; totals: Totals[] }[];
+  /** Of all conversations together. */
+  totals: Totals[];
+  asked?: Asked | undefined;
+}
 
 /** A browser parses the whole page before it shows any of it. */
 const MOST_CHARACTERS = 256_000_000;
@@ -20,7 +34,7 @@ const built = (name: string): string => readFileSync(new URL(name, BUNDLE), "utf
 const dataElement = (id: string, value: PageConversation | PageIndex): string =>
   `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll("<", "\\u003c")}</script>\n`;
 
-function pageCalls({ calls, mentions }: Recording, results: readonly Result[]): PageCall[] {
+function pageCalls({ calls, mentions }: Recording, results: readonly Result[]) {
   const newest = new Map<string, number>();
   return calls.map(({ length, needs, quotes }, n) => {
     for (let index = calls[n - 1]?.length ?? 0; index < length; index++)
@@ -28,12 +42,13 @@ function pageCalls({ calls, mentions }: Recording, results: readonly Result[]): 
     const lacked = results
       .flatMap((result) => result.calls[n] ?? [])
       .flatMap(({ missing, missingFields, missingLines }) => [...missing, ...missingFields, ...missingLines]);
+    // For each value, field and line that some policy lacked, the newest entry that holds it.
     const origins = Array.from(new Set(lacked), (shown): [string, number] => [shown, newest.get(shown) ?? 0]);
     return { length, needs, quotedLines: quotes.length, origins };
   });
 }
 
-export function pageConversation(recording: Recording, results: Result[]): PageConversation {
+export function pageConversation(recording: Recording, results: Result[]) {
   const { conversation, pins } = recording;
   const { system, tools } = conversation.envelope.preamble;
   const policy: PagePiece[] = [
@@ -45,11 +60,13 @@ export function pageConversation(recording: Recording, results: Result[]): PageC
     role,
     ref: refAt(conversation, index),
     tokens,
-    pieces: pieces.map(({ kind, text, name, media }) => ({ kind, text, name: media?.kind ?? name })),
+    pieces: pieces.map(({ kind, text, name, media }): PagePiece => ({ kind, text, name: media?.kind ?? name })),
   }));
   return {
     about: `${about(recording)}${isEstimated(conversation) ? ". Token counts are estimated." : ""}`,
+    /** What every call holds besides the entries: the request's own system text, its tools, and pins. */
     policy,
+    /** The number of leading system entries, which every call sends. */
     lead: conversation.lead,
     entries,
     calls: pageCalls(recording, results),
@@ -59,7 +76,7 @@ export function pageConversation(recording: Recording, results: Result[]): PageC
 
 /** Gathers replays into one page that needs nothing but a browser. */
 export class Inspector {
-  readonly #listings: PageListing[] = [];
+  readonly #listings: PageIndex["conversations"] = [];
   readonly #data: string[] = [];
   #characters = 0;
 

@@ -2,8 +2,9 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createMcpHandler, type McpHttpHandler } from "@modelcontextprotocol/server";
-import { recallSpec, type ToolSpec } from "../../../adapters/tools.ts";
+import { recallSpec } from "../../../adapters/tools.ts";
 import { HoldallError } from "../../../base/errors.ts";
+import type { JsonObject } from "../../../base/json/object.ts";
 import { checkQuestion, type RecallQuestion } from "../../../core/recall/recall.ts";
 import type { Passage } from "../../../core/search/passage.ts";
 import { serverOf } from "../../mcp/server.ts";
@@ -14,13 +15,7 @@ import { Refusal } from "../../proxy/refusal.ts";
 import type { OwnRoute } from "../../proxy/server.ts";
 import type { SeenRequests } from "./seen-requests.ts";
 
-interface RecallServer {
-  seen: SeenRequests;
-  token: string;
-  onRecall(): void;
-}
-
-async function answer(question: RecallQuestion, { seen, onRecall }: RecallServer, lanes: Lanes): Promise<Passage[]> {
+async function answer(question: RecallQuestion, seen: SeenRequests, lanes: Lanes): Promise<Passage[]> {
   checkQuestion(question);
   const [asker, ...others] = await seen.askersOf(question);
   if (!asker) throw new HoldallError("NOT_FOUND", "The conversation that asked this is not at hand. Ask again.");
@@ -30,24 +25,24 @@ async function answer(question: RecallQuestion, { seen, onRecall }: RecallServer
   const body = new Bytes(asker.body.length);
   body.append(asker.body);
   const arrival = { body, encoding, signal: new AbortController().signal };
-  const done = await lanes.perform({ kind: "recall", route, question }, arrival).finally(() => body.release());
+  const done = await lanes.perform({ kind: "recall", route, question }, arrival).finally(body.release);
   done.body.release();
-  onRecall();
   return done.result as Passage[];
 }
 
-/** Its answer is an object, since Gemini CLI fails a call whose answer is a JSON list. */
-function toolOf(server: RecallServer, lanes: Lanes): ToolSpec {
-  const recall = recallSpec<void>((question) => answer(question, server, lanes));
-  return { ...recall, run: async (input) => ({ results: await recall.run(input) }) };
-}
-
-export function mcpRoute(server: RecallServer): OwnRoute {
+export function mcpRoute(seen: SeenRequests, token: string, onRecall: () => void): OwnRoute {
+  const recall = recallSpec<Lanes>((question, lanes) => answer(question, seen, lanes));
+  /** Its answer is an object, since Gemini CLI fails a call whose answer is a JSON list. */
+  async function run(input: JsonObject, lanes: Lanes): Promise<object> {
+    const results = await recall.run(input, lanes);
+    onRecall();
+    return { results };
+  }
   let handler: McpHttpHandler | undefined;
   return async (request, response, lanes) => {
-    if (!isSameSecret(request.headers.authorization ?? "", `Bearer ${server.token}`))
+    if (!isSameSecret(request.headers.authorization ?? "", `Bearer ${token}`))
       throw new Refusal(403, "the bearer token of the MCP server is missing or wrong.");
-    handler ??= createMcpHandler(() => serverOf([toolOf(server, lanes)]));
+    handler ??= createMcpHandler(() => serverOf([{ ...recall, run: (input) => run(input, lanes) }]));
     const { method = "GET" } = request;
     const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)]);
     const body = method === "POST" ? (Readable.toWeb(request) as ReadableStream) : null;

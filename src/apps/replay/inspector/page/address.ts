@@ -1,6 +1,6 @@
 // The view, as the part of the address after "#", so that a reload, a link and Back all keep it.
-import { type Budget, POLICY_NAMES, type Policy } from "../../run.ts";
-import type { PageIndex } from "../page-data.ts";
+import { type Budget, POLICIES, type Policy } from "../../run.ts";
+import type { PageIndex } from "../inspector.ts";
 
 const MOST_SEARCH_LENGTH = 500;
 
@@ -35,7 +35,7 @@ export function readAddress({ conversations, totals }: PageIndex): { wish: Wish;
   const wish = {
     conversation: chosen("conversation", names),
     budget: chosen("budget", budgets),
-    policy: chosen("policy", Object.keys(POLICY_NAMES) as Policy[]),
+    policy: chosen("policy", POLICIES),
     call: Number.isNaN(number) ? undefined : number - 1,
     search: fields.get("search")?.slice(0, MOST_SEARCH_LENGTH),
   };

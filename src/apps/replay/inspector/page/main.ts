@@ -4,8 +4,8 @@ import { adviseBudget } from "../../advice.ts";
 import { budgetName } from "../../columns.ts";
 import type { Result } from "../../compare.ts";
 import { lacksAnything } from "../../needs.ts";
-import { type Budget, POLICY_NAMES, type Policy } from "../../run.ts";
-import type { PageConversation, PageIndex } from "../page-data.ts";
+import { type Budget, POLICIES, POLICY_NAMES } from "../../run.ts";
+import type { PageConversation, PageIndex } from "../inspector.ts";
 import { type Place, readAddress, type Wish, writeAddress } from "./address.ts";
 import { askedPanel } from "./asked-panel.ts";
 import { CallChart } from "./call-chart.ts";
@@ -33,7 +33,6 @@ const index = read<PageIndex>("index");
 const names = index.conversations.map(({ name }) => name);
 const shortName = shortNamer(index.conversations);
 const budgets = [...new Set(index.totals.map(({ budget }) => budget))];
-const policies = Object.keys(POLICY_NAMES) as Policy[];
 const advice = adviseBudget(index.totals);
 
 const tokensChart = new CallChart(byId("tokens-chart"), pick);
@@ -66,7 +65,7 @@ function showResult(place: Place): void {
   const { conversation, result } = view;
   select("conversation").selectedIndex = names.indexOf(place.conversation);
   select("budget").selectedIndex = budgets.indexOf(place.budget);
-  select("policy").selectedIndex = policies.indexOf(place.policy);
+  select("policy").selectedIndex = POLICIES.indexOf(place.policy);
   showConversations(index.conversations, place, openConversation);
   byId("folder-choice").textContent = `Policy: ${POLICY_NAMES[place.policy]}. Budget: ${budgetName(place.budget)}.`;
   byId("overall-totals").replaceChildren(totalsTable(index.totals, place));
@@ -191,7 +190,7 @@ function followAddress(): void {
 
 for (const name of names) select("conversation").add(new Option(shortName(name)));
 for (const budget of budgets) select("budget").add(new Option(budgetName(budget)));
-for (const policy of policies) select("policy").add(new Option(POLICY_NAMES[policy]));
+for (const policy of POLICIES) select("policy").add(new Option(POLICY_NAMES[policy]));
 byId("folder").hidden = names.length === 1;
 if (advice)
   byId("advice").append(advice.text, names.length > 1 ? " These figures are for all conversations together." : "");
@@ -203,7 +202,7 @@ byId("skip-to-search").addEventListener("click", () => input("search").focus());
 
 select("conversation").addEventListener("change", () => openConversation(names[select("conversation").selectedIndex]));
 select("budget").addEventListener("change", () => go({ budget: budgets[select("budget").selectedIndex] }));
-select("policy").addEventListener("change", () => go({ policy: policies[select("policy").selectedIndex] }));
+select("policy").addEventListener("change", () => go({ policy: POLICIES[select("policy").selectedIndex] }));
 input("search").addEventListener("input", () => {
   go({ search: input("search").value }, "typing");
   showTheAnswer();

@@ -2,7 +2,7 @@
 
 import type { Stay } from "../../run.ts";
 import { LETTER } from "../../values.ts";
-import type { PageEntry, PagePiece } from "../page-data.ts";
+import type { PageEntry, PagePiece } from "../inspector.ts";
 import { entryAt, leadingStays, readTexts, sentTexts, type View } from "./view.ts";
 
 export interface Query {

@@ -2,7 +2,7 @@
 import { grouped } from "../../../../base/text/grouped.ts";
 import { COLUMNS, cellsOf, HEADINGS } from "../../columns.ts";
 import type { Totals } from "../../totals.ts";
-import type { PageListing } from "../page-data.ts";
+import type { PageIndex } from "../inspector.ts";
 import type { Place } from "./address.ts";
 import { button, byId, table } from "./dom.ts";
 
@@ -23,7 +23,7 @@ const losses = ({ backable, backed }: Totals): number => backable - backed;
 
 const unserved = ({ actions, served }: Totals): number => actions - served;
 
-export function worstFirst(listings: readonly PageListing[], place: Pick<Place, "budget" | "policy">) {
+export function worstFirst(listings: PageIndex["conversations"], place: Pick<Place, "budget" | "policy">) {
   const isPicked = ({ budget, policy }: Totals): boolean => budget === place.budget && policy === place.policy;
   return listings
     .map(({ name, calls, totals }) => ({ name, calls, totals: totals.find(isPicked) as Totals }))
@@ -34,7 +34,7 @@ export function worstFirst(listings: readonly PageListing[], place: Pick<Place, 
 }
 
 /** Gives each name without the folder that all of them share, which would fill a narrow column. */
-export function shortNamer(listings: readonly PageListing[]): (name: string) => string {
+export function shortNamer(listings: PageIndex["conversations"]): (name: string) => string {
   let folder = /^.*[/\\]/s.exec(listings[0]?.name ?? "")?.[0] ?? "";
   for (const { name } of listings) while (!name.startsWith(folder)) folder = folder.replace(/[^/\\]*[/\\]$/, "");
   return (name) => name.slice(folder.length);
@@ -42,7 +42,11 @@ export function shortNamer(listings: readonly PageListing[]): (name: string) => 
 
 let showsAll = false;
 
-export function showConversations(listings: readonly PageListing[], place: Place, open: (name: string) => void): void {
+export function showConversations(
+  listings: PageIndex["conversations"],
+  place: Place,
+  open: (name: string) => void,
+): void {
   const shortName = shortNamer(listings);
   const rows = worstFirst(listings, place)
     .filter(({ name }, rank) => showsAll || rank < FIRST_ROWS || name === place.conversation)

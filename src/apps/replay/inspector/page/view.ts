@@ -1,7 +1,7 @@
 // What is picked, and what follows from it.
 import type { Result } from "../../compare.ts";
 import type { Digest, Return, Stay } from "../../run.ts";
-import type { PageConversation, PageEntry, PagePiece } from "../page-data.ts";
+import type { PageConversation, PageEntry, PagePiece } from "../inspector.ts";
 
 export interface View {
   conversation: PageConversation;

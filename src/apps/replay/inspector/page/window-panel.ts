@@ -1,7 +1,7 @@
 // The picked call's request, entry by entry.
 import { grouped } from "../../../../base/text/grouped.ts";
 import type { Digest, Return, Stay } from "../../run.ts";
-import type { PagePiece } from "../page-data.ts";
+import type { PagePiece } from "../inspector.ts";
 import { type Child, caption, element, quiet } from "./dom.ts";
 import { foldedList, row } from "./row.ts";
 import { excerptAtMatch, preview, textBlock } from "./texts.ts";

@@ -1,13 +1,17 @@
-// The proxy's flags, which serve and run share. A flag that is added here reaches both.
+// The two commands that start the proxy, serve and run. A flag that is added to `proxyFlags` reaches both.
+import { once } from "node:events";
 import { Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import { HoldallError } from "../../base/errors.ts";
-import { DAY_MS } from "../../engine/options.ts";
-import type { Users } from "../proxy/caller.ts";
-import type { EditorSettings } from "../proxy/options.ts";
-import type { ProxyOptions } from "../proxy/server.ts";
-import { duration, type FlagsOf, parseWholeNumber, repeatable, wholeNumber, withFlags } from "./flags.ts";
-import { EMBEDDER_FLAGS, ENDPOINT_HELP, endpointOf } from "./model-flags.ts";
-import { budgetFlag, PACKING_FLAGS, packingOptions } from "./packing-flags.ts";
+import { HoldallError } from "../../../base/errors.ts";
+import { DAY_MS } from "../../../engine/options.ts";
+import { logLineOf } from "../../proxy/call.ts";
+import type { Users } from "../../proxy/caller.ts";
+import type { EditorSettings } from "../../proxy/options.ts";
+import type { ProxyOptions } from "../../proxy/server.ts";
+import { upstreamOf } from "../../proxy/upstream.ts";
+import { duration, type FlagsOf, parseWholeNumber, repeatable, wholeNumber, withFlags } from "../flags.ts";
+import { EMBEDDER_FLAGS, ENDPOINT_HELP, endpointOf } from "../model-flags.ts";
+import { budgetFlag, PACKING_FLAGS, packingOptions } from "../packing-flags.ts";
+import { print, remark } from "../terminal.ts";
 
 const MOST_BODY_MEGABYTES = 480;
 const CHOOSE_USERS = `--store needs --users, which says how users are told apart.
@@ -36,17 +40,7 @@ function modelBudgets(text: string, earlier: Record<string, number> = {}): Recor
   return { ...earlier, ...Object.fromEntries(pairs) };
 }
 
-/** The message leaves the value out, since a mistaken one may hold a key. */
-export function upstreamOf(text: string, source = "--upstream"): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
-  throw new HoldallError(
-    "INVALID_OPTIONS",
-    `${source} must be a URL such as https://api.openai.com, with no key or query in it.`,
-  );
-}
-
-export function proxyFlags(defaults: { port: number; users?: Users; budget?: string }) {
+function proxyFlags(defaults: { port: number; users?: Users; budget?: string }) {
   const users = new Option("--users <way>", "with --store: tell users apart by name alone, or by API key and name");
   const listening = new Command()
     .option("--port <n>", "the port to listen on; 0 takes a free one", port, defaults.port)
@@ -97,7 +91,7 @@ function engineSettings(flags: ProxyFlags): EditorSettings["engine"] {
 }
 
 /** All that the flags decide. Where requests go, and what is logged, is left to the command. */
-export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "onCall"> {
+function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "onCall"> {
   const { host, port, budgets, users, record } = flags;
   const engine = engineSettings(flags);
   return {
@@ -113,3 +107,58 @@ export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream"
     engine: flags.dryRun ? undefined : engine,
   };
 }
+
+/** A reader that has fallen this far behind misses lines, which would otherwise pile up in memory. */
+const MOST_UNREAD_BYTES = 2 ** 20;
+
+/** Standard output as a server's log. Other commands end when their reader leaves, but a server has requests to finish. */
+function openLog(): (line: object) => void {
+  let isLost = false;
+  process.stderr.on("error", () => {});
+  process.stdout.removeAllListeners("error").on("error", ({ code }: NodeJS.ErrnoException) => {
+    if (!isLost) remark(`holdall: cannot write the log (${code}). Requests are still served.`);
+    isLost = true;
+  });
+  return (line) => {
+    if (process.stdout.writableLength < MOST_UNREAD_BYTES) print(JSON.stringify(line));
+  };
+}
+
+const serving = new Command("serve")
+  .description("serve the HTTP API, and a proxy that packs every request on its way to a provider")
+  .option("--upstream <url>", "the provider, such as https://api.openai.com; without one, there is no proxy");
+
+export const serveCommand = withFlags(serving, proxyFlags({ port: 8787 })).action(async (flags) => {
+  const { startProxy } = await import("../../proxy/server.ts");
+  const upstream = flags.upstream === undefined ? undefined : upstreamOf(flags.upstream);
+  const log = openLog();
+  const proxy = await startProxy({ ...proxyOptionsOf(flags), upstream, onCall: (call) => log(logLineOf(call)) });
+  const stopping = new AbortController();
+  const signalled = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, stopping)));
+  const role = upstream ? `in front of ${upstream.origin}` : "with the HTTP API alone";
+  remark(`Listening on ${proxy.origin}, ${role}${flags.dryRun ? ", as a dry run" : ""}.`);
+  await signalled;
+  // With no listener left, a second signal ends the process at once.
+  stopping.abort();
+  remark("Stopping once the requests under way have finished.");
+  await proxy.stop();
+});
+
+const running = new Command("run")
+  .description("run claude, codex, gemini or any other command with a proxy that packs its requests")
+  .usage("[options] -- <command> [arguments...]")
+  .argument("<command>", "the program to run")
+  .argument("[arguments...]", "its own arguments")
+  .option("--upstream <url>", "where requests go (default: the base URL that the command would have used)");
+
+// Only the command can call this proxy, and an agent's key changes whenever its login is renewed.
+const RUN_FLAGS = proxyFlags({ port: 0, users: "by-name", budget: "auto, unless --room is given" });
+
+export const runCommand = withFlags(running, RUN_FLAGS).action(async (name, args, flags) => {
+  const upstream = flags.upstream === undefined ? undefined : upstreamOf(flags.upstream);
+  const proxy = proxyOptionsOf({ ...flags, budget: flags.budget ?? (flags.room ? undefined : "auto") });
+  const { run } = await import("../../run/run.ts");
+  const { exitCode, summary } = await run(name, args, proxy, upstream);
+  process.exitCode = exitCode;
+  remark(summary.join("\n"));
+});
