@@ -37,15 +37,16 @@ export function anthropicMiddleware(
   return (request, next) => packingFetch(request.url, request, (_url, init) => next({ ...request, ...init }));
 }
 
+type Input = Parameters<typeof fetch>[0];
+
+/** `fetch`, with what sends the request as a further argument. */
+type PackingFetch = (input: Input, init: RequestInit | undefined, send: typeof fetch) => Promise<Response>;
+
 /** Takes options that have been checked. What it learns from a provider's errors serves all its later calls. */
-function createPackingFetch(options: AdapterOptions) {
+function createPackingFetch(options: AdapterOptions): PackingFetch {
   const relay = new Relay();
 
-  return async (
-    input: string | URL | Request,
-    init: RequestInit | undefined,
-    send: typeof fetch,
-  ): Promise<Response> => {
+  return async (input, init, send) => {
     const request = input instanceof Request ? input : undefined;
     const url = new URL(request?.url ?? String(input), "http://relative");
     const route = routeOf(init?.method ?? request?.method ?? "GET", url.pathname);

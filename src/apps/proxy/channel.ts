@@ -27,17 +27,13 @@ export interface ApiCall {
 export type Work =
   | { kind: "edit"; attempt: Attempt; caller: Caller; overrides: Overrides }
   | { kind: "api"; call: ApiCall; caller: Caller }
-  | { kind: "recall"; route: Route; question: RecallQuestion }
-  | /** It has no body. `json` holds the facts of a reply, with its call's mark. */ {
-      kind: "reply";
-      caller: Caller;
-      json: string;
-    };
+  | { kind: "recall"; route: Route; question: RecallQuestion };
 
 /** A body is sent beside its task as the client sent it, and may have `limit` bytes once decompressed. */
 export type Task =
-  | (Work & { encoding?: string | undefined; limit: number })
-  | { kind: "open"; settings: EditorSettings; residentBytes: number };
+  | (Work & { encoding: string | undefined; limit: number })
+  | { kind: "open"; settings: EditorSettings; residentBytes: number }
+  | { kind: "reply"; caller: Caller; json: string };
 
 /** An order with no task cancels the one of that id. */
 export interface Order {

@@ -72,6 +72,7 @@ async function run(id: number, task: Task, sent: Bytes, signal: AbortSignal): Pr
     editor = await openEditor(task.settings);
     return undefined;
   }
+  if (task.kind === "reply") return void (await editor?.keepReply(task.caller, task.json));
   const body = await decompressed(sent, task.encoding, task.limit);
   const waiting = setImmediate(() => answer({ kind: "waiting", id }));
   try {

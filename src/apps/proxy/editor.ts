@@ -49,43 +49,36 @@ export async function openEditor(settings: EditorSettings) {
 
   /** `read` parses the request's body. */
   async function perform(work: Work, read: () => unknown, signal: AbortSignal): Promise<Outcome> {
-    switch (work.kind) {
-      case "edit": {
-        const { attempt, caller, overrides } = work;
-        const { route } = attempt;
-        const compactionOf: EditJob["compactionOf"] = (request, options) => {
-          record?.(request, route);
-          return isCompaction(request, route.format) ? forCompaction(request, route.format, options) : undefined;
-        };
-        const session = sessionOf(caller);
-        const usual = session ? optionsFor(settings, caller, overrides) : withOverrides(settings.pack, overrides);
-        const job = { ...attempt, read, signal, compactionOf, compares: true };
-        const { body, ...result } = await edit(job, { ...usual, session });
-        return { result, text: body };
-      }
-      case "api": {
-        const { answerCall } = await import("../api/app.ts");
-        const { value, ...result } = await answerCall(
-          work.call,
-          { settings, engine, caller: work.caller, signal },
-          read,
-        );
-        return { result, text: value === undefined ? undefined : stringifyExact(value) };
-      }
-      case "recall": {
-        const { recall } = await import("../../core/recall/recall.ts");
-        const { format, model } = work.route;
-        // An entry may hold megabytes of media, which the tool cannot return.
-        const passages = recall(read() as object, { ...work.question, format, model });
-        return { result: passages.map(({ entry: _, ...passage }) => passage) };
-      }
-      case "reply": {
-        const { answer = [], usage, mark } = parseExact(work.json) as ReplyFacts & { mark?: CallMark };
-        await sessionOf(work.caller)?.append(answer, withMark({ usage }, mark));
-        return {};
-      }
+    if (work.kind === "edit") {
+      const { attempt, caller, overrides } = work;
+      const { route } = attempt;
+      const compactionOf: EditJob["compactionOf"] = (request, options) => {
+        record?.(request, route);
+        return isCompaction(request, route.format) ? forCompaction(request, route.format, options) : undefined;
+      };
+      const session = sessionOf(caller);
+      const usual = session ? optionsFor(settings, caller, overrides) : withOverrides(settings.pack, overrides);
+      const job = { ...attempt, read, signal, compactionOf, compares: true };
+      const { body, ...result } = await edit(job, { ...usual, session });
+      return { result, text: body };
     }
+    if (work.kind === "api") {
+      const { answerCall } = await import("../api/app.ts");
+      const { value, ...result } = await answerCall(work.call, { settings, engine, caller: work.caller, signal }, read);
+      return { result, text: value === undefined ? undefined : stringifyExact(value) };
+    }
+    const { recall } = await import("../../core/recall/recall.ts");
+    const { format, model } = work.route;
+    // An entry may hold megabytes of media, which the tool cannot return.
+    const passages = recall(read() as object, { ...work.question, format, model });
+    return { result: passages.map(({ entry: _, ...passage }) => passage) };
   }
 
-  return { perform, close: () => engine?.close() };
+  /** Takes the facts of a reply, with its call's mark, as JSON. */
+  async function keepReply(caller: Caller, json: string): Promise<void> {
+    const { answer = [], usage, mark } = parseExact(json) as ReplyFacts & { mark?: CallMark };
+    await sessionOf(caller)?.append(answer, withMark({ usage }, mark));
+  }
+
+  return { perform, keepReply, close: () => engine?.close() };
 }

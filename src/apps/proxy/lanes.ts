@@ -101,7 +101,7 @@ export class Lanes {
   /** It never rejects. A reply that is not stored reaches its session with the client's next request. */
   async keepReply(caller: Caller, mark: CallMark | undefined, facts: ReplyFacts): Promise<void> {
     try {
-      await this.#ordinary.editor().run({ kind: "reply", caller, json: stringifyExact({ ...facts, mark }), limit: 0 });
+      await this.#ordinary.editor().run({ kind: "reply", caller, json: stringifyExact({ ...facts, mark }) });
     } catch (error) {
       // The answer of a session that is being deleted is not wanted.
       const { reason } = failedEdit(error) as { reason: string };
