@@ -63,7 +63,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
       route,
       caller: url.origin,
       ...editorOf(original, options, signal),
-      send(body) {
+      send({ body }) {
         signal?.throwIfAborted();
         if (!body) return send(request?.clone() ?? input, isSpent ? { ...init, body: original } : init);
         const headers = new Headers(ownHeaders);
@@ -74,7 +74,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
       discard: (reply) => void reply.body?.cancel(),
     });
 
-    const { result } = relayed;
+    const { result, edit, onUsage } = relayed;
     if ("error" in result) {
       // An abort ends a session's work as a failure, but the caller must see its own reason, and no status to retry.
       signal?.throwIfAborted();
@@ -83,9 +83,7 @@ function createPackingFetch(options: AdapterOptions): PackingFetch {
     if (route.isSigned) printFault(relay, "a request that is already signed for AWS is sent unpacked", SIGNED_ADVICE);
     const { reply, isAccepted } = result;
     const headers = new Headers([...reply.headers, ...Object.entries(headersOf(relayed))]);
-    const keep =
-      options.session && "after" in relayed.edit ? replyKeeper(options.session, relayed.edit.mark) : undefined;
-    const { onUsage } = relayed;
+    const keep = "after" in edit ? replyKeeper(options.session, edit.mark) : undefined;
     const body =
       reply.body && isAccepted && (keep || onUsage)
         ? watchedBody(reply.body, headers.get("content-type") ?? "", route.format, [{ keep, onUsage }])

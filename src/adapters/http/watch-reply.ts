@@ -1,9 +1,8 @@
-// Reads a provider's reply once, on its way to the client, for all who want its answer or its usage.
-import { parseExact } from "../../base/json/exact.ts";
 import { dig, isObject, type JsonObject, objectsIn } from "../../base/json/object.ts";
 import { DONE_EVENT, FORMATS, type Format, promptTokens, wireOf } from "../../core/formats/index.ts";
 import type { KeepReply } from "../keep-reply.ts";
-import { streamSplitter, wholeDocument } from "./stream-events.ts";
+import { parsedBody } from "./edit.ts";
+import { streamSplitter, textEvents } from "./stream-events.ts";
 
 /** A longer document or event is passed on unread. */
 const MOST_BYTES = 8 * 2 ** 20;
@@ -19,15 +18,6 @@ export interface ReplyListener {
   /** A stream may give several, each with some of the figures. */
   onUsage?: ((usage: JsonObject) => void) | undefined;
   onEvent?: ((json: string) => void) | undefined;
-}
-
-function parsed(json: string): unknown {
-  if (json === "[DONE]") return DONE_EVENT;
-  try {
-    return parseExact(json);
-  } catch {
-    return undefined;
-  }
 }
 
 function usageIn(data: JsonObject): JsonObject | undefined {
@@ -46,7 +36,7 @@ function eventReader(format: Format, isStream: boolean, listeners: ReplyListener
   let hasUsage = false;
   return async (json) => {
     for (const { onEvent } of listeners) onEvent?.(json);
-    const data = parsed(json);
+    const data = json === "[DONE]" ? DONE_EVENT : parsedBody(json);
     // What is no JSON is an error, or a damaged part of the answer. Either way the answer is not known to be whole.
     if (typeof data !== "object") follow = undefined;
     // Gemini's stream may come as one document, which is a list of its events.
@@ -73,7 +63,7 @@ export async function* watchReply(
 ): AsyncGenerator<Uint8Array> {
   const ofStream = await streamSplitter(contentType);
   const readEvent = eventReader(format, ofStream !== undefined, listeners);
-  let split: typeof ofStream = ofStream ?? wholeDocument();
+  let split: typeof ofStream = ofStream ?? textEvents();
   let [unread, total] = [0, 0];
   async function read(chunk?: Uint8Array): Promise<void> {
     try {

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
-import { messageOf } from "../../base/errors.ts";
+import { HoldallError, messageOf } from "../../base/errors.ts";
 import { dig, stringOr } from "../../base/json/object.ts";
 import type { Bytes } from "./bytes.ts";
 import { Refusal } from "./refusal.ts";
@@ -21,16 +21,20 @@ const HOP_BY_HOP = [
 
 /** The headers that are meant for the other end, and are not Holdall's own. */
 export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  const local = [
-    ...HOP_BY_HOP,
-    "host",
-    "expect",
-    ...String(headers.connection ?? "")
-      .toLowerCase()
-      .split(/ *, */),
-  ];
+  const named = String(headers.connection ?? "").toLowerCase();
+  const local = [...HOP_BY_HOP, "host", "expect", ...named.split(/ *, */)];
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !local.includes(name) && !name.startsWith("holdall-")),
+  );
+}
+
+/** The message leaves the value out, since a mistaken one may hold a key. */
+export function upstreamOf(text: string, source = "--upstream"): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  throw new HoldallError(
+    "INVALID_OPTIONS",
+    `${source} must be a URL such as https://api.openai.com, with no key or query in it.`,
   );
 }
 
@@ -39,14 +43,6 @@ export interface Destination {
   base: URL;
   /** Only its path and query are used. */
   url: URL;
-}
-
-export interface Outgoing {
-  method: string;
-  destination: Destination;
-  headers: IncomingHttpHeaders;
-  body: Bytes;
-  signal: AbortSignal;
 }
 
 export interface Reply {
@@ -83,8 +79,11 @@ function* slicesOf(bytes: Uint8Array, onEnd: () => void): Generator<Uint8Array> 
   }
 }
 
-export async function sendUpstream(dispatcher: Dispatcher, outgoing: Outgoing): Promise<Reply> {
-  const { method, destination, headers, body, signal } = outgoing;
+export async function sendUpstream(
+  dispatcher: Dispatcher,
+  destination: Destination,
+  { method, headers, body, signal }: { method: string; headers: IncomingHttpHeaders; body: Bytes; signal: AbortSignal },
+): Promise<Reply> {
   const endLoan = body.lend();
   const hasBody = body.length > 0;
   if (!hasBody) endLoan();
