@@ -28,6 +28,6 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    globalSetup: "test/needs.ts",
+    globalSetup: ["test/machine.ts", "test/needs.ts"],
   },
 });

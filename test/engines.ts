@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { openEngine } from "../src/engine/index.ts";
-import { scratchFolder } from "./cli.ts";
+import { envWith, scratchFolder } from "./cli.ts";
 import { has } from "./needs.ts";
 
 /** Each makes an empty store that is removed in the end, and returns its location. */
@@ -30,7 +30,10 @@ export function programArguments(body, input) {
 
 /** Runs an async function in a new process, and returns the JSON that it prints. It can use no variable from outside. */
 export async function inNewProcess(body, input) {
-  const { stdout } = await promisify(execFile)(process.execPath, programArguments(body, input), { maxBuffer: 2 ** 28 });
+  const { stdout } = await promisify(execFile)(process.execPath, programArguments(body, input), {
+    maxBuffer: 2 ** 28,
+    env: envWith(),
+  });
   return stdout ? JSON.parse(stdout) : undefined;
 }
 

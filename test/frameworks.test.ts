@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { coded, testEngine, textsOf } from "./engines.ts";
 import { FRAMEWORKS, fileAt, lastResultIn, OTHER_WIRES, sentIn } from "./frameworks.ts";
 import { lengthOf } from "./length.ts";
+import { QUICK_START } from "./machine.ts";
 import { readsInSteps, strictProvider } from "./strict-provider.ts";
 
 const [WINDOW, BUDGET] = [3000, 2500];
@@ -198,7 +199,12 @@ describe.each(["AI SDK 6", "AI SDK 7", "LangChain"])("%s", (name) => {
 test.each(["ai-sdk", "openai-agents", "langchain"])("the %s example runs past its budget", async (name) => {
   const decide = (call) => (call <= 30 ? { name: "read_page", args: { page: call } } : { text: "Page 17." });
   const { origin, requests, refusals } = await strictProvider({ decide });
-  const env = { OPENAI_BASE_URL: `${origin}/v1`, OPENAI_API_KEY: "test", MODEL: "local-model" };
+  const env = {
+    OPENAI_BASE_URL: `${origin}/v1`,
+    OPENAI_API_KEY: "test",
+    MODEL: "local-model",
+    NODE_OPTIONS: QUICK_START,
+  };
   const { stdout } = await promisify(execFile)(process.execPath, [`examples/${name}.mjs`], { env });
   expect(stdout).toMatch(/^Cut from \d+ to \d+ tokens\n[\s\S]*Page 17\.\n$/);
   expect([requests.length, refusals().length, requests[0].body.model]).toEqual([31, 0, "local-model"]);

@@ -4,18 +4,17 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { scratchFolder } from "./cli.ts";
+import { envWith, scratchFolder } from "./cli.ts";
 import { prose } from "./histories.ts";
 import { strictProvider } from "./strict-provider.ts";
 
 const research = (input) => ({ name: "research", args: { topic: input, input } });
 const start = (folder, { origin }) => {
-  const env = {
-    ...process.env,
+  const env = envWith({
     OPENAI_BASE_URL: `${origin}/v1`,
     OPENAI_API_KEY: "sk-test",
     HOLDALL_STORE: join(folder, "r.db"),
-  };
+  });
   return promisify(execFile)(process.execPath, ["examples/research-agent.mjs", folder, "Why?"], { env });
 };
 

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { listen } from "./chat-server.ts";
 import { launchChromium } from "./chromium.ts";
 import { STORES, testEngine } from "./engines.ts";
+import { QUICK_START } from "./machine.ts";
 import { has } from "./needs.ts";
 import { violations } from "./provider-rules.ts";
 import { streamOf } from "./provider-streams.ts";
@@ -49,7 +50,9 @@ async function modelServer(extraction = {}) {
 
 async function start(baseURL, store, port = "0") {
   const flags = ["--base-url", baseURL, "--store", store, "--port", port];
-  const child = spawn(process.execPath, ["examples/support-chat/server.mjs", ...flags], { env: {} });
+  const child = spawn(process.execPath, ["examples/support-chat/server.mjs", ...flags], {
+    env: { NODE_OPTIONS: QUICK_START },
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   const exited = once(child, "close");
   const [greeting] = await Promise.race([once(child.stdout, "data"), once(child.stderr, "data")]);

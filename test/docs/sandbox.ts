@@ -7,6 +7,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { AWS_CREDENTIALS } from "../aws-signature.ts";
 import { scratchFolder } from "../cli.ts";
+import { QUICK_START } from "../machine.ts";
 import { PASSWORD } from "../postgres.ts";
 import { PAGES } from "./blocks.ts";
 import { docsProvider } from "./provider.ts";
@@ -41,7 +42,7 @@ export async function openSandbox() {
     PATH: [join(cwd, "bin"), dirname(process.execPath), process.env.PATH].join(delimiter),
     HOME: join(cwd, "home"),
     HF_HOME: process.env.HF_HOME || join(homedir(), ".cache"),
-    NODE_OPTIONS: `--import=${new URL("only-mocks.mjs", import.meta.url)}`,
+    NODE_OPTIONS: `${QUICK_START} --import=${new URL("only-mocks.mjs", import.meta.url)}`,
     MOCK_ADDRESSES: [origin, database].flatMap((url) => (url ? new URL(url).host : [])).join(" "),
     REFUSED_LOG: join(cwd, "refused.log"),
     OPENAI_BASE_URL: `${origin}/v1`,

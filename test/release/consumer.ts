@@ -42,9 +42,9 @@ export function consumer(cwd, node) {
   mkdirSync(cwd, { recursive: true });
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ private: true, type: "module" }));
   cpSync("examples", join(cwd, "examples"), { recursive: true });
-  // `npm run` puts the checkout's settings and programs in the environment, and vitest its modules.
+  // `npm run` puts the checkout's settings and programs in the environment, and vitest its modules and options.
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(NODE_PATH$|OPENAI_|HOLDALL_|npm_(?!config_(cache|registry|userconfig)$))/.test(name),
+    ([name]) => !/^(NODE_PATH$|NODE_OPTIONS$|OPENAI_|HOLDALL_|npm_(?!config_(cache|registry|userconfig)$))/.test(name),
   );
   const folders = process.env.PATH.split(delimiter).filter((folder) => !folder.includes("node_modules"));
   const prefix = resolve(node, "../..");

@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import fc from "fast-check";
 import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test, vi } from "vitest";
+import { bundledProgram } from "../../../test/bundled-program.ts";
 import { DIALECTS } from "../../../test/dialects.ts";
-import { coded, inNewProcess, STORES, scriptedLlm, testEngine, textsOf, topicEmbedder } from "../../../test/engines.ts";
+import { coded, STORES, scriptedLlm, testEngine, textsOf, topicEmbedder } from "../../../test/engines.ts";
 import { chat, prose } from "../../../test/histories.ts";
 
 const CHAT = { user: "u", id: "s", format: "openai-chat", budget: 3000 };
@@ -40,7 +42,9 @@ describe.each(Object.keys(STORES))("on %s", (kind) => {
       }
       await engine.close();
     };
-    await Promise.all([..."abcdefgh"].map((name) => inNewProcess(write, { store, name })));
+    const [names, start] = [[..."abcdefgh"], await bundledProgram(write)];
+    const ends = await Promise.all(names.map((name) => once(start({ store, name }), "close")));
+    expect(ends).toEqual(names.map(() => [0, null]));
     expect(textsOf(await memory.list()).sort()).toEqual(["Likes tea.", expect.stringMatching(/^Town \w4$/)]);
     expect(await memory.list({ history: true })).toHaveLength(41);
   });
