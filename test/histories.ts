@@ -1,6 +1,7 @@
 // Generated conversations, played out call by call as an application would.
 
 import fc from "fast-check";
+import { LRUCache } from "lru-cache";
 import { DIALECTS, isClaudes } from "./dialects.ts";
 import { lengthOf } from "./length.ts";
 import { prefixSignature } from "./provider-rules.ts";
@@ -10,14 +11,23 @@ const WORDS = 'the build failed after deploy cache größe naïve 注文 確認 
   " ",
 );
 
-/** Distinct text of about `words` words, with ids and paths in it. */
-export function prose(seed, words) {
+function writeProse(seed, words) {
   const word = (i) => {
     const pick = (Math.imul(seed * 7919 + i + 1, 2654435761) >>> 8) % 997;
     return pick % 29 === 0 ? `ORD-${seed}${pick}` : pick % 31 === 0 ? `src/m${pick}.ts` : WORDS[pick % WORDS.length];
   };
   return [`#${seed}`, ...Array.from({ length: words }, (_, i) => word(i)), "end"].join(" ");
 }
+
+/** Many tests build a history anew for each call. */
+const written = new LRUCache({
+  maxSize: 2 ** 23,
+  sizeCalculation: (text) => text.length,
+  memoMethod: (_key, _stale, { context }) => writeProse(...context),
+});
+
+/** Distinct text of about `words` words, with ids and paths in it. */
+export const prose = (seed, words) => written.memo(`${seed} ${words}`, { context: [seed, words] });
 
 const size = (usual, most) =>
   fc.oneof({ weight: 6, arbitrary: fc.nat(usual) }, { weight: 1, arbitrary: fc.integer({ min: usual, max: most }) });

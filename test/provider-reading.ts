@@ -1,6 +1,14 @@
 // What a provider shows its model of a request, written from the providers' documentation and independently of the product.
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { LRUCache } from "lru-cache";
 import { DIALECTS } from "./dialects.ts";
+
+/** A provider is sent the same texts on every call of a loop. */
+const counted = new LRUCache({
+  maxSize: 2 ** 24,
+  sizeCalculation: (_, text) => text.length + 1,
+  memoMethod: (text) => countTokens(text),
+});
 
 const blocksOf = ({ content }) => (Array.isArray(content) ? content : []);
 
@@ -49,7 +57,7 @@ export function tokensRead(format, body) {
     (sum, { length }) => sum + Math.max(0, Math.floor((length - 1500) / 6)),
     0,
   );
-  return [...parts, ...tools].reduce((sum, text) => sum + 3 + countTokens(text), reasoning);
+  return [...parts, ...tools].reduce((sum, text) => sum + 3 + counted.memo(text), reasoning);
 }
 
 export const imagesIn = (json) => json.match(/iVBORw0KGgo/g)?.length ?? 0;
