@@ -1,8 +1,10 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
+import { directImports } from "./test/direct-imports.ts";
 
-const isSlow = ({ moduleId }) => Number(/(docs|install|durability|surface)\.test\.ts$/.test(moduleId));
+const SLOW = /(docs|install|guarantees|durability|replicas|isolation|python|cache-hits|surface)\.test\.ts$/;
+const isSlow = ({ moduleId }) => Number(SLOW.test(moduleId));
 
 /** Vitest starts with the largest files. These are short and slow, and would leave one core working alone in the end. */
 class SlowFirst extends BaseSequencer {
@@ -14,6 +16,7 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   // By default only .ts and .mts files lose their types.
   oxc: { include: /\.[cm]?ts$/ },
+  plugins: [directImports],
   test: {
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     // Many suites wait on a lock, a deadline or a child, so one more worker than cores keeps the cores busy.
