@@ -114,13 +114,15 @@ export interface BranchInfo {
 }
 
 /** The last entry of every branch, oldest first. */
-async function endsOf(db: Db, log: Log): Promise<{ link: Link; abandoned: number; at: number }[]> {
-  const rows = await sessionRows(db, "entries", log.key)
-    .select(["seq", "parent", "abandoned", "at"])
-    .where("abandoned", "<>", STANDING.unused)
-    .where("seq", "<=", log.row?.last_entry ?? 0)
-    .orderBy("seq")
-    .execute();
+async function endsOf(log: Log) {
+  const rows = await log.store.read((db) =>
+    sessionRows(db, "entries", log.key)
+      .select(["seq", "parent", "abandoned", "at"])
+      .where("abandoned", "<>", STANDING.unused)
+      .where("seq", "<=", log.row?.last_entry ?? 0)
+      .orderBy("seq")
+      .execute(),
+  );
   const parents = new Set(rows.map(({ parent }) => parent));
   const ends = rows.filter(({ seq }) => !parents.has(seq) || seq === log.head.seq);
   return ends.map(({ seq, abandoned, at }) => ({ link: log.link(seq), abandoned, at }));
@@ -140,9 +142,9 @@ function versionsAt(index: number, ends: readonly End[], { head }: Log): End[] {
   return [...versions].sort(([a], [b]) => a - b).map(([, end]) => end);
 }
 
-export async function listBranches(db: Db, log: Log, index: number | undefined): Promise<BranchInfo[]> {
+export async function listBranches(log: Log, index: number | undefined): Promise<BranchInfo[]> {
   const inUse = new Set(branchTo(log.head));
-  const ends = await endsOf(db, log);
+  const ends = await endsOf(log);
   return (index === undefined ? ends : versionsAt(index, ends, log)).map(({ link, abandoned, at }) => {
     let shared = link;
     while (shared.parent && !inUse.has(shared)) shared = shared.parent;
@@ -158,8 +160,8 @@ export async function listBranches(db: Db, log: Log, index: number | undefined):
 }
 
 /** Where the branch with this id ends now. Its last entry may have been added to since, or respelt. */
-export async function endOfBranch(db: Db, log: Log, id: string): Promise<Link> {
-  const ends = (await endsOf(db, log)).map(({ link }) => link);
+export async function endOfBranch(log: Log, id: string): Promise<Link> {
+  const ends = (await endsOf(log)).map(({ link }) => link);
   const named = log.link(Number(/^branch-(\d+)$/.exec(id)?.[1]));
   for (let link = named; link.parent; link = link.parent) {
     const end = ends.includes(link) ? link : ends.findLast((each) => branchTo(each, link.length - 1)[0] === link);

@@ -10,7 +10,6 @@ import { identityOf } from "../../core/outline/request.ts";
 import { cacheBytes } from "../cache-bytes.ts";
 import { damaged, decode, storedEntry } from "../store/codec.ts";
 import { unguardedCall } from "../store/guarded-form.ts";
-import type { Store } from "../store/store.ts";
 import { batches, type Db, type EntriesTable, sessionRows } from "../store/tables.ts";
 import { STANDING } from "./branches.ts";
 import { rememberHash } from "./identity.ts";
@@ -41,10 +40,10 @@ export function readingOf(
 }
 
 /** The rows of links that are in the order of the log, read a page at a time. */
-export async function* rowsAt(store: Store, log: Log, links: readonly Link[]): AsyncGenerator<EntryRow> {
+export async function* rowsAt(log: Log, links: readonly Link[]): AsyncGenerator<EntryRow> {
   for (const seqs of batches(links.map(({ seq }) => seq))) {
     const [first = 0, last = 0] = [seqs[0], seqs.at(-1)];
-    const rows = await store.read((db) =>
+    const rows = await log.store.read((db) =>
       sessionRows(db, "entries", log.key)
         .selectAll()
         .where((row) => (last - first < seqs.length ? row.between("seq", first, last) : row("seq", "in", seqs)))
@@ -59,9 +58,9 @@ export async function* rowsAt(store: Store, log: Log, links: readonly Link[]): A
 export const rowsAfter = (db: Db, session: number, after: number, limit: number): Promise<EntryRow[]> =>
   sessionRows(db, "entries", session).selectAll().where("seq", ">", after).orderBy("seq").limit(limit).execute();
 
-export async function readEntries(store: Store, log: Log, links: readonly Link[]): Promise<LoggedEntry[]> {
+export async function readEntries(log: Log, links: readonly Link[]): Promise<LoggedEntry[]> {
   const entries: LoggedEntry[] = [];
-  for await (const row of rowsAt(store, log, links)) entries.push(readingOf(log.format, row, storedEntry(row)));
+  for await (const row of rowsAt(log, links)) entries.push(readingOf(log.format, row, storedEntry(row)));
   return entries;
 }
 
@@ -82,17 +81,16 @@ export const STRIDE = 32;
 
 /** The branch up to `last`, from its latest entry that `isStart`, or else from its first. */
 export async function readBackTo(
-  store: Store,
   log: Log,
   last: Link,
   isStart: (entry: LoggedEntry) => boolean,
 ): Promise<LoggedEntry[]> {
   const links = branchTo(last, last.length - STRIDE);
-  const entries = await readEntries(store, log, links);
+  const entries = await readEntries(log, links);
   const start = entries.findLastIndex(isStart);
   const before = links[0]?.parent;
   if (start >= 0 || !before) return entries.slice(Math.max(0, start));
-  return [...(await readBackTo(store, log, before, isStart)), ...entries];
+  return [...(await readBackTo(log, before, isStart)), ...entries];
 }
 
 export interface WholeLog {
@@ -112,12 +110,12 @@ const cache = new LRUCache<number, WholeLog & { bytes: number }>({
 });
 
 /** The pieces of all that a session ever logged. A log only grows, so only what is new since the last time is read. */
-export async function readLog(store: Store, log: Log): Promise<WholeLog> {
+export async function readLog(log: Log): Promise<WholeLog> {
   const key = identityOf(log);
   const read = cache.get(key) ?? { entries: [], pairing: new Pairing(), bytes: PIECE_BYTES };
   // The cache takes an item's size only when it is added.
   cache.delete(key);
-  for await (const row of rowsAt(store, log, log.linksAfter(read.entries.at(-1)?.seq ?? 0))) {
+  for await (const row of rowsAt(log, log.linksAfter(read.entries.at(-1)?.seq ?? 0))) {
     const { entry: _, ...logged } = readingOf(log.format, row, storedEntry(row));
     read.entries.push(logged);
     read.bytes += logged.pieces.reduce((sum, { text }) => sum + PIECE_BYTES + 2 * text.length, PIECE_BYTES);

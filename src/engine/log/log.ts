@@ -1,6 +1,7 @@
 import type { Format } from "../../core/formats/index.ts";
 import { decode } from "../store/codec.ts";
 import { unguardedCall } from "../store/guarded-form.ts";
+import type { Store } from "../store/store.ts";
 import { type Db, type SessionRow, sessionRows } from "../store/tables.ts";
 import type { CallRecord, SessionState } from "./records.ts";
 
@@ -37,6 +38,7 @@ const LINK_BYTES = 300;
 
 /** What a process knows of one session: everything but the entries' text. Only `refresh` changes it. */
 export class Log {
+  readonly store: Store;
   name: SessionName;
   /** Absent until the session's first write. */
   row: SessionRow | undefined;
@@ -52,7 +54,8 @@ export class Log {
   readonly #callsByEntry = new Map<Link, LoggedCall>();
   #callBytes = 0;
 
-  constructor(name: SessionName) {
+  constructor(store: Store, name: SessionName) {
+    this.store = store;
     this.name = name;
   }
 

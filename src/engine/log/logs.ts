@@ -121,12 +121,12 @@ export class Logs {
 
   async #current(db: Db, name: SessionName): Promise<Log> {
     const row = await sessionRow(db, name);
-    if (!row) return new Log(name);
+    if (!row) return new Log(this.store, name);
     const cached = this.#cache.get(row.key)?.log;
     // A store that was restored from a backup has gone back in time.
     const isSame = cached?.row && cached.row.version <= row.version && cached.row.created_at === row.created_at;
     // A session that was merged into another user's has another name.
-    const log = isSame && keyOf(cached.name) === keyOf(name) ? cached : new Log(name);
+    const log = isSame && keyOf(cached.name) === keyOf(name) ? cached : new Log(this.store, name);
     // A child can also be opened by its whole id, and that name knows no lead.
     log.name = name;
     // Out of the cache meanwhile, so that a failure leaves nothing half read.

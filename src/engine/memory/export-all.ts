@@ -9,7 +9,6 @@ import type { Logs } from "../log/logs.ts";
 import { userScope } from "../passages/scopes.ts";
 import { type SessionInfo, sessionInfo } from "../session/info.ts";
 import { entryJson, storedEntry } from "../store/codec.ts";
-import type { Store } from "../store/store.ts";
 import { sessionsOf } from "../store/tables.ts";
 import { writtenBy } from "./erase.ts";
 import { factOf, readFacts } from "./fact.ts";
@@ -18,11 +17,11 @@ import { EXPORT_VERSION } from "./import.ts";
 /** The rest of the longest string is left for the facts. */
 const MOST_SESSION_CHARACTERS = constants.MAX_STRING_LENGTH * 0.9;
 
-async function sessionJson(store: Store, log: Log, info: SessionInfo): Promise<string> {
+async function sessionJson(log: Log, info: SessionInfo): Promise<string> {
   const inUse = new Set(branchTo(log.head));
   const history: JsonObject[] = [];
   const otherBranches: JsonObject[] = [];
-  for await (const row of rowsAt(store, log, log.linksAfter(0))) {
+  for await (const row of rowsAt(log, log.linksAfter(0))) {
     const entry = { number: row.seq, after: row.parent || undefined, at: new Date(row.at), entry: storedEntry(row) };
     (inUse.has(log.link(row.seq)) ? history : otherBranches).push(entry);
   }
@@ -57,7 +56,7 @@ export async function exportAll(logs: Logs, user: string): Promise<string> {
   );
   for (const info of rows.map(sessionInfo)) {
     // A session that was deleted since it was listed has no row.
-    const json = await logs.use({ user, id: info.id }, async (log) => log.row && sessionJson(store, log, info));
+    const json = await logs.use({ user, id: info.id }, async (log) => log.row && sessionJson(log, info));
     if (!json) continue;
     characters += json.length;
     if (characters > MOST_SESSION_CHARACTERS)

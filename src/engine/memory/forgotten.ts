@@ -8,7 +8,6 @@ import { familyEntriesAt, type LoggedEntry, readEntries, readingOf } from "../lo
 import { fingerprint } from "../log/identity.ts";
 import type { Link, Log } from "../log/log.ts";
 import type { SessionState } from "../log/records.ts";
-import type { Store } from "../store/store.ts";
 import { type Db, insertMissing, type ScopeRow, whereIn } from "../store/tables.ts";
 import { FACT_ID } from "./fact.ts";
 import { goneResults, markOf, resultsIn, withResults } from "./search-results.ts";
@@ -49,7 +48,7 @@ export async function forgottenInScopes(db: Db, ids: readonly string[]): Promise
 const recalled = new WeakMap<Log, Map<string, Reading[]>>();
 
 /** The entries that these hold a recall of. A client may have trimmed one, or it may be a sub-agent's. */
-async function recalledIn(store: Store, log: Log, entries: readonly Reading[]): Promise<Reading[]> {
+async function recalledIn(log: Log, entries: readonly Reading[]): Promise<Reading[]> {
   const refsIn = ({ pieces }: Reading): string[] =>
     resultsIn(pieces).flatMap(({ kind, id }) => (kind === "recall" ? id : []));
   const known = recalled.get(log) ?? new Map<string, Reading[]>();
@@ -57,7 +56,7 @@ async function recalledIn(store: Store, log: Log, entries: readonly Reading[]): 
   const refs = new Set(entries.flatMap(refsIn));
   // The loop also visits what it adds.
   for (const ref of refs) {
-    const found = known.has(ref) ? [] : await store.read((db) => familyEntriesAt(db, log.name, ref));
+    const found = known.has(ref) ? [] : await log.store.read((db) => familyEntriesAt(db, log.name, ref));
     const citing = found.filter(({ pieces }) => factIdsIn(pieces).length + resultsIn(pieces).length > 0);
     if (found.length > 0) known.set(ref, citing);
     for (const earlier of known.get(ref)?.flatMap(refsIn) ?? []) refs.add(earlier);
@@ -67,17 +66,16 @@ async function recalledIn(store: Store, log: Log, entries: readonly Reading[]): 
 
 /** All that is forgotten, removed or outside `reach` of what these entries may hold. */
 export async function forgottenAmong(
-  store: Store,
   log: Log,
   given: readonly Reading[],
   { reach, hasMarks = true }: Pick<SessionState, "reach"> & { hasMarks?: boolean } = log.state,
 ): Promise<Forgotten> {
   const { user } = log.name;
-  const entries = [...(await recalledIn(store, log, given)), ...given];
+  const entries = [...(await recalledIn(log, given)), ...given];
   const ids = entries.flatMap(({ pieces }) => factIdsIn(pieces));
   const results = entries.flatMap(({ pieces }) => resultsIn(pieces));
   if (!hasMarks && ids.length + results.length === 0) return new Set();
-  const forgotten = await store.read(async (db) => {
+  const forgotten = await log.store.read(async (db) => {
     const own = hasMarks ? await readForgotten(db, user) : [];
     const gone = results.length > 0 ? await goneResults(db, user, results, reach) : [];
     return new Set([...own, ...(await forgottenInScopes(db, ids)), ...gone.map(markOf)]);
@@ -164,9 +162,9 @@ export interface Shown extends LoggedEntry {
 }
 
 /** Logged entries as a request would have them. Whatever reads a transcript for a model reads it through this. */
-export async function readShown(store: Store, log: Log, links: readonly Link[]): Promise<Shown[]> {
-  const entries = await readEntries(store, log, links);
-  const forgotten = await forgottenAmong(store, log, entries);
+export async function readShown(log: Log, links: readonly Link[]): Promise<Shown[]> {
+  const entries = await readEntries(log, links);
+  const forgotten = await forgottenAmong(log, entries);
   return entries.map((stored) => {
     if (!isForgotten(forgotten, stored.hash, stored.pieces)) return { ...stored, stored };
     const struck = readingOf(log.format, stored, struckEntry(forgotten, wireOf(log.format), stored));

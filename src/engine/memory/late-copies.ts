@@ -112,7 +112,7 @@ export async function markLateCopies(guard: Guard, log: Log, branch: Branch): Pr
     const isCopied = !marked.has(turn[0]?.hash ?? "") && turn.some(({ hash }) => marked.has(hash));
     const isLive = turn === turns.at(-1) && (turn.length === 1 || (turns.length === 1 && !isCopied));
     const openedAt = isLive ? (branch.at ?? Number.POSITIVE_INFINITY) : 0;
-    const [opening] = goesOn ? await readBackTo(guard.store, log, branch.logged, opensTurn) : [];
+    const [opening] = goesOn ? await readBackTo(log, branch.logged, opensTurn) : [];
     const beganAt = goesOn ? (opening && opensTurn(opening) ? opening.at : 0) : openedAt;
     if (beganAt > forgottenAt && !guard.wasOvertaken && !turn.some((each) => holders.cites(each)))
       afterwards.push(...turn);

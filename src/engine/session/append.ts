@@ -84,7 +84,7 @@ export async function append(logs: Logs, name: SessionName, entries: unknown, op
     if (!log.row && given.length === 0 && reported) return undefined;
     if (given.length > 0 && options.format) checkFormat(log, options.format);
     const state = { ...log.state, usage: usageAfter(log.state.usage, log.lastCall, reported) };
-    const { skipped, from = log.head, respells, isAllAnswer, isAside } = await placeOfEntries(logs.store, log, given);
+    const { skipped, from = log.head, respells, isAllAnswer, isAside } = await placeOfEntries(log, given);
     const added = given.length > skipped ? extendedBranch(log, given.slice(skipped), options.format, from) : undefined;
     if (!added || (added.logged === log.root && added.entries.length === 0 && log.head !== log.root)) return { state };
     const branch = { ...added, at, respells: respells || added.respells };
@@ -104,7 +104,7 @@ export async function appendAnswer(logs: Logs, name: SessionName, entries: unkno
     if (log.row?.key !== mark.session) return undefined;
     const isLastCall = log.lastCall?.entry.seq === mark.sent;
     const state = { ...log.state, usage: usageAfter(log.state.usage, isLastCall ? log.lastCall : undefined, reported) };
-    const from = given.length > 0 ? await placeOfAnswer(logs.store, log, mark) : undefined;
+    const from = given.length > 0 ? await placeOfAnswer(log, mark) : undefined;
     if (from) {
       const branch = extendedBranch(log, given, log.format, from);
       const answer = { after: from.seq, last: endOf(branch, log) };

@@ -102,13 +102,13 @@ export function createSession(services: Services, name: SessionName, defaults: P
     async branches(options = {}) {
       checkOptionNames(options, ["index"]);
       if (options.index !== undefined) checkCount("index", options.index, 0);
-      return use((log) => store.read((db) => listBranches(db, log, options.index)));
+      return use((log) => listBranches(log, options.index));
     },
 
     async useBranch(id) {
       checkName("id", id);
       await changeLog(logs, name, async (log) => {
-        const logged = await store.read((db) => endOfBranch(db, log, id));
+        const logged = await endOfBranch(log, id);
         return { branch: { format: log.format as Format, logged, entries: [] }, state: settled(log.state) };
       });
     },

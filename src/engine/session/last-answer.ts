@@ -7,7 +7,6 @@ import { readBackTo, readEntries, STRIDE } from "../log/entries.ts";
 import { branchTo, type Link, type Log } from "../log/log.ts";
 import type { StoredAnswer } from "../log/records.ts";
 import { decodeEntry } from "../store/codec.ts";
-import type { Store } from "../store/store.ts";
 import type { CallMark } from "./call-mark.ts";
 
 /** The entry before the stored answer, while that answer still ends the history. */
@@ -17,20 +16,19 @@ export function beforeAnswer(log: Log): Link | undefined {
 }
 
 /** The entry that a call's answer is to follow, or nothing if the conversation has gone on without that answer. */
-export async function placeOfAnswer(store: Store, log: Log, mark: CallMark): Promise<Link | undefined> {
+export async function placeOfAnswer(log: Log, mark: CallMark): Promise<Link | undefined> {
   const asked = log.link(mark.entry);
   // Of two answers to the same history, the later is kept.
   if (log.head === asked || beforeAnswer(log) === asked || log.state.edit?.last === asked.seq) return asked;
   const since = branchTo(log.head, asked.length);
   if (since[0]?.parent !== asked || since.some((link) => log.callAt(link))) return undefined;
   // The application may have appended a message of the user's while the model was writing.
-  const readings = await readEntries(store, log, since);
+  const readings = await readEntries(log, since);
   return readings.some(({ role }) => role === "model") ? undefined : log.head;
 }
 
 /** The entries from the user's newest message up to `last`. */
-const turnUpTo = (store: Store, log: Log, last: Link): Promise<Reading[]> =>
-  readBackTo(store, log, last, ({ role }) => role === "user");
+const turnUpTo = (log: Log, last: Link): Promise<Reading[]> => readBackTo(log, last, ({ role }) => role === "user");
 
 // Clients respell what they are given: they drop fields and reasoning, trim and join text, and format arguments anew.
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
@@ -68,14 +66,9 @@ function opensWithAnswer(given: readonly Reading[], answer: readonly Reading[]):
  * Whether `given` says in another spelling all that the entries which are `left`, the latest first, say. It may also
  * put a late result among them. A user's own message that differs at all is an edit.
  */
-export async function isRespelling(
-  store: Store,
-  log: Log,
-  left: readonly Link[],
-  given: readonly Reading[],
-): Promise<boolean> {
+export async function isRespelling(log: Log, left: readonly Link[], given: readonly Reading[]): Promise<boolean> {
   if (left.length === 0 || left.length > STRIDE || !given[0] || given[0].role === "user") return false;
-  const stored = await readEntries(store, log, left.toReversed());
+  const stored = await readEntries(log, left.toReversed());
   if (stored.every(({ role }) => role === "model") && opensWithAnswer(given, stored)) return true;
   const unsaid = stored.map(gistOf);
   for (const reading of given) if (gistOf(reading) === unsaid[0]) unsaid.shift();
@@ -95,13 +88,13 @@ export interface Place {
 }
 
 /** What a caller's append repeats of the run that an adapter has just stored. */
-async function repeatOfRun(store: Store, log: Log, given: Reading[], { after, last }: StoredAnswer): Promise<Place> {
+async function repeatOfRun(log: Log, given: Reading[], { after, last }: StoredAnswer): Promise<Place> {
   // A user may well say the same thing twice.
   if (after === last || given.every(({ role }) => role === "user")) return { skipped: 0 };
 
   const from = log.link(after);
-  const answer = await readEntries(store, log, branchTo(log.link(last), from.length));
-  const earlier = new Set((await turnUpTo(store, log, from)).map(gistOf));
+  const answer = await readEntries(log, branchTo(log.link(last), from.length));
+  const earlier = new Set((await turnUpTo(log, from)).map(gistOf));
   const firstNew = given.findIndex((reading) => !earlier.has(gistOf(reading)));
   for (let skipped = firstNew < 0 ? given.length - 1 : firstNew; skipped >= 0; skipped--) {
     const opensOutput = given[skipped - 1]?.role !== "model";
@@ -120,19 +113,19 @@ function answersCallIn(asking: readonly Reading[], given: readonly Reading[]): b
 }
 
 /** Where a caller's own entries go. Only a reply goes to an edit or an aside: anything else belongs to the thread. */
-export async function placeOfEntries(store: Store, log: Log, entries: readonly NewEntry[]): Promise<Place> {
+export async function placeOfEntries(log: Log, entries: readonly NewEntry[]): Promise<Place> {
   const { rewound, aside, edit, answer } = log.state;
   if (rewound !== undefined) return { skipped: 0, from: log.link(rewound) };
   if (!aside && !edit && !beforeAnswer(log)) return { skipped: 0 };
   const given = entries.map(({ body }, i) => readPieces(wireOf(log.format), decodeEntry(body), `entries[${i}]`));
   const repliesTo = async ({ after, last }: StoredAnswer): Promise<boolean> =>
     given[0]?.role === "tool"
-      ? answersCallIn(await turnUpTo(store, log, log.link(last)), given.slice(0, 1))
+      ? answersCallIn(await turnUpTo(log, log.link(last)), given.slice(0, 1))
       : given[0]?.role === "model" && after === last;
 
-  const ofThread = answer && beforeAnswer(log) ? await repeatOfRun(store, log, given, answer) : { skipped: 0 };
+  const ofThread = answer && beforeAnswer(log) ? await repeatOfRun(log, given, answer) : { skipped: 0 };
   if (aside && !ofThread.respells) {
-    const repeat = await repeatOfRun(store, log, given, aside);
+    const repeat = await repeatOfRun(log, given, aside);
     if (repeat.respells || (await repliesTo(aside))) return { from: log.link(aside.last), ...repeat, isAside: true };
   }
   const isForEdit = edit && (await repliesTo({ after: edit.last, last: edit.last }));

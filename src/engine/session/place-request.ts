@@ -5,7 +5,6 @@ import { type Branch, differenceOf, isTakeover, type NewEntry } from "../log/bra
 import { type Change, endOf, withEditedOpening } from "../log/commit.ts";
 import { branchTo, childOf, follow, type Link, type Log } from "../log/log.ts";
 import { type SessionState, settled } from "../log/records.ts";
-import type { Store } from "../store/store.ts";
 import { beforeAnswer, isRespelling } from "./last-answer.ts";
 
 /** A request's entries after its leading system ones. */
@@ -108,7 +107,7 @@ function standingElsewhere(log: Log, { logged, readings }: Asked): "inUse" | "un
   return logged.some((link) => link.length < readings.length && log.callAt(link)) ? "unused" : "aside";
 }
 
-export async function placeRequest(store: Store, log: Log, asked: Asked): Promise<Placement> {
+export async function placeRequest(log: Log, asked: Asked): Promise<Placement> {
   const { head, state } = log;
   const { logged, readings } = asked;
   const isRewound = state.rewound !== undefined;
@@ -132,7 +131,7 @@ export async function placeRequest(store: Store, log: Log, asked: Asked): Promis
 
   const isElsewhere = !isRewound && (branch.logged.length === 0 || isTakeover(log, branch.logged, state));
   const holdsAnswer = isResent && first === resent.sent.length && readings[first]?.role === "model";
-  const respells = !isRewound && !isElsewhere && (await isRespelling(store, log, left, readings.slice(first)));
+  const respells = !isRewound && !isElsewhere && (await isRespelling(log, left, readings.slice(first)));
   const goesOn = left.length === 0 || holdsAnswer || respells;
   const standing = goesOn ? "inUse" : isElsewhere ? standingElsewhere(log, asked) : "unused";
 

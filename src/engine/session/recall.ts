@@ -13,12 +13,12 @@ import { abandonedEntries } from "../log/branches.ts";
 import { descendantsOf } from "../log/children.ts";
 import { type LoggedPieces, readingOf, readLog, type WholeLog } from "../log/entries.ts";
 import { branchTo, type Link, type Log } from "../log/log.ts";
+import type { Logs } from "../log/logs.ts";
 import { indexConversations } from "../memory/conversations.ts";
 import { forgottenAmong, isForgotten, readShown, type Shown } from "../memory/forgotten.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { userScope } from "../passages/scopes.ts";
 import { guardedForm } from "../store/guarded-form.ts";
-import type { Store } from "../store/store.ts";
 import type { Services } from "./services.ts";
 
 /** A session that is read, and for a sub-agent's, its name below the session that asks. */
@@ -41,43 +41,39 @@ interface Whereabouts {
 }
 
 /** Does `work` on each of a session's descendants, in their own turn. */
-async function inChildren<T>(
-  { store, logs }: Services,
-  { name }: Log,
-  work: (child: Reached) => Promise<T>,
-): Promise<T[]> {
+async function inChildren<T>(logs: Logs, { name }: Log, work: (child: Reached) => Promise<T>): Promise<T[]> {
   const results: T[] = [];
-  for (const { id } of await store.read((db) => descendantsOf(db, name)))
+  for (const { id } of await logs.store.read((db) => descendantsOf(db, name)))
     results.push(await logs.use({ user: name.user, id }, (log) => work({ log, child: id.slice(name.id.length + 1) })));
   return results;
 }
 
 /** The whole log, with the entries that hold a forgotten fact read again without it. */
-async function readShownLog(store: Store, log: Log): Promise<WholeLog> {
-  const read = await readLog(store, log);
-  const forgotten = await forgottenAmong(store, log, read.entries);
+async function readShownLog(log: Log): Promise<WholeLog> {
+  const read = await readLog(log);
+  const forgotten = await forgottenAmong(log, read.entries);
   const holders = read.entries.flatMap(({ seq, hash, pieces }) =>
     isForgotten(forgotten, hash, pieces) ? log.link(seq) : [],
   );
   if (holders.length === 0) return read;
-  const struck = new Map((await readShown(store, log, holders)).map((entry) => [entry.seq, entry]));
+  const struck = new Map((await readShown(log, holders)).map((entry) => [entry.seq, entry]));
   const entries = read.entries.map((entry) => struck.get(entry.seq) ?? entry);
   return { entries, pairing: new Pairing().extend(entries) };
 }
 
-async function withEntries({ store }: Services, passages: readonly Passage[]): Promise<Passage[]> {
+async function withEntries(passages: readonly Passage[]): Promise<Passage[]> {
   const places = passages.map(({ entry }) => entry as Whereabouts);
   const entries = new Map<Link, JsonObject>();
   for (const log of new Set(places.map((place) => place.log))) {
     const seqs = new Set(places.flatMap((place) => (place.log === log ? place.seq : [])));
     const links = [...seqs].sort((a, b) => a - b).map((seq) => log.link(seq));
-    for (const { seq, entry } of await readShown(store, log, links)) entries.set(log.link(seq), entry);
+    for (const { seq, entry } of await readShown(log, links)) entries.set(log.link(seq), entry);
   }
   return places.map(({ log, seq }, i) => ({ ...(passages[i] as Passage), entry: entries.get(log.link(seq)) }));
 }
 
 /** Looks on every branch, since a ref may outlive the branch that it was made on. */
-async function entryWithRef(store: Store, reached: Reached, ref: string): Promise<(Reached & { found: Shown })[]> {
+async function entryWithRef(reached: Reached, ref: string): Promise<(Reached & { found: Shown })[]> {
   const { log } = reached;
   const position = positionOf(ref) ?? -1;
   // A stub carries the ref of the form that the entry had when the stub was written: struck, whole or as in release 0.1.0.
@@ -86,24 +82,23 @@ async function entryWithRef(store: Store, reached: Reached, ref: string): Promis
     readingOf(log.format, stored, guardedForm(stored.entry) as JsonObject).ref === ref;
   const inUse = branchTo(log.head).slice(position, position + 1);
   for (const links of [inUse, log.linksAfter(0).filter(({ length }) => length === position + 1)]) {
-    const found = (await readShown(store, log, links)).findLast(hasRef);
+    const found = (await readShown(log, links)).findLast(hasRef);
     if (found) return [{ ...reached, found }];
   }
   return [];
 }
 
 /** The session's own entry, or else its children's. Refs are short, so two children may have different entries under one. */
-async function entriesWithRef(services: Services, log: Log, ref: string): ReturnType<typeof entryWithRef> {
-  const lookIn = (reached: Reached): ReturnType<typeof entryWithRef> => entryWithRef(services.store, reached, ref);
-  const own = await lookIn({ log });
-  const all = own.length > 0 ? own : (await inChildren(services, log, lookIn)).flat();
+async function entriesWithRef(logs: Logs, log: Log, ref: string): ReturnType<typeof entryWithRef> {
+  const own = await entryWithRef({ log }, ref);
+  const all = own.length > 0 ? own : (await inChildren(logs, log, (child) => entryWithRef(child, ref))).flat();
   if (all.length > 0) return [...new Map(all.map((each) => [entryText(each.found.pieces), each])).values()];
   throw new HoldallError("NOT_FOUND", `No entry of this session has the ref ${describe(ref)}. Copy the ref exactly.`);
 }
 
 /** Tool output is found only by its words. With an embedder, what was said is found by its meaning too. */
 async function candidatesByMeaning(
-  { index }: Services,
+  index: PassageIndex,
   log: Log,
   entries: readonly LoggedPieces[],
   { query, budget, byWords }: { query: string; budget: number; byWords: readonly Candidate[] },
@@ -132,20 +127,19 @@ async function candidatesByMeaning(
 }
 
 /** One session's entries. Those to search are the one that is named, or else all that are kept. */
-async function searchedIn(store: Store, { found, ...reached }: Reached & { found?: Shown }) {
-  const { entries, pairing } = await readShownLog(store, reached.log);
-  const abandoned = found ? undefined : await store.read((db) => abandonedEntries(db, reached.log));
+async function searchedIn({ found, ...reached }: Reached & { found?: Shown }) {
+  const { entries, pairing } = await readShownLog(reached.log);
+  const abandoned = found ? undefined : await reached.log.store.read((db) => abandonedEntries(db, reached.log));
   const isSearched = (seq: number): boolean => (found ? seq === found.seq : !abandoned?.has(seq));
   return { pairing, rows: entries.map((entry) => ({ reached, entry, isSearched: isSearched(entry.seq) })) };
 }
 
-async function search(services: Services, log: Log, question: RecallQuestion, count: Tokenizer): Promise<Passage[]> {
-  const { store, index } = services;
+async function search({ logs, index }: Services, log: Log, question: RecallQuestion, count: Tokenizer) {
   const query = question.query ?? "";
   const parts = [];
-  for (const each of question.ref ? await entriesWithRef(services, log, question.ref) : [{ log }])
-    parts.push(await searchedIn(store, each));
-  if (!question.ref) parts.push(...(await inChildren(services, log, (child) => searchedIn(store, child))));
+  for (const each of question.ref ? await entriesWithRef(logs, log, question.ref) : [{ log }])
+    parts.push(await searchedIn(each));
+  if (!question.ref) parts.push(...(await inChildren(logs, log, searchedIn)));
 
   // They are searched as one text, since scores from different texts do not compare.
   const rows = parts.flatMap((part) => part.rows);
@@ -160,8 +154,8 @@ async function search(services: Services, log: Log, question: RecallQuestion, co
   const { budget } = fill;
   const byWords = candidatesIn({ entries, pairing, indexes, headingAt }, query, budget);
   const own = rows.flatMap(({ reached, entry, isSearched }) => (isSearched && reached.log === log ? entry : []));
-  const byMeaning = await candidatesByMeaning(services, log, own, { query, budget, byWords });
-  return withEntries(services, select([...byWords, ...byMeaning], query, fill));
+  const byMeaning = await candidatesByMeaning(index, log, own, { query, budget, byWords });
+  return withEntries(select([...byWords, ...byMeaning], query, fill));
 }
 
 export async function recallFrom(
@@ -171,7 +165,7 @@ export async function recallFrom(
   count: Tokenizer,
 ): Promise<Passage[]> {
   if (!asksForPage(question)) return search(services, log, question, count);
-  const all = await entriesWithRef(services, log, question.ref);
+  const all = await entriesWithRef(services.logs, log, question.ref);
   const budget = question.budget && Math.ceil(question.budget / all.length);
   return all.map(({ found, ...reached }) => {
     const heading = { ...headingOfLogged(reached, found, services.index), entry: found.entry };

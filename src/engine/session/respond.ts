@@ -50,8 +50,8 @@ Reply with one JSON object and nothing else. It has two fields:
 "memory": the whole updated memory, with "facts", "preferences" and "goals", each a list of short strings about the user. Keep what still holds, add what the user has just told you, and remove what they corrected or finished.
 The shape is: {"answer": "...", "memory": {"facts": [], "preferences": [], "goals": []}}`;
 
-async function lastExchange({ store }: Services, log: Log): Promise<string> {
-  const speeches = (await readShown(store, log, branchTo(log.head).slice(-2))).flatMap(speechesIn);
+async function lastExchange(log: Log): Promise<string> {
+  const speeches = (await readShown(log, branchTo(log.head).slice(-2))).flatMap(speechesIn);
   const lines = speeches.slice(-2).map(({ speaker, text: said }) => {
     const text = withoutSecrets(said);
     const isLong = text.length > RECENT_CHARACTERS;
@@ -115,7 +115,7 @@ async function respondOnce(
   const model = requireLlm(services.model, "respond");
   const { state, recent } = await services.logs.use(name, async (log) => ({
     state: log.state,
-    recent: await lastExchange(services, log),
+    recent: await lastExchange(log),
   }));
   const seen = state.memory ?? EMPTY;
   const remembered = await pinnedFacts(

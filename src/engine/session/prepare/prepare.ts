@@ -37,7 +37,6 @@ interface Attempt {
 type Outcome = { prepared?: Prepared<object>; summary: SummaryJob | undefined };
 
 async function prepareOn(services: Services, log: Log, guard: Guard, attempt: Attempt): Promise<Outcome> {
-  const { store, summaries } = services;
   const { signal, ...rest } = attempt.options;
   signal?.throwIfAborted();
   const options = { ...rest, format: rest.format ?? log.format } as PackOptions;
@@ -45,14 +44,14 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   checkFormat(log, options.format);
 
   // Read.
-  const whole = await readRequest(store, log, attempt.request, options);
+  const whole = await readRequest(log, attempt.request, options);
   const { placement } = whole;
   await markLateCopies(guard, log, placement.branch);
   const { documents } = rest;
   const reach = documents?.where && { collections: documents.collections, where: documents.where };
   const hasMarks = guard.followsRemoval;
   const citing = whole.citing.map((index) => outlineAt(whole.conversation, index));
-  const forgotten = await forgottenAmong(store, log, citing, { reach, hasMarks });
+  const forgotten = await forgottenAmong(log, citing, { reach, hasMarks });
   const read = strikeForgotten(whole, forgotten, options);
   // A room is on top of the pins. Without one, they are left to `decideCall`.
   const pins = options.room ? [...(options.pins ?? []), ...log.state.pins.map(({ text }) => text)] : [];
@@ -67,7 +66,7 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   const calibration = calibrationOf(log.state, read.conversation, job.settings.budget);
   const made = { ...known, ...decideCall(known, wanted, calibration), wanted };
   const { call, base, scale } = made;
-  const summary = summaries && dueSummary(made);
+  const summary = services.summaries && dueSummary(made);
 
   // Commit.
   placement.state = withShown(documents ? { ...placement.state, reach } : placement.state, wanted.shown);

@@ -23,7 +23,6 @@ import { Moved } from "../../log/logs.ts";
 import { type Forgotten, isForgotten, STRUCK, shownText, struckEntry } from "../../memory/forgotten.ts";
 import { encodeEntry } from "../../store/codec.ts";
 import { guardedForm } from "../../store/guarded-form.ts";
-import type { Store } from "../../store/store.ts";
 import { type Placement, placeRequest } from "../place-request.ts";
 import { closeInterruptedCalls } from "./close-calls.ts";
 import { scanned } from "./scan.ts";
@@ -111,7 +110,7 @@ function storedOpening(log: Log, { conversation: { outlines, lead, envelope }, h
   return isInUse && mayFollow ? end : undefined;
 }
 
-export async function readRequest(store: Store, log: Log, given: object, options: CountOptions): Promise<ReadRequest> {
+export async function readRequest(log: Log, given: object, options: CountOptions): Promise<ReadRequest> {
   let read = match(log, given, options);
   const { bare, wire, body, lead, envelope } = read.conversation;
   const withEntries = (entries: JsonObject[]): Match =>
@@ -119,7 +118,7 @@ export async function readRequest(store: Store, log: Log, given: object, options
   const opening = storedOpening(log, read);
   const own = read.conversation.entries;
   if (opening?.length) {
-    const history = await store.snapshot((db) => readHistory(db, log.name, { before: opening.length }));
+    const history = await log.store.snapshot((db) => readHistory(db, log.name, { before: opening.length }));
     if (history.length !== opening.length) throw new Moved(log.name);
     read = withEntries([...own.slice(0, lead), ...history, ...own.slice(lead)]);
   }
@@ -132,7 +131,7 @@ export async function readRequest(store: Store, log: Log, given: object, options
 
   const { conversation, hashes, logged } = read;
   const hashAt = (position: number): string => hashes[lead + position] as string;
-  const placement = await placeRequest(store, log, {
+  const placement = await placeRequest(log, {
     format: options.format,
     logged,
     readings: conversation.outlines.slice(lead),

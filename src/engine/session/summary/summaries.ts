@@ -134,7 +134,7 @@ export function createSummaries(
     const withoutPassages = (text: string): string =>
       withResults(text, ({ kind }) => (kind === "fact" ? undefined : "[a passage]"));
     for (const page of batches(links))
-      for (const { seq, role, pieces } of await readShown(logs.store, log, page)) {
+      for (const { seq, role, pieces } of await readShown(log, page)) {
         const shown = pieces.map((piece) => ({ ...piece, text: withoutPassages(piece.text) }));
         yield { link: log.link(seq), speeches: speechesIn({ role, pieces: shown }) };
       }
