@@ -3,7 +3,7 @@ import { checkFlag, checkName, checkOptionNames } from "../../base/option-checks
 import type { Passage } from "../../core/search/passage.ts";
 import { select } from "../../core/search/select.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
-import type { ScopeName } from "../passages/scopes.ts";
+import { collectionScope } from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { addFiles } from "./add-files.ts";
 import type { Added, DocumentPassage, Documents, TextDocument } from "./documents.ts";
@@ -11,8 +11,6 @@ import { checkMetadata, checkWhere } from "./metadata.ts";
 import { contentOfText, MOST_DOCUMENT_CHARACTERS } from "./readers/read.ts";
 import { allDocuments, documentsBy } from "./stored-documents.ts";
 import { removeDocuments, writeDocument } from "./write-document.ts";
-
-export const collectionScope = (name: string): ScopeName => ({ kind: "collection", name });
 
 export function createDocuments(index: PassageIndex, collection: string): Documents {
   const { store } = index;

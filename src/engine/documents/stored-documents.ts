@@ -1,8 +1,8 @@
 import { fingerprint } from "../log/identity.ts";
-import { type ScopeName, scopeKey } from "../passages/scopes.ts";
+import { type LockedScope, type ScopeName, scopeKey } from "../passages/scopes.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, insertRows, scopeRows, whereIn } from "../store/tables.ts";
+import { type Db, scopeRows, whereIn } from "../store/tables.ts";
 import type { Named } from "./files.ts";
 import type { DocumentMetadata } from "./metadata.ts";
 
@@ -99,11 +99,10 @@ function matchesWhere(metadata: DocumentMetadata = {}, where: DocumentMetadata =
   return labelsByName(where).every((labels) => labels.some((label) => own.has(label)));
 }
 
-/** Takes a locked scope. */
-export async function setLabels(db: Db, scope: number, document: number, fields: DocumentMetadata = {}): Promise<void> {
-  await db.deleteFrom("labels").where("scope", "=", scope).where("document", "=", document).execute();
-  const rows = labelsByName(fields).flatMap((labels) => labels.map((label) => ({ scope, document, label })));
-  await insertRows(db, "labels", rows);
+export async function setLabels(scope: LockedScope, document: number, fields: DocumentMetadata = {}): Promise<void> {
+  await scope.delete("labels").where("document", "=", document).execute();
+  const rows = labelsByName(fields).flatMap((labels) => labels.map((label) => ({ document, label })));
+  await scope.insert("labels", rows);
 }
 
 /** The `seq` of each document that has a wanted value for every name. With no names there is no filter, and no set. */

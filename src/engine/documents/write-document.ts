@@ -4,9 +4,8 @@ import { fingerprint } from "../log/identity.ts";
 import { addMarks } from "../memory/forgotten.ts";
 import { formerDocumentMark } from "../memory/search-results.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
-import { lockScope, lockScopeIfAny, markChanged, type ScopeName, scopeKey, takeSeqs } from "../passages/scopes.ts";
+import { type LockedScope, lockScope, lockScopeIfAny, type ScopeName, scopeKey } from "../passages/scopes.ts";
 import {
-  addPassages,
   deletePassages,
   embeddedText,
   KIND,
@@ -17,7 +16,7 @@ import {
 import { decode } from "../store/codec.ts";
 import { fileKeyOf } from "../store/second-format.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, insertRows, type PassagesTable, scopeRows, whereIn } from "../store/tables.ts";
+import { whereIn } from "../store/tables.ts";
 import { createBreather } from "../waiting.ts";
 import type { DocumentMetadata } from "./metadata.ts";
 import { type Content, READING_VERSION, reading } from "./readers/read.ts";
@@ -69,8 +68,8 @@ async function passagesOf({ observer }: PassageIndex, document: NewDocument, at:
 }
 
 /** Passages whose words are unchanged keep their rows, and so their vectors. */
-async function replacePassages(db: Db, scope: number, origin: number, rows: readonly PassageRow[]): Promise<void> {
-  const old = await scopeRows(db, "passages", scope).select(["seq", "record"]).where("origin", "=", origin).execute();
+async function replacePassages(scope: LockedScope, origin: number, rows: readonly PassageRow[]): Promise<void> {
+  const old = await scope.select("passages").select(["seq", "record"]).where("origin", "=", origin).execute();
   const breathe = createBreather();
   const wordsOf = ({ record }: { record: string }): string => embeddedText(decode(record));
   const byWords = new Map<string, number>();
@@ -79,17 +78,17 @@ async function replacePassages(db: Db, scope: number, origin: number, rows: read
     await breathe();
   }
   const unused = new Set(old.map(({ seq }) => seq));
-  const [added, kept]: [PassageRow[], PassagesTable[]] = [[], []];
+  const [added, kept]: [PassageRow[], (PassageRow & { seq: number })[]] = [[], []];
   for (const row of rows) {
     const seq = (old.length > 0 && byWords.get(wordsOf(row))) || 0;
-    if (unused.delete(seq)) kept.push({ ...row, scope, origin, seq });
+    if (unused.delete(seq)) kept.push({ ...row, origin, seq });
     else added.push({ ...row, origin });
     await breathe();
   }
-  await insertRows(db, "passages", kept, ["scope", "seq"]);
-  await deletePassages(db, scope, "seq", [...unused], [KIND.document]);
-  await addPassages(db, scope, added);
-  if (unused.size < old.length) await markChanged(db, scope);
+  await scope.insert("passages", kept, ["scope", "seq"]);
+  await deletePassages(scope, "seq", [...unused], [KIND.document]);
+  await scope.append("passages", added);
+  if (unused.size < old.length) await scope.markChanged();
 }
 
 /** If the store has this content, the document is not read again, though it may have moved or have new metadata. */
@@ -105,25 +104,20 @@ export async function writeDocument(index: PassageIndex, name: ScopeName, docume
   const now = Date.now();
   const rows = known ? undefined : await passageRows(await passagesOf(index, document, now));
   const outcome = await index.store.write(async (db): Promise<Outcome | undefined> => {
-    const { key: scope } = await lockScope(db, name);
-    const old = await findDocument(db, scope, id);
+    const scope = await lockScope(db, name);
+    const old = await findDocument(db, scope.key, id);
     const text = rows ? { passages: rows.length, at: now } : ifSameText(old);
     // Another writer has replaced it since. That text must not get this metadata, so this one is read after all.
     if (!text) return undefined;
-    const seq = old?.seq ?? (await takeSeqs(db, scope, 1));
+    const seq = old?.seq ?? (await scope.takeSeqs(1));
     const metadata = metadataAfter(old, document);
     const record: DocumentRecord = { source, path, named, metadata, passages: text.passages, at: text.at };
     const file = path === undefined ? null : fileKeyOf(path);
-    await insertRows(
-      db,
-      "documents",
-      [{ scope, seq, id, hash, file, record: JSON.stringify(record) }],
-      ["scope", "seq"],
-    );
-    if (metadata || old?.metadata) await setLabels(db, scope, seq, metadata);
+    await scope.insert("documents", [{ seq, id, hash, file, record: JSON.stringify(record) }], ["scope", "seq"]);
+    if (metadata || old?.metadata) await setLabels(scope, seq, metadata);
     if (!rows) return isSameMetadata(old?.metadata, metadata) ? "unchanged" : "changed";
-    await replacePassages(db, scope, seq, rows);
-    if (old) await addMarks(db, scope, [formerDocumentMark(id)]);
+    await replacePassages(scope, seq, rows);
+    if (old) await addMarks(scope, [formerDocumentMark(id)]);
     return old ? "changed" : "added";
   });
   return outcome ?? writeDocument(index, name, document);
@@ -132,12 +126,13 @@ export async function writeDocument(index: PassageIndex, name: ScopeName, docume
 /** Returns how many of them there were. */
 export function removeDocuments(store: Store, name: ScopeName, ids: readonly string[]): Promise<number> {
   return store.purge(async (db) => {
-    const scope = (await lockScopeIfAny(db, name))?.key ?? 0;
-    const deleted = await whereIn(db.deleteFrom("documents").where("scope", "=", scope).returningAll(), "id", ids);
+    const scope = await lockScopeIfAny(db, name);
+    if (!scope) return 0;
+    const deleted = await whereIn(scope.delete("documents").returningAll(), "id", ids);
     const marks = deleted.map(({ id }) => formerDocumentMark(id));
-    await addMarks(db, scope, marks);
+    await addMarks(scope, marks);
     const seqs = deleted.map(({ seq }) => seq);
-    await deletePassages(db, scope, "origin", seqs, [KIND.document]);
+    await deletePassages(scope, "origin", seqs, [KIND.document]);
     return seqs.length;
   });
 }

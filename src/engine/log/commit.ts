@@ -1,4 +1,3 @@
-import type { Insertable } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
 import type { Format } from "../../core/formats/index.ts";
 import { followBranch } from "../memory/follow-branch.ts";
@@ -7,7 +6,7 @@ import { lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Guard } from "../store/guard.ts";
 import { escapeGuards } from "../store/guarded-form.ts";
-import { type Db, insertRows, type SessionRow, type SessionsTable, whereIn } from "../store/tables.ts";
+import { type Db, insertRows, type SessionRow, whereIn } from "../store/tables.ts";
 import { type Branch, conversationOf, openingOf, STANDING, switchBranch } from "./branches.ts";
 import { leadsOf } from "./children.ts";
 import type { Log, SessionName } from "./log.ts";
@@ -56,7 +55,7 @@ export function emptySession({ user, id, lead }: SessionName, now: number): Omit
 }
 
 /** The new session's key, or nothing if the name is taken. */
-export async function insertSession(db: Db, row: Insertable<SessionsTable>): Promise<number | undefined> {
+export async function insertSession(db: Db, row: Omit<SessionRow, "key">): Promise<number | undefined> {
   const query = db
     .insertInto("sessions")
     .values(row)

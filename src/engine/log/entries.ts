@@ -1,6 +1,5 @@
 // Reads a session's entries from the store: as pieces, or as its history.
 
-import type { Selectable } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "../../base/json/object.ts";
 import { type Reading, readPieces, wireOf, withoutCacheMarkers } from "../../core/formats/index.ts";
@@ -10,14 +9,14 @@ import { identityOf } from "../../core/outline/request.ts";
 import { cacheBytes } from "../cache-bytes.ts";
 import { damaged, decode, storedEntry } from "../store/codec.ts";
 import { unguardedCall } from "../store/guarded-form.ts";
-import { batches, type Db, type EntriesTable, sessionRows } from "../store/tables.ts";
+import { batches, type Db, type RowOf, sessionRows } from "../store/tables.ts";
 import { STANDING } from "./branches.ts";
 import { rememberHash } from "./identity.ts";
 import { branchTo, type Link, type Log, type SessionName } from "./log.ts";
 import { Moved, sessionRow, withDescendants } from "./logs.ts";
 import type { CallRecord } from "./records.ts";
 
-export type EntryRow = Selectable<EntriesTable>;
+export type EntryRow = RowOf<"entries">;
 
 export interface LoggedPieces extends Reading, Pick<EntryRow, "seq" | "hash" | "position" | "at"> {
   ref: string;

@@ -1,8 +1,9 @@
 // The JSON that a session keeps in the store. It is part of the store's format: fields may be added, never changed.
 // A position is an entry's index after the leading system entries.
+
 import type { CallTime, StoredArrival, StoredPlan } from "../../core/planner/index.ts";
 import type { DocumentMetadata } from "../documents/metadata.ts";
-import type { QuotesTable } from "../store/tables.ts";
+import type { RowOf } from "../store/tables.ts";
 
 export interface Pin {
   id: string;
@@ -163,7 +164,7 @@ export interface CallRecord extends StoredArrival {
 }
 
 /** A passage's id is a fact's id, `SESSION#REF` or `DOCUMENT#PLACE`. A name may hold `#` too, so the last one counts. */
-export function originOf(passage: string): Pick<QuotesTable, "kind" | "origin"> {
+export function originOf(passage: string): Pick<RowOf<"quotes">, "kind" | "origin"> {
   const mark = passage.lastIndexOf("#");
   if (mark < 0) return { kind: "fact", origin: passage };
   return {
@@ -173,7 +174,7 @@ export function originOf(passage: string): Pick<QuotesTable, "kind" | "origin"> 
 }
 
 /** The rows that say which passages a call's record holds. */
-export function quoteRows(session: number, call: number, retrieved: Retrieved | undefined): QuotesTable[] {
+export function quoteRows(session: number, call: number, retrieved: Retrieved | undefined): RowOf<"quotes">[] {
   const ids = new Set(passagesIn(retrieved).map(({ id }) => id));
   return [...ids].map((passage) => ({ session, call, passage, ...originOf(passage) }));
 }

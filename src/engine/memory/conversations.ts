@@ -5,16 +5,9 @@ import { abandonedEntries } from "../log/branches.ts";
 import { updateSessionIf } from "../log/logs.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
-import {
-  addPassages,
-  deletePassages,
-  KIND,
-  type NewPassage,
-  passageRows,
-  SPOKEN_KINDS,
-} from "../passages/write-passages.ts";
+import { deletePassages, KIND, type NewPassage, passageRows, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { type Guard, untilErased } from "../store/guard.ts";
-import { type SessionRow, scopeRows, sessionsOf } from "../store/tables.ts";
+import { type SessionRow, sessionsOf } from "../store/tables.ts";
 import { type Utterance, utterancesAfter } from "./utterances.ts";
 
 const CHUNK_WORDS = 120;
@@ -52,17 +45,18 @@ async function indexSession({ store, timeZone }: PassageIndex, guard: Guard, ses
     const isOurs = await guard.write(async (db) => {
       const scope = await lockScope(db, userScope(session.owner));
       if (!(await updateSessionIf(db, { key, indexed, switches }, { indexed: through }))) return false;
-      const own = scopeRows(db, "passages", scope.key)
+      const own = scope
+        .select("passages")
         .select(["seq", "place"])
         .where("origin", "=", key)
         .where("kind", "in", SPOKEN_KINDS);
       if (abandoned.size > 0 && indexed === session.indexed) {
         const gone = (await own.execute()).filter(({ place }) => abandoned.has(place)).map(({ seq }) => seq);
-        await deletePassages(db, scope.key, "seq", gone, SPOKEN_KINDS);
+        await deletePassages(scope, "seq", gone, SPOKEN_KINDS);
       }
       const present = new Set((await own.where("place", ">", indexed).execute()).map(({ place }) => place));
       const missing = rows.filter(({ place }) => !present.has(place));
-      await addPassages(db, scope.key, missing);
+      await scope.append("passages", missing);
       return true;
     });
     if (!isOurs) return;

@@ -6,14 +6,21 @@ import { dateIn } from "../../base/text/day.ts";
 import { select } from "../../core/search/select.ts";
 import { requireLlm } from "../llm/llm.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
-import { lockScope, lockScopeIfAny, type ScopeName, sharedScope, userScope } from "../passages/scopes.ts";
+import {
+  type LockedScope,
+  lockScope,
+  lockScopeIfAny,
+  type ScopeName,
+  sharedScope,
+  userScope,
+} from "../passages/scopes.ts";
 import { fillOf } from "../passages/search-options.ts";
 import { NEVER } from "../passages/write-passages.ts";
 import type { Services } from "../session/services.ts";
 import { timeOf } from "../store/codec.ts";
 import { Guard } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import type { Db, ScopeRow } from "../store/tables.ts";
+import type { Db } from "../store/tables.ts";
 import { erase } from "./erase.ts";
 import { exportAll } from "./export-all.ts";
 import { extractFacts } from "./extract.ts";
@@ -60,7 +67,7 @@ async function replaceFacts(store: Store, name: ScopeName, lines: readonly Line[
   const replace = async (db: Db, forget: Forget): Promise<Imported> => {
     await guard.checkIn(db);
     const scope = await lockScope(db, name);
-    return importLines(db, scope, await withoutLateCopies(db, scope.key, guard, lines), forget);
+    return importLines(scope, await withoutLateCopies(scope, guard, lines), forget);
   };
   return guard.redoing(() => forgetting(store, name, expected, replace));
 }
@@ -71,10 +78,10 @@ const shownIn = ({ timeZone }: PassageIndex, record: FactRecord): AnyFact => ({
 });
 
 function createFacts({ store, logs, index }: Services, name: ScopeName): Facts<AnyFact, SharedRememberOptions> {
-  /** `work` gets a locked scope, and those of the statements that were not forgotten while it waited. */
+  /** `work` gets those of the statements that were not forgotten while it waited. */
   async function write<Said extends Statement, T>(
     statements: readonly Said[],
-    work: (db: Db, scope: ScopeRow, statements: readonly Said[]) => Promise<T>,
+    work: (scope: LockedScope, statements: readonly Said[]) => Promise<T>,
     author?: string,
   ): Promise<T> {
     const [guard, authors] = await Promise.all([
@@ -84,7 +91,7 @@ function createFacts({ store, logs, index }: Services, name: ScopeName): Facts<A
     const locked = async (db: Db): Promise<T> => {
       await authors?.redoing(() => authors.enter(db));
       const scope = await lockScope(db, name);
-      return work(db, scope, await withoutLateCopies(db, scope.key, guard, statements));
+      return work(scope, await withoutLateCopies(scope, guard, statements));
     };
     return guard.redoing(() => guard.write(locked));
   }
@@ -93,8 +100,8 @@ function createFacts({ store, logs, index }: Services, name: ScopeName): Facts<A
     async remember(text, options = {}) {
       const fact = await write(
         [statementOf(text, options, name)],
-        (db, scope, [stated]) => {
-          if (stated) return FactSet.change(db, scope.key, (facts) => stateFact(facts, stated), stated);
+        (scope, [stated]) => {
+          if (stated) return FactSet.change(scope, (facts) => stateFact(facts, stated), stated);
           throw new HoldallError(
             "CONFLICT",
             "The fact was forgotten while this call was under way, so it was not stored.",

@@ -4,7 +4,7 @@ import { type RawBuilder, sql } from "kysely";
 import { addTo } from "../../base/lists.ts";
 import type { SessionName } from "../log/log.ts";
 import { withDescendants } from "../log/logs.ts";
-import { lockScopeIfAny, type ScopeName, scopeKey, userScope } from "../passages/scopes.ts";
+import { lockScope, lockScopeIfAny, type ScopeName, scopeKey, userScope } from "../passages/scopes.ts";
 import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { maskOf } from "../store/codec.ts";
 import { REMOVED, recordRemoval, removeFrom, sessionSubject } from "../store/guard.ts";
@@ -47,7 +47,7 @@ async function deleteWithCopies(db: Db, { key, owner, id }: SessionRow): Promise
   await db.deleteFrom("sessions").where("key", "=", key).execute();
   const scope = await lockScopeIfAny(db, userScope(owner));
   if (!scope) return;
-  await deletePassages(db, scope.key, "origin", [key], SPOKEN_KINDS);
+  await deletePassages(scope, "origin", [key], SPOKEN_KINDS);
   const quoting = await db
     .selectFrom("sessions")
     .innerJoin("quotes", "quotes.session", "sessions.key")
@@ -100,7 +100,7 @@ export interface Erased {
 }
 
 /** The shared scopes in which a user has written, each with those facts. Locked in this order, they cannot deadlock. */
-export async function writtenBy(db: Db, user: string): Promise<{ key: number; name: string; facts: Stored[] }[]> {
+export async function writtenBy(db: Db, user: string): Promise<(ScopeName & { facts: Stored[] })[]> {
   const written = db.selectFrom("facts").select("scope").where("writer", "=", maskOf(user));
   const found = [];
   for (const scope of await db.selectFrom("scopes").selectAll().where("key", "in", written).orderBy("key").execute()) {
@@ -121,20 +121,19 @@ export async function erase(store: Store, name: ScopeName): Promise<Erased> {
 
 async function eraseIn(db: Db, name: ScopeName): Promise<Erased> {
   await recordRemoval(db, ownerOf(name), REMOVED.everything);
-  const key = (await lockScopeIfAny(db, name))?.key ?? 0;
+  const scope = await lockScopeIfAny(db, name);
   const facts = await readFacts(db, name, { history: true });
   if (name.kind === "shared") {
     // The scope's row stays with the ids of its facts, by which its readers know what to leave out.
-    await dropFacts(db, key, facts);
-    await db.deleteFrom("wordings").where("scope", "=", key).execute();
+    if (scope) await dropFacts(scope, facts);
+    await scope?.delete("wordings").execute();
     return { facts: facts.length, sessions: 0 };
   }
   const sessions = await db.deleteFrom("sessions").where("owner", "=", name.name).returning("key").execute();
-  await db.deleteFrom("scopes").where("key", "=", key).execute();
-  for (const scope of await writtenBy(db, name.name)) {
-    await lockScopeIfAny(db, { kind: "shared", name: scope.name });
-    await dropFacts(db, scope.key, scope.facts);
-    facts.push(...scope.facts);
+  if (scope) await db.deleteFrom("scopes").where("key", "=", scope.key).execute();
+  for (const written of await writtenBy(db, name.name)) {
+    await dropFacts(await lockScope(db, written), written.facts);
+    facts.push(...written.facts);
   }
   return { facts: facts.length, sessions: sessions.length };
 }

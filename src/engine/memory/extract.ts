@@ -119,12 +119,12 @@ function commitFindings(guard: Guard, session: SessionRow, progress: Progress, f
     const scope = await lockScope(db, userScope(owner));
     if (!(await updateSessionIf(db, { key, extracted, passed_over }, progress))) return [];
     const pinned = new Set((await readFacts(db, scope, { ranks: [RANK.pinned] })).map(({ key = "" }) => keyHash(key)));
-    const stated = await FactSet.change(db, scope.key, (facts) =>
+    const stated = await FactSet.change(scope, (facts) =>
       findings.flatMap((each) => applyFinding(facts, pinned, each)),
     );
     // The user may have edited a message while the model was reading it.
     const current = await sessionRow(db, { user: owner, id });
-    if (current && current.switches !== switches) await reviewSources(db, scope.key, current, 0);
+    if (current && current.switches !== switches) await reviewSources(scope, key, 0);
     return stated;
   });
 }

@@ -1,15 +1,8 @@
 // The facts of a locked scope, changed in memory and then written together. An import of thousands takes few statements.
 
-import { takeSeqs } from "../passages/scopes.ts";
-import {
-  addPassages,
-  deletePassages,
-  FACT_KINDS,
-  KIND,
-  type NewPassage,
-  passageRows,
-} from "../passages/write-passages.ts";
-import { type Db, type FactsTable, insertMissing, insertRows, scopeRows, whereIn } from "../store/tables.ts";
+import type { LockedScope } from "../passages/scopes.ts";
+import { deletePassages, FACT_KINDS, KIND, type NewPassage, passageRows } from "../passages/write-passages.ts";
+import { type RowOf, whereIn } from "../store/tables.ts";
 import { createBreather } from "../waiting.ts";
 import {
   type FactRecord,
@@ -22,7 +15,7 @@ import {
   statementHash,
 } from "./fact.ts";
 
-type Row = Omit<FactsTable, "scope">;
+type Row = Omit<RowOf<"facts">, "scope">;
 
 function passageOf({ seq, id, text, key, kind, pinned, at, expiresAt, author, source }: Stored): NewPassage {
   const record = { id, text, source: typeof source === "string" ? source : kind, context: key, author };
@@ -46,23 +39,18 @@ export class FactSet {
   }
 
   /** Runs `work` on all of the scope's facts or, for one statement, on those that it could repeat or supersede. */
-  static async change<T>(
-    db: Db,
-    scope: number,
-    work: (facts: FactSet) => T | Promise<T>,
-    only?: Statement,
-  ): Promise<T> {
-    const all = scopeRows(db, "facts", scope).selectAll();
+  static async change<T>(scope: LockedScope, work: (facts: FactSet) => T | Promise<T>, only?: Statement): Promise<T> {
+    const all = scope.select("facts").selectAll();
     const { slot = null, text_hash = "" } = only ? factColumns({ id: "", kind: "fact", pinned: false, ...only }) : {};
     const queries = only ? [all.where("slot", "=", slot), all.where("text_hash", "=", text_hash)] : [all];
     const breathe = createBreather();
     const rows: Row[][] = [];
     for (const query of queries) rows.push(await query.execute());
     await breathe();
-    const facts = new FactSet(rows.flat(), await takeSeqs(db, scope, 0));
+    const facts = new FactSet(rows.flat(), await scope.takeSeqs(0));
     await breathe();
     const result = await work(facts);
-    await facts.#write(db, scope);
+    await facts.#write(scope);
     return result;
   }
 
@@ -104,18 +92,17 @@ export class FactSet {
     this.#byText.set(row.text_hash, (this.#byText.get(row.text_hash) ?? new Set<number>()).add(row.seq));
   }
 
-  async #write(db: Db, scope: number): Promise<void> {
+  async #write(scope: LockedScope): Promise<void> {
     const changed = [...this.#rows.values()].filter(({ seq, record }) => this.#stored.get(seq)?.record !== record);
     const replaced = changed.filter(({ seq }) => this.#stored.has(seq)).map(({ seq }) => seq);
-    if (this.#nextSeq > this.#firstSeq) await takeSeqs(db, scope, this.#nextSeq - this.#firstSeq);
+    if (this.#nextSeq > this.#firstSeq) await scope.takeSeqs(this.#nextSeq - this.#firstSeq);
     // Slots are unique, and one may pass from any of these facts to any other.
-    await whereIn(db.updateTable("facts").set({ slot: null }).where("scope", "=", scope), "seq", replaced);
-    const rows = changed.map((row) => ({ ...row, scope }));
-    await insertRows(db, "facts", rows, ["scope", "seq"]);
-    await insertMissing(db, "sources", scope, this.#sources);
-    await deletePassages(db, scope, "origin", replaced, FACT_KINDS);
+    await whereIn(scope.db.updateTable("facts").set({ slot: null }).where("scope", "=", scope.key), "seq", replaced);
+    await scope.insert("facts", changed, ["scope", "seq"]);
+    await scope.insert("sources", this.#sources, "skip");
+    await deletePassages(scope, "origin", replaced, FACT_KINDS);
     const current = changed.filter(({ slot }) => slot !== null).map((row) => passageOf(factIn(row)));
-    await addPassages(db, scope, await passageRows(current));
+    await scope.append("passages", await passageRows(current));
   }
 }
 

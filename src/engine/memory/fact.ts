@@ -7,7 +7,7 @@ import { type ScopeName, scopeKey } from "../passages/scopes.ts";
 import { NEVER } from "../passages/write-passages.ts";
 import { decode, maskOf } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type FactsTable, scopeRows } from "../store/tables.ts";
+import { type Db, type RowOf, scopeRows } from "../store/tables.ts";
 
 export interface Fact {
   id: string;
@@ -114,7 +114,7 @@ export function checkStatement(
   checkFlag(`${place}pinned`, pinned);
 }
 
-export function factColumns(record: FactRecord): Omit<FactsTable, "scope" | "seq"> {
+export function factColumns(record: FactRecord): Omit<RowOf<"facts">, "scope" | "seq"> {
   const [text_hash, key_hash] = [statementHash(record), record.key === undefined ? null : keyHash(record.key)];
   return {
     slot: record.supersededAt === undefined ? (key_hash ?? text_hash) : null,

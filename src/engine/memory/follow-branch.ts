@@ -1,19 +1,11 @@
 // Brings a user's memory into line when a session goes over to another branch.
 
-import { type Selectable, sql } from "kysely";
+import { sql } from "kysely";
 import { addTo } from "../../base/lists.ts";
 import { KEPT } from "../log/branches.ts";
 import type { Link, Log } from "../log/log.ts";
-import { lockScopeIfAny, scopeKey, userScope } from "../passages/scopes.ts";
-import {
-  batches,
-  type Db,
-  type SessionRow,
-  type SourcesTable,
-  scopeRows,
-  sessionRows,
-  whereIn,
-} from "../store/tables.ts";
+import { type LockedScope, lockScopeIfAny, scopeKey, userScope } from "../passages/scopes.ts";
+import { batches, type Db, type RowOf, scopeRows, sessionRows, whereIn } from "../store/tables.ts";
 import { factColumns, factIn, readFacts, type Stored } from "./fact.ts";
 import { FactSet, supersede } from "./fact-set.ts";
 import { readForgotten } from "./forgotten.ts";
@@ -27,15 +19,15 @@ function reinstate(facts: FactSet, ended: Stored): void {
   facts.save(fact);
 }
 
-/** Works out which facts of a locked scope are current, once messages behind some have been edited away or have come back. */
-async function settleFacts(db: Db, scope: number, user: string): Promise<void> {
-  const before = await readFacts(db, userScope(user), { history: true });
+/** Works out which facts are current, once messages behind some have been edited away or have come back. */
+async function settleFacts(scope: LockedScope): Promise<void> {
+  const before = await readFacts(scope.db, scope, { history: true });
   const byId = new Map(before.map((fact) => [fact.id, fact]));
-  const sources = new Map<number, Selectable<SourcesTable>[]>();
-  for (const source of await scopeRows(db, "sources", scope).selectAll().execute()) addTo(sources, source.fact, source);
-  const forgotten = await readForgotten(db, user);
+  const sources = new Map<number, RowOf<"sources">[]>();
+  for (const source of await scope.select("sources").selectAll().execute()) addTo(sources, source.fact, source);
+  const forgotten = await readForgotten(scope.db, scope.name);
 
-  const sourcesOf = ({ seq }: Stored): Selectable<SourcesTable>[] => sources.get(seq) ?? [];
+  const sourcesOf = ({ seq }: Stored): RowOf<"sources">[] => sources.get(seq) ?? [];
   const isWithdrawn = (fact: Stored): boolean =>
     fact.onlyExtracted === true && !sourcesOf(fact).some(({ kept, retracts }) => kept && !retracts);
 
@@ -62,7 +54,7 @@ async function settleFacts(db: Db, scope: number, user: string): Promise<void> {
     return Boolean(fact.supersededBy?.length) || sourcesOf(fact).some(({ retracts }) => retracts);
   }
 
-  await FactSet.change(db, scope, (facts) => {
+  await FactSet.change(scope, (facts) => {
     for (const fact of before)
       if (fact.supersededAt === undefined && !fact.pinned && !holds(fact))
         facts.save({ ...fact, supersededAt: Date.now(), withdrawn: isWithdrawn(fact) || undefined });
@@ -90,18 +82,17 @@ async function editedAway(
   return gone;
 }
 
-/** Looks again at the facts that came from a session's entries after `after`. It takes a locked scope. */
-export async function reviewSources(db: Db, scope: number, session: SessionRow, after: number): Promise<void> {
-  const logged = sessionRows(db, "entries", session.key).select("hash").where("seq", ">", after);
-  const sources = await scopeRows(db, "sources", scope).selectAll().where("hash", "in", logged).execute();
+/** Looks again at the facts that came from a session's entries after `after`. */
+export async function reviewSources(scope: LockedScope, session: number, after: number): Promise<void> {
+  const { db } = scope;
+  const logged = sessionRows(db, "entries", session).select("hash").where("seq", ">", after);
+  const sources = await scope.select("sources").selectAll().where("hash", "in", logged).execute();
   const hashes = sources.map(({ hash }) => hash);
-  const gone = await editedAway(db, session.owner, hashes);
+  const gone = await editedAway(db, scope.name, hashes);
   const changed = sources.filter(({ hash, kept }) => Boolean(kept) === gone.has(hash));
-  for (const { fact, hash, kept } of changed) {
-    const row = db.updateTable("sources").set({ kept: Number(!kept) });
-    await row.where((source) => source.and({ scope, fact, hash })).execute();
-  }
-  if (changed.length > 0) await settleFacts(db, scope, session.owner);
+  const flipped = changed.map((source) => ({ ...source, kept: Number(!source.kept) }));
+  await scope.insert("sources", flipped, ["scope", "fact", "hash"]);
+  if (changed.length > 0) await settleFacts(scope);
 }
 
 /** The ids of the facts that would be withdrawn if these entries were edited away. */
@@ -132,5 +123,5 @@ export async function followBranch(db: Db, key: number, unchanged: number): Prom
     .executeTakeFirstOrThrow();
   // The user's first extraction may have made the scope while this waited for the session.
   const scope = await lockScopeIfAny(db, userScope(session.owner));
-  if (scope) await reviewSources(db, scope.key, session, unchanged);
+  if (scope) await reviewSources(scope, key, unchanged);
 }

@@ -3,12 +3,12 @@
 import { sql } from "kysely";
 import { addTo } from "../../base/lists.ts";
 import { chatMemoryOf, type SessionState } from "../log/records.ts";
-import { lockScope, type ScopeName, userScope } from "../passages/scopes.ts";
+import { type LockedScope, lockScope, type ScopeName, userScope } from "../passages/scopes.ts";
 import { deletePassages, FACT_KINDS, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { decode } from "../store/codec.ts";
 import { REMOVED, recordRemoval, removeFrom } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, scopeRows, whereIn } from "../store/tables.ts";
+import { type Db, whereIn } from "../store/tables.ts";
 import { ownerOf, type Stored, sameTextHash } from "./fact.ts";
 import { addMarks } from "./forgotten.ts";
 import { keepWordings, markHolders } from "./late-copies.ts";
@@ -25,8 +25,9 @@ export async function discardCalls(db: Db, sessions: readonly { key: number }[])
   await whereIn(db.deleteFrom("calls"), "session", keys);
 }
 
-async function hideSources(db: Db, scope: number, holders: Holders): Promise<void> {
-  const said = await scopeRows(db, "passages", scope)
+async function hideSources(scope: LockedScope, holders: Holders): Promise<void> {
+  const said = await scope
+    .select("passages")
     .innerJoin("entries", (join) =>
       join.onRef("entries.session", "=", "passages.origin").onRef("entries.seq", "=", "passages.place"),
     )
@@ -34,16 +35,16 @@ async function hideSources(db: Db, scope: number, holders: Holders): Promise<voi
     .where("kind", "in", SPOKEN_KINDS)
     .execute();
   const hidden = said.filter(({ hash }) => holders.found.has(hash)).map(({ seq }) => seq);
-  await deletePassages(db, scope, "seq", hidden, SPOKEN_KINDS);
-  await markHolders(db, scope, holders);
+  await deletePassages(scope, "seq", hidden, SPOKEN_KINDS);
+  await markHolders(scope, holders);
 }
 
-/** Deletes facts from a locked scope. Their ids stay, by which notes and search results that quote them are known. */
-export async function dropFacts(db: Db, scope: number, facts: readonly Stored[]): Promise<void> {
+/** Deletes facts. Their ids stay, by which notes and search results that quote them are known. */
+export async function dropFacts(scope: LockedScope, facts: readonly Stored[]): Promise<void> {
   const [seqs, ids] = [facts.map(({ seq }) => seq), facts.map(({ id }) => id)];
-  await whereIn(db.deleteFrom("facts").where("scope", "=", scope), "seq", seqs);
-  await deletePassages(db, scope, "origin", seqs, FACT_KINDS);
-  await addMarks(db, scope, ids);
+  await whereIn(scope.delete("facts"), "seq", seqs);
+  await deletePassages(scope, "origin", seqs, FACT_KINDS);
+  await addMarks(scope, ids);
 }
 
 /** The facts that pass the test, those that a person edited into them, and withdrawn copies that could come back. */
@@ -108,15 +109,15 @@ export async function forgetting<T>(
 
   async function forget(db: Db, facts: readonly Stored[]): Promise<void> {
     if (facts.length === 0) return;
-    const { key: scope } = await lockScope(db, name);
+    const scope = await lockScope(db, name);
     const found = isShared ? undefined : await search(facts, (query) => query(db));
-    await dropFacts(db, scope, facts);
-    await keepWordings(db, scope, facts);
+    await dropFacts(scope, facts);
+    await keepWordings(scope, facts);
     await recordRemoval(db, ownerOf(name), REMOVED.facts);
     if (!found) return;
-    await hideSources(db, scope, found.holders);
+    await hideSources(scope, found.holders);
     // A message that a fact came from may since have left with its session, and may be sent again.
-    await addMarks(db, scope, [...found.sources]);
+    await addMarks(scope, [...found.sources]);
     await purgeSessions(db, name.name, facts, found.holders);
   }
   return withReaders(store, isShared ? expected : [], () =>

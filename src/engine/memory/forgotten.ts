@@ -8,7 +8,8 @@ import { familyEntriesAt, type LoggedEntry, readEntries, readingOf } from "../lo
 import { fingerprint } from "../log/identity.ts";
 import type { Link, Log } from "../log/log.ts";
 import type { SessionState } from "../log/records.ts";
-import { type Db, insertMissing, type ScopeRow, whereIn } from "../store/tables.ts";
+import type { LockedScope } from "../passages/scopes.ts";
+import { type Db, type ScopeRow, whereIn } from "../store/tables.ts";
 import { FACT_ID } from "./fact.ts";
 import { goneResults, markOf, resultsIn, withResults } from "./search-results.ts";
 
@@ -34,9 +35,9 @@ export async function readForgotten(db: Db, user: string): Promise<Forgotten> {
   return new Set(rows.map(({ hash }) => hash));
 }
 
-export function addMarks(db: Db, scope: number, marks: readonly string[]): Promise<void> {
+export function addMarks(scope: LockedScope, marks: readonly string[]): Promise<void> {
   const rows = [...new Set(marks)].map((hash) => ({ hash }));
-  return insertMissing(db, "forgotten", scope, rows);
+  return scope.insert("forgotten", rows, "skip");
 }
 
 /** Those of the ids whose facts a shared scope has forgotten. */

@@ -1,6 +1,6 @@
 import { HoldallError, invalidOption, invalidRequest } from "../../base/errors.ts";
 import { dig, isObject, type JsonObject, parseJson } from "../../base/json/object.ts";
-import type { Db, ScopeRow } from "../store/tables.ts";
+import type { LockedScope } from "../passages/scopes.ts";
 import { createBreather } from "../waiting.ts";
 import {
   checkStatement,
@@ -153,14 +153,14 @@ async function stateLines(
   return listed;
 }
 
-/** Takes a locked scope. With `forget` the lines are the whole truth, and other facts are forgotten. */
-export async function importLines(db: Db, scope: ScopeRow, lines: readonly Line[], forget?: Forget): Promise<Imported> {
-  const { listed, added } = await FactSet.change(db, scope.key, async (facts) => {
+/** With `forget` the lines are the whole truth, and other facts are forgotten. */
+export async function importLines(scope: LockedScope, lines: readonly Line[], forget?: Forget): Promise<Imported> {
+  const { listed, added } = await FactSet.change(scope, async (facts) => {
     const before = new Map(facts.all().map((fact) => [fact.id, fact]));
     const ids = await stateLines(facts, before, lines, forget !== undefined);
     return { listed: ids, added: [...ids].filter((id) => !before.has(id)).length };
   });
-  const missing = forget ? (await readFacts(db, scope)).filter(({ id }) => !listed.has(id)) : [];
+  const missing = forget ? (await readFacts(scope.db, scope)).filter(({ id }) => !listed.has(id)) : [];
   await forget?.(missing);
   return { added, unchanged: listed.size - added, forgotten: missing.length };
 }

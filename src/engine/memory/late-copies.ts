@@ -5,10 +5,10 @@ import { type Reading, readPieces, wireOf } from "../../core/formats/index.ts";
 import type { Branch } from "../log/branches.ts";
 import { readBackTo } from "../log/entries.ts";
 import type { Log } from "../log/log.ts";
-import { lockScope, scopeKey, takeSeqs, userScope } from "../passages/scopes.ts";
+import { type LockedScope, lockScope, scopeKey, userScope } from "../passages/scopes.ts";
 import { decode, decodeEntry } from "../store/codec.ts";
 import type { Guard } from "../store/guard.ts";
-import { type Db, insertRows, scopeRows, whereIn } from "../store/tables.ts";
+import { type Db, scopeRows, whereIn } from "../store/tables.ts";
 import type { Stored } from "./fact.ts";
 import { addMarks, inPartMark } from "./forgotten.ts";
 import { Holders, textIn } from "./source-search.ts";
@@ -25,28 +25,25 @@ interface Recent {
   wording: Wording;
 }
 
-/** This and the next two take a locked scope. */
-export async function keepWordings(db: Db, scope: number, facts: readonly Stored[]): Promise<void> {
+export async function keepWordings(scope: LockedScope, facts: readonly Stored[]): Promise<void> {
   const records = facts.slice(0, KEPT.facts).map(({ id, text }) => JSON.stringify({ id, wording: wordingOf(text) }));
-  const first = await takeSeqs(db, scope, records.length);
-  const rows = records.map((record, i) => ({ scope, seq: first + i, at: Date.now(), record }));
-  await insertRows(db, "wordings", rows);
-  const latest = scopeRows(db, "wordings", scope).select("seq").orderBy("at", "desc").limit(KEPT.facts);
-  await db.deleteFrom("wordings").where("scope", "=", scope).where("seq", "not in", latest).execute();
+  const rows = records.map((record) => ({ at: Date.now(), record }));
+  await scope.append("wordings", rows);
+  const latest = scope.select("wordings").select("seq").orderBy("at", "desc").limit(KEPT.facts);
+  await scope.delete("wordings").where("seq", "not in", latest).execute();
 }
 
-async function dropWordings(db: Db, scope: number, recent: readonly Recent[]): Promise<void> {
-  const seqs = recent.map(({ seq }) => seq);
-  await whereIn(db.deleteFrom("wordings").where("scope", "=", scope), "seq", seqs);
+function dropWordings(scope: LockedScope, recent: readonly Recent[]): Promise<unknown> {
+  return whereIn(scope.delete("wordings"), "seq", [...new Set(recent.map(({ seq }) => seq))]);
 }
 
-export async function markHolders(db: Db, scope: number, { found }: Holders): Promise<void> {
+export async function markHolders(scope: LockedScope, { found }: Holders): Promise<void> {
   const entries = [...found.keys()];
-  const known = await markedAmong(db, scope, [...entries, ...entries.map(inPartMark)]);
+  const known = await markedAmong(scope.db, scope.key, [...entries, ...entries.map(inPartMark)]);
   const marks = [...found].flatMap(([hash, clauses]) =>
     known.has(hash) && !known.has(inPartMark(hash)) ? [] : [hash, inPartMark(hash), ...clauses],
   );
-  await addMarks(db, scope, marks);
+  await addMarks(scope, marks);
 }
 
 async function recentlyForgotten(db: Db, scope: number): Promise<Recent[]> {
@@ -61,18 +58,17 @@ function repeatedBy(recent: readonly Recent[]): (text: string) => Recent[] {
 }
 
 /**
- * The statements that may be written to a locked scope. One that repeats a forgotten fact is a copy if the write was under
+ * The statements that may be written to a scope. One that repeats a forgotten fact is a copy if the write was under
  * way during `forget`, and otherwise states the fact again.
  */
 export async function withoutLateCopies<Said extends { text: string }>(
-  db: Db,
-  scope: number,
+  scope: LockedScope,
   guard: Guard,
   statements: readonly Said[],
 ): Promise<readonly Said[]> {
-  const repeated = repeatedBy(await recentlyForgotten(db, scope));
+  const repeated = repeatedBy(await recentlyForgotten(scope.db, scope.key));
   if (guard.wasOvertaken) return statements.filter(({ text }) => repeated(text).length === 0);
-  await dropWordings(db, scope, [...new Set(statements.flatMap(({ text }) => repeated(text)))]);
+  await dropWordings(scope, statements.map(({ text }) => text).flatMap(repeated));
   return statements;
 }
 
@@ -128,9 +124,9 @@ export async function markLateCopies(guard: Guard, log: Log, branch: Branch): Pr
   const lifted = afterwards.flatMap(({ hash }) => (marked.has(hash) ? [hash, inPartMark(hash)] : []));
   if (holders.found.size + over.length + lifted.length === 0) return;
   await guard.write(async (db) => {
-    const { key: scope } = await lockScope(db, userScope(log.name.user));
-    await markHolders(db, scope, holders);
-    await dropWordings(db, scope, over);
-    await whereIn(db.deleteFrom("forgotten").where("scope", "=", scope), "hash", lifted);
+    const scope = await lockScope(db, userScope(log.name.user));
+    await markHolders(scope, holders);
+    await dropWordings(scope, over);
+    await whereIn(scope.delete("forgotten"), "hash", lifted);
   });
 }

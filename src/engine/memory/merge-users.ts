@@ -1,10 +1,10 @@
 // Joins the data of two names that are one person, as after a rotated API key.
 
 import { describe, HoldallError } from "../../base/errors.ts";
-import { lockScope, lockScopeIfAny, sharedScope, takeSeqs, userScope } from "../passages/scopes.ts";
+import { lockScope, lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { REMOVED, recordRemoval } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, insertMissing, scopeRows, sessionsOf } from "../store/tables.ts";
+import { type Db, sessionsOf } from "../store/tables.ts";
 import { writtenBy } from "./erase.ts";
 import { type FactRecord, factColumns, readFacts, type Stored, sameTextHash } from "./fact.ts";
 import { FactSet, supersede } from "./fact-set.ts";
@@ -61,23 +61,20 @@ async function moveSessions(db: Db, from: string, to: string): Promise<Pick<Merg
 async function moveFacts(db: Db, from: string, to: string, renamed: Merged["renamed"]): Promise<number> {
   const old = await lockScopeIfAny(db, userScope(from));
   if (!old) return 0;
-  const { key: scope } = await lockScope(db, userScope(to));
+  const scope = await lockScope(db, userScope(to));
   const moving = (await readFacts(db, old, { history: true })).sort((a, b) => a.seq - b.seq);
-  const seqs = await FactSet.change(db, scope, (facts) => {
+  const seqs = await FactSet.change(scope, (facts) => {
     const adopted = moving.map(({ seq, source: given, ...fact }) => {
       const session = typeof given === "object" && renamed.find((each) => each.from === given.session)?.to;
       return [seq, adopt(facts, { ...fact, source: session ? { ...given, session } : given }).seq] as const;
     });
     return new Map(adopted);
   });
-  const sources = await scopeRows(db, "sources", old.key).selectAll().execute();
+  const sources = await old.select("sources").selectAll().execute();
   const relinked = sources.map((source) => ({ ...source, fact: seqs.get(source.fact) ?? 0 }));
-  await insertMissing(db, "sources", scope, relinked);
-  await insertMissing(db, "forgotten", scope, await scopeRows(db, "forgotten", old.key).select("hash").execute());
-  const wordings = await scopeRows(db, "wordings", old.key).selectAll().execute();
-  const first = await takeSeqs(db, scope, wordings.length);
-  const renumbered = wordings.map((wording, i) => ({ ...wording, seq: first + i }));
-  await insertMissing(db, "wordings", scope, renumbered);
+  await scope.insert("sources", relinked, "skip");
+  await scope.insert("forgotten", await old.select("forgotten").select("hash").execute(), "skip");
+  await scope.append("wordings", await old.select("wordings").select(["at", "record"]).execute());
   await db.deleteFrom("scopes").where("key", "=", old.key).execute();
   return moving.length;
 }
@@ -89,10 +86,10 @@ export async function mergeUsers(store: Store, from: string, to: string): Promis
     for (const user of [from, to].sort()) await store.driver.lockUser(db, user, "exclusive");
     const moved = await moveSessions(db, from, to);
     let facts = await moveFacts(db, from, to, moved.renamed);
-    for (const scope of await writtenBy(db, from)) {
-      await lockScope(db, sharedScope(scope.name));
-      await FactSet.change(db, scope.key, (set) => scope.facts.map((fact) => adopt(set, { ...fact, author: to })));
-      facts += scope.facts.length;
+    for (const written of await writtenBy(db, from)) {
+      const scope = await lockScope(db, written);
+      await FactSet.change(scope, (set) => written.facts.map((fact) => adopt(set, { ...fact, author: to })));
+      facts += written.facts.length;
     }
     if (moved.sessions + facts === 0)
       throw new HoldallError("NOT_FOUND", `Nothing is stored for the user ${describe(from)}.`);

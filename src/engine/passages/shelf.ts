@@ -7,11 +7,11 @@ import { cacheBytes } from "../cache-bytes.ts";
 import { decode } from "../store/codec.ts";
 import { alignedBuffer } from "../store/sqlite-vectors.ts";
 import type { Store } from "../store/store.ts";
-import { batches, type Db, type PassagesTable, type ScopeRow, scopeRows } from "../store/tables.ts";
+import { batches, type Db, type RowOf, type ScopeRow, scopeRows } from "../store/tables.ts";
 import { embeddedText, type PassageRecord, SPOKEN_KINDS } from "./write-passages.ts";
 
 /** What ranking needs of a passage. */
-export interface Shelved extends Pick<PassagesTable, "seq" | "kind" | "origin" | "place" | "at" | "expires"> {
+export interface Shelved extends Pick<RowOf<"passages">, "seq" | "kind" | "origin" | "place" | "at" | "expires"> {
   terms: Uint32Array;
   /** As `origin`, but a session's key cannot be mistaken for a fact's number. */
   group: number;

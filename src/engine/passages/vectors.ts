@@ -11,9 +11,9 @@ import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
 import { type Guard, untilErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, insertMissing, type ScopeRow, scopeRows } from "../store/tables.ts";
+import { type Db, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { InTime } from "../waiting.ts";
-import { lockScopeIfAny, markChanged } from "./scopes.ts";
+import { lockScopeIfAny } from "./scopes.ts";
 import { embeddedText, type PassageRecord } from "./write-passages.ts";
 
 export type Warn = (warning: Warning) => void;
@@ -145,9 +145,9 @@ export function createVectors(store: Store, model: Embedder, observer: Observer,
     const other = [await lengthAt("asc"), await lengthAt("desc")].find((length) => length !== dimensions);
     if (other === undefined) return;
     await store.write(async (db) => {
-      await lockScopeIfAny(db, scope);
-      await db.deleteFrom("vectors").where("scope", "=", scope.key).where("embedder", "=", embedder).execute();
-      await markChanged(db, scope.key);
+      const locked = await lockScopeIfAny(db, scope);
+      await locked?.delete("vectors").where("embedder", "=", embedder).execute();
+      await locked?.markChanged();
     });
     warn({
       code: "EMBEDDER_CHANGED",
@@ -170,9 +170,9 @@ export function createVectors(store: Store, model: Embedder, observer: Observer,
     );
     const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
     await writer.write(async (db) => {
-      await lockScopeIfAny(db, scope);
+      const locked = await lockScopeIfAny(db, scope);
       const values = (await stillThere(db)).map(({ seq }) => ({ seq, embedder, vector: bySeq.get(seq) ?? [] }));
-      await insertMissing(db, "vectors", scope.key, values);
+      await locked?.insert("vectors", values, "skip");
     });
   }
 

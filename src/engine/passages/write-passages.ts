@@ -1,14 +1,14 @@
 import { wallClock } from "../../base/text/day.ts";
 import type { Candidate } from "../../core/search/select.ts";
 import { createTermHasher } from "../../core/search/terms.ts";
-import { type Db, insertRows, type PassagesTable, whereIn } from "../store/tables.ts";
+import { type RowOf, whereIn } from "../store/tables.ts";
 import { createBreather } from "../waiting.ts";
-import { markChanged, takeSeqs } from "./scopes.ts";
+import type { LockedScope } from "./scopes.ts";
 
 /** The stored values of `passages.kind`. */
 export const KIND = { fact: 0, pinnedFact: 1, said: 2, longAnswer: 3, document: 4 } as const;
-export const FACT_KINDS: readonly number[] = [KIND.fact, KIND.pinnedFact];
-export const SPOKEN_KINDS: readonly number[] = [KIND.said, KIND.longAnswer];
+export const FACT_KINDS: number[] = [KIND.fact, KIND.pinnedFact];
+export const SPOKEN_KINDS: number[] = [KIND.said, KIND.longAnswer];
 
 /** Stands for "never" in a column of times. */
 export const NEVER = Number.MAX_SAFE_INTEGER;
@@ -40,7 +40,7 @@ export interface NewPassage {
   record: PassageRecord;
 }
 
-export type PassageRow = Omit<PassagesTable, "scope" | "seq">;
+export type PassageRow = Omit<RowOf<"passages">, "scope" | "seq">;
 
 const DAY = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", day: "numeric", month: "long", year: "numeric" });
 
@@ -65,21 +65,7 @@ export async function passageRows(passages: readonly NewPassage[], timeZone = "U
 /** The terms of a fact or a message, without the day, month and year that end them. */
 export const wordsOnly = ({ terms }: { terms: Uint32Array }): Uint32Array => terms.subarray(0, -3);
 
-/** Takes a locked scope, as does everything below. */
-export async function addPassages(db: Db, scope: number, rows: readonly PassageRow[]): Promise<void> {
-  if (rows.length === 0) return;
-  const first = await takeSeqs(db, scope, rows.length);
-  const numbered = rows.map((row, i) => ({ ...row, scope, seq: first + i }));
-  await insertRows(db, "passages", numbered);
-}
-
-export async function deletePassages(
-  db: Db,
-  scope: number,
-  by: "seq" | "origin",
-  keys: readonly number[],
-  kinds: readonly number[],
-): Promise<void> {
-  await whereIn(db.deleteFrom("passages").where("scope", "=", scope).where("kind", "in", kinds), by, keys);
-  if (keys.length > 0) await markChanged(db, scope);
+export async function deletePassages(scope: LockedScope, by: "seq" | "origin", keys: number[], kinds: number[]) {
+  await whereIn(scope.delete("passages").where("kind", "in", kinds), by, keys);
+  if (keys.length > 0) await scope.markChanged();
 }

@@ -1,6 +1,6 @@
 import type { RawBuilder } from "kysely";
 import type { HoldallError } from "../../base/errors.ts";
-import type { Db, ScopeRow, VectorsTable } from "./tables.ts";
+import type { Db, RowOf, ScopeRow } from "./tables.ts";
 
 export interface VectorQuery {
   scope: Pick<ScopeRow, "key" | "generation">;
@@ -14,8 +14,8 @@ export interface VectorQuery {
 export interface VectorDriver {
   /** Throws if this database cannot search vectors. */
   require(): Promise<void>;
-  encode(vector: Float32Array): VectorsTable["vector"];
-  decode(stored: VectorsTable["vector"]): Float32Array;
+  encode(vector: Float32Array): RowOf<"vectors">["vector"];
+  decode(stored: RowOf<"vectors">["vector"]): Float32Array;
   /** The passages of a scope that are most like a vector of length 1: their similarity by `seq`. It is exact. */
   nearest(query: VectorQuery): Promise<Map<number, number>>;
 }

@@ -3,7 +3,7 @@
 import { HoldallError } from "../../base/errors.ts";
 import { maskOf } from "./codec.ts";
 import type { Store } from "./store.ts";
-import { type Db, insertRows, type RemovalsTable } from "./tables.ts";
+import { type Db, insertRows, type RowOf } from "./tables.ts";
 
 /** The stored values of `removals.subject`, besides those of `sessionSubject`. */
 export const REMOVED = { everything: "everything", facts: "facts", idleSessions: "idle sessions" } as const;
@@ -22,7 +22,11 @@ export async function latestRemoval(db: Db, user: string): Promise<number> {
 }
 
 /** The latest first. */
-export function removalsSince(db: Db, user: string, serial: number): Promise<Omit<RemovalsTable, "owner" | "at">[]> {
+export function removalsSince(
+  db: Db,
+  user: string,
+  serial: number,
+): Promise<Omit<RowOf<"removals">, "owner" | "at">[]> {
   return removalsOf(db, user).where("serial", ">", serial).execute();
 }
 

@@ -1,9 +1,10 @@
 // Reads, counts and copies whole tables.
+
 import { hash } from "node:crypto";
 import { sql } from "kysely";
 import { HoldallError } from "../../base/errors.ts";
 import type { Driver } from "./driver.ts";
-import { type Db, insertRows, type Tables, type VectorsTable } from "./tables.ts";
+import { type Db, insertRows, type RowOf, type Tables } from "./tables.ts";
 
 export type DataTable = Exclude<keyof Tables, "meta">;
 
@@ -59,7 +60,7 @@ export const totalOf = (counts: RowCounts): number => Object.values(counts).redu
 /** The same in either database. Summed, it does not depend on the order in which each sorts text. */
 function checksum(row: Row, { vectors }: Driver): bigint {
   const fields = Object.entries(row).map(([column, value]) => {
-    const bytes = column === "vector" ? vectors.decode(value as VectorsTable["vector"]) : value;
+    const bytes = column === "vector" ? vectors.decode(value as RowOf<"vectors">["vector"]) : value;
     return [column, ArrayBuffer.isView(bytes) ? hash("sha256", bytes as Uint8Array) : bytes];
   });
   return hash("sha256", JSON.stringify(fields.sort()), "buffer").readBigUInt64LE();
@@ -76,7 +77,7 @@ export async function copyTable(
     for (const row of page) difference += checksum(row, from);
     const convert = (row: Row): Row => ({
       ...row,
-      vector: to.vectors.encode(from.vectors.decode(row.vector as VectorsTable["vector"])),
+      vector: to.vectors.encode(from.vectors.decode(row.vector as RowOf<"vectors">["vector"])),
     });
     await insertRows(target, table, (table === "vectors" ? page.map(convert) : page) as never);
     advance(page.length);

@@ -1,12 +1,13 @@
 // The step from format 1 to format 2. It reads format 1's JSON by rules of its own, so that later code cannot change it.
 // It is frozen, with the files that it calls: a change to the tables is a new step in migrations.ts.
+
 import { hash } from "node:crypto";
 import { sql } from "kysely";
 import { dig, parseJson } from "../../base/json/object.ts";
 import { maskOf } from "./codec.ts";
 import { withColumns } from "./columns.ts";
 import { scan } from "./scan.ts";
-import { batches, type Db, insertRows, type QuotesTable } from "./tables.ts";
+import { batches, type Db, insertRows, type RowOf } from "./tables.ts";
 
 // What format 2 adds for documents: their labels, and an index by file.
 
@@ -133,7 +134,7 @@ async function fillQuotes(db: Db): Promise<void> {
     const quotes = page.flatMap(({ session, seq, record }) => {
       const retrieved = dig(parseJson(String(record)), "retrieved");
       const passages = [...listIn(retrieved, "profile"), ...listIn(retrieved, "passages")];
-      return [...new Set(passages.map((passage) => String(dig(passage, "id"))))].map((passage): QuotesTable => {
+      return [...new Set(passages.map((passage) => String(dig(passage, "id"))))].map((passage): RowOf<"quotes"> => {
         const [, origin = passage, place] = /^(.*)#(.)[^#]*$/s.exec(passage) ?? [];
         const kind = place === undefined ? "fact" : place === "L" ? "document" : "session";
         return { session: Number(session), call: Number(seq), passage, kind, origin };

@@ -6,6 +6,7 @@ import { type Format, wireOf } from "../../../core/formats/index.ts";
 import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/options/pack-options.ts";
 import { checkWhere, type DocumentMetadata } from "../../documents/metadata.ts";
 import type { ScopeName } from "../../passages/scopes.ts";
+import { sharedScope } from "../../passages/scopes.ts";
 
 export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {
   /** Needed once: a session keeps the format of its first entries. */
@@ -41,7 +42,7 @@ export interface MemoryRetrieval extends Retrieval {
 }
 
 export const scopesOf = (memory: PrepareOptions["memory"]): ScopeName[] =>
-  [...new Set(typeof memory === "object" ? memory.scopes : [])].map((name) => ({ kind: "shared", name }));
+  [...new Set(typeof memory === "object" ? memory.scopes : [])].map(sharedScope);
 
 function checkNames(option: string, names: unknown): void {
   if (!Array.isArray(names)) throw invalidOption(option, names, "a list of names");
