@@ -1,6 +1,6 @@
 import { modelFailed } from "../base/errors.ts";
 import { notify } from "../base/observers.ts";
-import { createPace, type Pace, type Progress } from "../base/progress.ts";
+import { createPace } from "../base/progress.ts";
 import { hashText } from "../base/text/hash.ts";
 import { type Embedder, unitVectors } from "../core/search/embedder.ts";
 import { languagesAmong } from "../core/search/languages.ts";
@@ -9,6 +9,7 @@ import { type Example, type Linear, trainLinear, type Vector } from "./linear.ts
 import { learnNeighbours, type Neighbours } from "./neighbours.ts";
 import { type Profile, profileOf } from "./profile.ts";
 import { learnUnwanted } from "./prohibitions.ts";
+import type { LoadRouterOptions } from "./types.ts";
 import { createVectoriser, learnVocabulary, type Vocabulary } from "./vocabulary.ts";
 
 /** All that a router has learnt. Elsewhere an intent is its position in `intents`. */
@@ -22,8 +23,6 @@ export interface Classifier {
   unwanted?: string[][];
   meaning: { embedder: string; linear: Linear; neighbours: Neighbours } | null;
 }
-
-type OnProgress = ((progress: Progress) => void) | undefined;
 
 const EMBED_BATCH = 64;
 /** The languages are told from so many examples. Their intents are mixed, so the first ones stand for all. */
@@ -42,21 +41,6 @@ export function denseVectors(embeddings: Float32Array[]): Vector[] {
   return embeddings.map((values) => ({ positions, values }));
 }
 
-async function embedAll(
-  embedder: Embedder,
-  texts: string[],
-  pace: Pace,
-  onProgress: OnProgress,
-): Promise<Float32Array[]> {
-  const vectors: Float32Array[] = [];
-  for (let start = 0; start < texts.length; start += EMBED_BATCH) {
-    vectors.push(...(await embed(embedder, texts.slice(start, start + EMBED_BATCH), vectors[0]?.length)));
-    notify("onProgress", onProgress, { task: "embedding", done: vectors.length, total: texts.length });
-    await pace();
-  }
-  return vectors;
-}
-
 /** Sorting by hash mixes the intents, and makes the model independent of the order in which examples were given. */
 function mixed(given: ReadonlyMap<string, readonly string[]>, intents: string[]): { text: string; intent: number }[] {
   return intents
@@ -66,8 +50,7 @@ function mixed(given: ReadonlyMap<string, readonly string[]>, intents: string[])
 
 export async function trainClassifier(
   given: ReadonlyMap<string, readonly string[]>,
-  embedder: Embedder | undefined,
-  onProgress: OnProgress,
+  { embedder, onProgress }: LoadRouterOptions,
 ): Promise<Classifier> {
   const pace = createPace();
   const intents = [...given.keys()].sort();
@@ -76,7 +59,13 @@ export async function trainClassifier(
   const termsOf = createTermHasher();
   const languages = languagesAmong(texts.slice(0, EXAMPLES_TOLD).map((text) => ({ terms: termsOf(text) })));
   const vocabulary = await learnVocabulary(texts, languages, pace);
-  const embeddings = embedder ? await embedAll(embedder, texts, pace, onProgress) : [];
+  const embeddings: Float32Array[] = [];
+  while (embedder && embeddings.length < texts.length) {
+    const batch = texts.slice(embeddings.length, embeddings.length + EMBED_BATCH);
+    embeddings.push(...(await embed(embedder, batch, embeddings[0]?.length)));
+    notify("onProgress", onProgress, { task: "embedding", done: embeddings.length, total: texts.length });
+    await pace();
+  }
 
   let done = 0;
   const train = (vectors: Vector[], size: number): Promise<Linear> => {

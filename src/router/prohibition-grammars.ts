@@ -8,12 +8,6 @@ import type { Language } from "../core/search/languages.ts";
  */
 type Patterns = readonly string[];
 
-interface Grammar {
-  patterns: Patterns;
-  /** The words that start a new clause, parted by bars. */
-  conjunctions: string;
-}
-
 const WORD = "[\\p{L}\\p{N}'-]{1,40}";
 /** Up to so many words, each with the space after it. */
 const upTo = (count: number, except = "$"): string => `(?:(?!(?:${except}) )${WORD} ){0,${count}}?`;
@@ -182,7 +176,8 @@ const NL: Patterns = [
   "in plaats van",
 ];
 
-export const GRAMMARS = new Map<Language, Grammar>([
+/** The conjunctions are the words that start a new clause, parted by bars. */
+export const GRAMMARS = new Map<Language, { patterns: Patterns; conjunctions: string }>([
   ["en", { patterns: EN, conjunctions: "and|but|because|since|so" }],
   ["de", { patterns: DE, conjunctions: "und|aber|sondern|weil" }],
   ["es", { patterns: ES, conjunctions: "y|pero|sino|porque" }],

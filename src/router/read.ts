@@ -17,17 +17,12 @@ const FEW_EXAMPLES = 30;
 /** Of the default threshold. Other signs back a part up, so it needs less than a whole text does. */
 const PART_THRESHOLD = 0.8;
 
-export interface Reader {
-  read(text: string): Promise<Scoring>;
-  /** The best few intents for each text, taken as one request. */
-  rank(texts: string[]): Promise<Candidate[][]>;
-  /** A score for each intent, without the embedder. */
-  byWording(text: string): number[];
-}
+export type Reader = ReturnType<typeof createReader>;
 
-export function createReader(model: Classifier, embedder: Embedder | undefined): Reader {
+export function createReader(model: Classifier, embedder: Embedder | undefined) {
   const { meaning, intents } = model;
   const vectorOf = createVectoriser(model.vocabulary, model.examples);
+  /** A score for each intent, without the embedder. */
   const byWording = (text: string): number[] => linearScores(model.lexical, vectorOf(text));
   const missesSynonyms = model.examples < FEW_EXAMPLES * intents.length;
   const leastPartScore = PART_THRESHOLD * defaultsFor(meaning ? "averaging" : "wording", model.examples).threshold;
@@ -55,6 +50,7 @@ export function createReader(model: Classifier, embedder: Embedder | undefined):
       withMeaning(lexical[position] as number[], meaning, embeddings[position] as Float32Array, mix);
   }
 
+  /** The best few intents for each text, taken as one request. */
   async function rank(texts: string[]): Promise<Candidate[][]> {
     const scoresAt = await scorerOf(texts);
     return texts.map((_, position) => rankingOf(scoresAt(position)));
@@ -64,9 +60,7 @@ export function createReader(model: Classifier, embedder: Embedder | undefined):
     if (!text.trim()) return { ranking: [], requests: undefined };
     const whole = byWording(text);
     const possible = splitsOf(text);
-    const pairs = possible.map((split) =>
-      pairOf(model, split, whole, [byWording(split.parts[0]), byWording(split.parts[1])]),
-    );
+    const pairs = possible.map((split) => pairOf(model, split, [whole, ...split.parts.map(byWording)]));
     if (!meaning || !embedder) return scoring(whole, pairs, BY_WORDING);
 
     const promising = strongestFirst(pairs, BY_WORDING, HOPELESS).map(({ split }) => split);
@@ -74,9 +68,7 @@ export function createReader(model: Classifier, embedder: Embedder | undefined):
     const splits = [...new Set([...promising, ...marked])].slice(0, EMBEDDED_SPLITS);
     const scoresAt = await scorerOf([text, ...splits.flatMap(({ parts }) => parts)]);
     const averaged = (position: number): number[] => scoresAt(position, AVERAGING);
-    const rescored = splits.map((split, i) =>
-      pairOf(model, split, averaged(0), [averaged(2 * i + 1), averaged(2 * i + 2)]),
-    );
+    const rescored = splits.map((split, i) => pairOf(model, split, [0, 2 * i + 1, 2 * i + 2].map(averaged)));
     return scoring(scoresAt(0), rescored, BY_MEANING);
   }
 

@@ -53,7 +53,7 @@ function routerOf(model: Classifier, initial: Settings, options: LoadRouterOptio
 /** Learns intents from examples. The same examples always give the same router. */
 export async function createRouter(options: RouterOptions): Promise<Router> {
   checkOptions(options, ["intents"]);
-  const model = await trainClassifier(checkedIntents(options.intents), options.embedder, options.onProgress);
+  const model = await trainClassifier(checkedIntents(options.intents), options);
   return routerOf(model, defaultSettings(model), options);
 }
 

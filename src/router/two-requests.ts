@@ -13,42 +13,28 @@ export interface Pair {
   signs: Signs;
 }
 
-type Signs = Record<
-  | "base"
-  /** The scores of the two parts. */
-  | "weaker"
-  | "stronger"
-  /** The best score of the whole text, which a second request dilutes. */
-  | "whole"
-  /** The whole text's lower score for the two intents. */
-  | "trace"
-  /** The higher score of a part for the other part's intent. */
-  | "crossing"
-  /** Whether the whole text's best intent is one of the two. */
-  | "leads"
-  | "marked"
-  | "kinship"
-  /** The length of the text, and of the shorter part, against the examples'. */
-  | "length"
-  | "partLength"
-  /** 1 for a router with few examples, whose scores all run lower, and 0 for one with many. */
-  | "scarcity",
-  number
->;
+type Signs = typeof BY_WORDING;
 
 /** Logistic regression on single and joined messages of CLINC150 and Banking77, with routers large and small. */
-export const BY_WORDING: Signs = {
+export const BY_WORDING = {
   base: -8,
+  /** The scores of the two parts. */
   weaker: 5.6,
   stronger: 4.5,
+  /** The best score of the whole text, which a second request dilutes. */
   whole: -8.4,
+  /** The whole text's lower score for the two intents. */
   trace: 3,
+  /** The higher score of a part for the other part's intent. */
   crossing: -3.7,
+  /** Whether the whole text's best intent is one of the two. */
   leads: 2.9,
   marked: 2.8,
   kinship: -6.2,
+  /** The length of the text, and of the shorter part, against the examples'. */
   length: 2.7,
   partLength: 1.3,
+  /** 1 for a router with few examples, whose scores all run lower, and 0 for one with many. */
   scarcity: 2.4,
 };
 export const BY_MEANING: Signs = {
@@ -69,13 +55,10 @@ export const BY_MEANING: Signs = {
 /** Bounded, since real messages can be far longer than the examples that someone typed. */
 const lengthRatio = (length: number, { length: usual }: Profile): number => Math.min(1, Math.log(length / usual));
 
-export function pairOf(
-  model: Classifier,
-  split: Split,
-  whole: number[],
-  [left, right]: [number[], number[]],
-): Pair | undefined {
-  const [a, b, top] = [left, right, whole].map((scores) => best(scores, 1)[0]) as [Scored, Scored, Scored];
+/** `scores` are those of the whole text and of its two parts. */
+export function pairOf(model: Classifier, split: Split, scores: number[][]): Pair | undefined {
+  const [whole = [], left = [], right = []] = scores;
+  const [top, a, b] = scores.map((each) => best(each, 1)[0]) as [Scored, Scored, Scored];
   if (a.intent === b.intent || Math.min(a.score, b.score) <= 0) return undefined;
   const profile = ({ intent }: Scored): Profile => model.profiles[intent] as Profile;
   const [first, second] = split.parts;
