@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { HoldallError, invalidOption } from "../base/errors.ts";
 import { isObject } from "../base/json/object.ts";
-import { checkCallback, checkOptionNames, checkTokens } from "../base/option-checks.ts";
+import { checkCallback, checkFields, checkOptionNames, checkTokens, ofType } from "../base/option-checks.ts";
 import type { Progress } from "../base/progress.ts";
 import { checkTimeZone } from "../base/text/day.ts";
 import type { Warning } from "../base/warnings.ts";
@@ -56,31 +56,19 @@ export const defaultStore = (): string => process.env.HOLDALL_STORE || join(home
 const isPositive = (value: unknown): value is number => typeof value === "number" && value > 0;
 
 export function checkEngineOptions(options: EngineOptions): void {
-  checkOptionNames(options, [
-    "store",
-    "llm",
-    "embedder",
-    "reranker",
-    "language",
-    "summary",
-    "timeZone",
-    "timeoutMs",
-    "retention",
-    "onWarning",
-    "onProgress",
-  ]);
+  const callbacks = ["llm", "reranker", "onWarning", "onProgress"] as const;
+  const others = ["store", "embedder", "language", "summary", "timeZone", "timeoutMs", "retention"];
+  checkOptionNames(options, [...others, ...callbacks]);
   const { store, llm, summary = {}, timeoutMs, retention } = options;
   if (store !== undefined && (typeof store !== "string" || !store.trim() || store.includes("\0")))
     throw new HoldallError("INVALID_OPTIONS", 'store must be a string: a path, ":memory:" or a postgres:// URL.');
-  for (const name of ["llm", "reranker", "onWarning", "onProgress"] as const) checkCallback(name, options[name]);
+  for (const name of callbacks) checkCallback(name, options[name]);
   if (options.timeZone !== undefined) checkTimeZone(options.timeZone);
   if (options.language !== undefined) checkedLanguage(options.language);
   if (options.embedder !== undefined) checkEmbedder(options.embedder);
   if (llm?.contextWindow !== undefined) checkTokens("llm.contextWindow", llm.contextWindow);
   checkOptionNames(summary, ["prompt", "maxTokens", "blocking", "extract"]);
-  if (summary.prompt !== undefined && typeof summary.prompt !== "string")
-    throw invalidOption("summary.prompt", summary.prompt, "a string");
-  if (summary.maxTokens !== undefined) checkTokens("summary.maxTokens", summary.maxTokens);
+  checkFields(summary, { prompt: ofType("string"), maxTokens: checkTokens }, "summary.");
   if (timeoutMs !== undefined && !(isPositive(timeoutMs) && timeoutMs <= MOST_TIMEOUT_MS))
     throw invalidOption("timeoutMs", timeoutMs, "a number of milliseconds above 0, and under 24 days");
   if (isObject(retention)) checkOptionNames(retention, ["days"]);

@@ -11,7 +11,7 @@ import { departuresAmong } from "./departed.ts";
 import type { Added, FileDocuments } from "./documents.ts";
 import { type Listing, listFiles, type Named, readContent } from "./files.ts";
 import type { Content } from "./readers/read.ts";
-import { allDocuments, contestedName, documentsBy, type StoredDocument } from "./stored-documents.ts";
+import { contestedName, documentsIn, type StoredDocument } from "./stored-documents.ts";
 import { metadataAfter, removeDocuments, writeDocument } from "./write-document.ts";
 
 // A folder of documents often has a key or a list of passwords in it, which must not reach a model.
@@ -91,7 +91,7 @@ export async function addFiles(
   const hasFolder = listings.some(({ named }) => named.isFolder);
   const [ids, fileKeys] = [files.map(({ id }) => id), files.map(({ path }) => fileKeyOf(path))];
   // What has left a folder can only be found among all documents.
-  const stored = hasFolder ? await allDocuments(store, name) : await documentsBy(store, name, "id", ids);
+  const stored = hasFolder ? await documentsIn(store, name) : await documentsIn(store, name, "id", ids);
   const known = new Map(stored.map((document) => [document.id, document]));
   checkOwners(listings, known);
   // Another tenant's id is refused before any file is added.
@@ -120,11 +120,11 @@ export async function addFiles(
     tally.skipped.push({ path: root, code: "NOT_FOUND", message });
   }
 
-  const before = hasFolder ? stored : await documentsBy(store, name, "file", fileKeys);
+  const before = hasFolder ? stored : await documentsIn(store, name, "file", fileKeys);
   const own = before.filter((document) => replace || contestedName(document.metadata, metadata) === undefined);
   const departures = departuresAmong(own, listings, metadata);
   const mayHaveMoved = hasFolder && tally.added > 0 && given.id === undefined;
-  const renamed = mayHaveMoved ? departures.fromRenamed(await allDocuments(store, name)) : [];
+  const renamed = mayHaveMoved ? departures.fromRenamed(await documentsIn(store, name)) : [];
   const gone = [...listings.flatMap(departures.from), ...renamed].map(({ id }) => id);
   if (gone.length > 0) tally.removed += await removeDocuments(store, name, gone);
 }

@@ -9,7 +9,7 @@ import { addFiles } from "./add-files.ts";
 import type { Added, DocumentPassage, Documents, TextDocument } from "./documents.ts";
 import { checkMetadata, checkWhere } from "./metadata.ts";
 import { contentOfText, MOST_DOCUMENT_CHARACTERS } from "./readers/read.ts";
-import { allDocuments, documentsBy } from "./stored-documents.ts";
+import { documentsIn } from "./stored-documents.ts";
 import { removeDocuments, writeDocument } from "./write-document.ts";
 
 export function createDocuments(index: PassageIndex, collection: string): Documents {
@@ -27,7 +27,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
 
   async function withMetadata(passages: Passage[]): Promise<DocumentPassage[]> {
     const documentOf = ({ id }: Passage): string => id.slice(0, id.lastIndexOf("#"));
-    const documents = await documentsBy(store, name, "id", [...new Set(passages.map(documentOf))]);
+    const documents = await documentsIn(store, name, "id", [...new Set(passages.map(documentOf))]);
     const byId = new Map(documents.map(({ id, metadata }) => [id, metadata]));
     return passages.map((passage) => {
       const metadata = byId.get(documentOf(passage));
@@ -56,7 +56,7 @@ export function createDocuments(index: PassageIndex, collection: string): Docume
     },
 
     list: async () =>
-      (await allDocuments(store, name)).map(({ id, source, passages, at, metadata }) => ({
+      (await documentsIn(store, name)).map(({ id, source, passages, at, metadata }) => ({
         id,
         source,
         passages,

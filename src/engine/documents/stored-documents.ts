@@ -1,4 +1,5 @@
 import { fingerprint } from "../log/identity.ts";
+import type { SessionState } from "../log/records.ts";
 import { type LockedScope, type ScopeName, scopeKey } from "../passages/scopes.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
@@ -37,23 +38,11 @@ export async function findDocument(db: Db, scope: number, id: string): Promise<S
   return row && decoded(row);
 }
 
-export function allDocuments(store: Store, name: ScopeName): Promise<StoredDocument[]> {
-  return store.read(async (db) => {
-    const rows = scopeRows(db, "documents", await scopeKey(db, name));
-    return (await rows.select(COLUMNS).orderBy("seq").execute()).map(decoded);
-  });
-}
-
-/** Uses an index, so its cost does not grow with the collection. */
-export function documentsBy(
-  store: Store,
-  name: ScopeName,
-  column: "id" | "file",
-  values: readonly string[],
-): Promise<StoredDocument[]> {
+/** All of a collection's documents, or those with some ids or files, at a cost that does not grow with the collection. */
+export function documentsIn(store: Store, name: ScopeName, by?: "id" | "file", values: readonly string[] = []) {
   return store.read(async (db) => {
     const rows = scopeRows(db, "documents", await scopeKey(db, name)).select(COLUMNS);
-    return (await whereIn(rows, column, values)).map(decoded);
+    return (await (by ? whereIn(rows, by, values) : rows.orderBy("seq").execute())).map(decoded);
   });
 }
 
@@ -61,7 +50,7 @@ export function documentsBy(
 export async function documentsInReach(
   db: Db,
   ids: readonly string[],
-  search: { collections: readonly string[]; where?: DocumentMetadata | undefined } | undefined,
+  search?: SessionState["reach"],
 ): Promise<StoredDocument[]> {
   if (search?.collections.length === 0) return [];
   const all = db.selectFrom("scopes").select("key").where("kind", "=", "collection");

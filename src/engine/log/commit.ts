@@ -6,12 +6,12 @@ import { lockScopeIfAny, userScope } from "../passages/scopes.ts";
 import { checksumOf } from "../store/codec.ts";
 import type { Guard } from "../store/guard.ts";
 import { escapeGuards } from "../store/guarded-form.ts";
-import { type Db, insertRows, type SessionRow, whereIn } from "../store/tables.ts";
+import { insertRows, whereIn } from "../store/tables.ts";
 import { type Branch, conversationOf, openingOf, STANDING, switchBranch } from "./branches.ts";
-import { leadsOf } from "./children.ts";
 import type { Log, SessionName } from "./log.ts";
-import { type Logs, Moved, updateSessionIf } from "./logs.ts";
+import { type Logs, Moved } from "./logs.ts";
 import { type CallRecord, quoteRows, type SessionState } from "./records.ts";
+import { emptySession, insertSession, touchLeads, updateSessionIf } from "./sessions.ts";
 
 /** A branch from one of this many latest calls, or from a checkpoint, keeps its exact prefix. */
 const CALLS_KEPT = 16;
@@ -25,52 +25,6 @@ export interface Change {
   /** Piece sizes for the last entries of that branch. */
   sizes?: { rules: string; entries: number[][] } | undefined;
   state?: SessionState | undefined;
-}
-
-export function emptySession({ user, id, lead }: SessionName, now: number): Omit<SessionRow, "key"> {
-  return {
-    owner: user,
-    id,
-    format: null,
-    version: 0,
-    call_deletions: 0,
-    head: 0,
-    length: 0,
-    last_entry: 0,
-    last_call: 0,
-    indexed: 0,
-    extracted: 0,
-    passed_over: "[]",
-    switches: 0,
-    state: JSON.stringify({ pins: [], checkpoints: [] } satisfies SessionState),
-    summary_after: 0,
-    summary_failures: 0,
-    summary_error: null,
-    created_at: now,
-    used_at: now,
-    title: null,
-    metadata: null,
-    lead: lead?.id ?? null,
-  };
-}
-
-/** The new session's key, or nothing if the name is taken. */
-export async function insertSession(db: Db, row: Omit<SessionRow, "key">): Promise<number | undefined> {
-  const query = db
-    .insertInto("sessions")
-    .values(row)
-    .onConflict((conflict) => conflict.doNothing());
-  return (await query.returning("key").executeTakeFirst())?.key;
-}
-
-/** A sub-agent's work is a use of its leads, and creates them, so that no child is left without one. */
-export async function touchLeads(db: Db, name: SessionName, now: number): Promise<void> {
-  for (const lead of leadsOf(name))
-    await db
-      .insertInto("sessions")
-      .values(emptySession(lead, now))
-      .onConflict((conflict) => conflict.columns(["owner", "id"]).doUpdateSet({ used_at: now }))
-      .execute();
 }
 
 export function checkFormat(log: Log, format: Format): void {
@@ -153,7 +107,7 @@ export async function commit(guard: Guard, log: Log, change: Change): Promise<nu
       throw new Moved(log.name);
     const session = log.row?.key ?? (await insertSession(db, { ...before, ...after }));
     if (session === undefined) throw new Moved(log.name);
-    await touchLeads(db, log.name, now);
+    await touchLeads(db, log.name);
     const rows = entries.map((entry) => ({ session, ...entry }));
     await insertRows(db, "entries", rows);
     if (switched) {

@@ -13,8 +13,9 @@ import { batches, type Db, type RowOf, sessionRows } from "../store/tables.ts";
 import { STANDING } from "./branches.ts";
 import { rememberHash } from "./identity.ts";
 import { branchTo, type Link, type Log, type SessionName } from "./log.ts";
-import { Moved, sessionRow, withDescendants } from "./logs.ts";
+import { Moved } from "./logs.ts";
 import type { CallRecord } from "./records.ts";
+import { sessionRow, withDescendants } from "./sessions.ts";
 
 export type EntryRow = RowOf<"entries">;
 

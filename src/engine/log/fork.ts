@@ -2,11 +2,10 @@ import { type RawBuilder, sql } from "kysely";
 import { describe, HoldallError } from "../../base/errors.ts";
 import type { Guard } from "../store/guard.ts";
 import { batches, type SessionPart, sessionRows } from "../store/tables.ts";
-import { childName, childrenOf, ownId } from "./children.ts";
-import { emptySession, insertSession } from "./commit.ts";
 import { branchTo, type Log, type SessionName } from "./log.ts";
-import { type Logs, Moved, updateSessionIf } from "./logs.ts";
+import { type Logs, Moved } from "./logs.ts";
 import type { Checkpoint, SessionState } from "./records.ts";
+import { childName, childrenOf, emptySession, insertSession, ownId, updateSessionIf } from "./sessions.ts";
 
 /** The session as it stands. */
 export function presentOf({ head, lastCall, state }: Log): Omit<Checkpoint, "id" | "name" | "at"> {
@@ -33,7 +32,7 @@ async function fork(guard: Guard, log: Log, copyName: SessionName, from: string 
     if (!(await updateSessionIf(db, { key: row.key, version: row.version }, { used_at: Date.now() })))
       throw new Moved(name);
     const key = await insertSession(db, {
-      ...emptySession(copyName, Date.now()),
+      ...emptySession(copyName),
       format: row.format,
       title: row.title,
       metadata: row.metadata,

@@ -21,6 +21,8 @@ export interface Link {
   parent: Link | undefined;
   child: Link | undefined;
   sibling: Link | undefined;
+  /** The latest call whose history ended here. */
+  call?: LoggedCall | undefined;
 }
 
 export interface LoggedCall extends CallRecord {
@@ -51,7 +53,6 @@ export class Log {
   /** By counting rules, then by the entry's hash. */
   readonly sizes = new Map<string, Map<string, number[]>>();
   readonly #links: Link[] = [this.root];
-  readonly #callsByEntry = new Map<Link, LoggedCall>();
   #callBytes = 0;
 
   constructor(store: Store, name: SessionName) {
@@ -86,18 +87,9 @@ export class Log {
     return this.#links.slice(count + 1).filter(Boolean);
   }
 
-  /** The latest call whose history ended at this entry. */
-  callAt(link: Link): LoggedCall | undefined {
-    return this.#callsByEntry.get(link);
-  }
-
   /** The latest call on a branch that passes the test. */
   lastCallOn(branch: readonly Link[], test = (_: LoggedCall): boolean => true): LoggedCall | undefined {
-    for (let position = branch.length - 1; position >= 0; position--) {
-      const call = this.callAt(branch[position] as Link);
-      if (call && test(call)) return call;
-    }
-    return undefined;
+    return branch.findLast(({ call }) => call && test(call))?.call;
   }
 
   /** The summary that covers most of a branch. */
@@ -130,7 +122,8 @@ export class Log {
       .execute();
     for (const row of rows) {
       const parent = this.link(row.parent);
-      parent.child = { ...row, parent, length: parent.length + 1, child: undefined, sibling: parent.child };
+      const length = parent.length + 1;
+      parent.child = { ...row, parent, length, child: undefined, sibling: parent.child, call: undefined };
       this.#links[row.seq] = parent.child;
     }
   }
@@ -144,14 +137,14 @@ export class Log {
       .orderBy("seq")
       .execute();
     if (after === 0) {
+      for (const { entry } of this.calls.values()) entry.call = undefined;
       this.calls.clear();
-      this.#callsByEntry.clear();
       [this.lastCall, this.#callBytes] = [undefined, 0];
     }
     for (const { seq, epoch, entry, record } of rows) {
       this.lastCall = { ...decode<CallRecord>(unguardedCall(record)), seq, epoch, entry: this.link(entry) };
       this.calls.set(seq, this.lastCall);
-      this.#callsByEntry.set(this.lastCall.entry, this.lastCall);
+      this.lastCall.entry.call = this.lastCall;
       this.#callBytes += 200 + 4 * record.length;
     }
   }

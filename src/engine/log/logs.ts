@@ -1,4 +1,3 @@
-import type { UpdateObject } from "kysely";
 import { LRUCache } from "lru-cache";
 import { HoldallError } from "../../base/errors.ts";
 import { cacheBytes } from "../cache-bytes.ts";
@@ -6,9 +5,9 @@ import { damaged } from "../store/codec.ts";
 import { Guard, type GuardedWork } from "../store/guard.ts";
 import { Queues, retrying } from "../store/patience.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type SessionRow, sessionsOf, type Tables } from "../store/tables.ts";
-import { checkLead, descendantsOf, leadsOf } from "./children.ts";
+import type { Db } from "../store/tables.ts";
 import { Log, type SessionName } from "./log.ts";
+import { leadsOf, sessionRow } from "./sessions.ts";
 
 const MAX_BYTES = cacheBytes(64);
 /** A few slow attempts, as during a server's restart, are no sign of a crowd. */
@@ -19,27 +18,6 @@ export class Moved extends HoldallError {
   constructor({ id }: SessionName) {
     super("CONFLICT", `Other writers kept changing the session ${JSON.stringify(id)}. Nothing was written; try again.`);
   }
-}
-
-export async function sessionRow(db: Db, name: SessionName): Promise<SessionRow | undefined> {
-  const row = await sessionsOf(db, name.user).where("id", "=", name.id).executeTakeFirst();
-  checkLead(name, row);
-  return row;
-}
-
-export async function withDescendants(db: Db, name: SessionName): Promise<SessionRow[]> {
-  const row = await sessionRow(db, name);
-  return row ? [row, ...(await descendantsOf(db, name))] : [];
-}
-
-/** Changes a session's row only if it still has the `expected` values, and says whether it had. */
-export async function updateSessionIf(
-  db: Db,
-  expected: Partial<SessionRow> & { key: number },
-  values: UpdateObject<Tables, "sessions">,
-): Promise<boolean> {
-  const query = db.updateTable("sessions").set(values);
-  return (await query.where((row) => row.and(expected)).executeTakeFirst()).numUpdatedRows > 0;
 }
 
 const keyOf = ({ user, id }: SessionName): string => JSON.stringify([user, id]);

@@ -2,7 +2,7 @@
 
 import { spansOf } from "../../core/search/chunks.ts";
 import { abandonedEntries } from "../log/branches.ts";
-import { updateSessionIf } from "../log/logs.ts";
+import { updateSessionIf } from "../log/sessions.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
 import { deletePassages, KIND, type NewPassage, passageRows, SPOKEN_KINDS } from "../passages/write-passages.ts";

@@ -3,7 +3,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { addTo } from "../../base/lists.ts";
 import type { SessionName } from "../log/log.ts";
-import { withDescendants } from "../log/logs.ts";
+import { withDescendants } from "../log/sessions.ts";
 import { lockScope, lockScopeIfAny, type ScopeName, scopeKey, userScope } from "../passages/scopes.ts";
 import { deletePassages, SPOKEN_KINDS } from "../passages/write-passages.ts";
 import { maskOf } from "../store/codec.ts";

@@ -4,7 +4,7 @@ import type { GuardedLlm } from "../llm/llm.ts";
 import { partsOf } from "../llm/prompts.ts";
 import { abandonedEntries } from "../log/branches.ts";
 import type { SessionName } from "../log/log.ts";
-import { sessionRow, updateSessionIf } from "../log/logs.ts";
+import { sessionRow, updateSessionIf } from "../log/sessions.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
 import { lockScope, userScope } from "../passages/scopes.ts";
 import { KIND } from "../passages/write-passages.ts";
@@ -13,7 +13,7 @@ import { type Guard, untilErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
 import type { SessionRow } from "../store/tables.ts";
 import { type FactRecord, keyHash, RANK, readFacts, type Stored } from "./fact.ts";
-import { FactSet, replaceFact, retractFact, stateFact } from "./fact-set.ts";
+import { applyFinding, FactSet } from "./fact-set.ts";
 import { type Finding, findingsIn, groupsOf, type Reader } from "./findings.ts";
 import { reviewSources } from "./follow-branch.ts";
 import { type Utterance, utterancesAfter, utterancesAt } from "./utterances.ts";
@@ -99,19 +99,6 @@ async function hasSeveralSpeakers(store: Store, session: SessionRow, messages: r
   return [...messages, ...byUser(around.utterances)].some(({ name }) => name !== named.name);
 }
 
-function applyFinding(
-  facts: FactSet,
-  pinned: Set<string>,
-  { statement: found, ends, retracts }: Finding,
-): FactRecord[] {
-  // A model's words must never take a pinned fact's place.
-  const statement = { ...found, key: found.key && !pinned.has(keyHash(found.key)) ? found.key : undefined };
-  if (!ends) return [stateFact(facts, statement)];
-  if (!retracts) return [replaceFact(facts, ends.seq, statement)];
-  retractFact(facts, ends.seq, statement);
-  return [];
-}
-
 /** Stores the findings and the session's progress together. Nothing, if another process got there first. */
 function commitFindings(guard: Guard, session: SessionRow, progress: Progress, findings: readonly Finding[]) {
   const { key, owner, id, extracted, passed_over, switches } = session;
@@ -120,7 +107,11 @@ function commitFindings(guard: Guard, session: SessionRow, progress: Progress, f
     if (!(await updateSessionIf(db, { key, extracted, passed_over }, progress))) return [];
     const pinned = new Set((await readFacts(db, scope, { ranks: [RANK.pinned] })).map(({ key = "" }) => keyHash(key)));
     const stated = await FactSet.change(scope, (facts) =>
-      findings.flatMap((each) => applyFinding(facts, pinned, each)),
+      findings.flatMap(({ statement, ...finding }) => {
+        // A model's words must never take a pinned fact's place.
+        const key = statement.key && !pinned.has(keyHash(statement.key)) ? statement.key : undefined;
+        return applyFinding(facts, { ...finding, statement: { ...statement, key } }) ?? [];
+      }),
     );
     // The user may have edited a message while the model was reading it.
     const current = await sessionRow(db, { user: owner, id });

@@ -14,6 +14,7 @@ import {
   type Stored,
   statementHash,
 } from "./fact.ts";
+import type { Finding } from "./findings.ts";
 
 type Row = Omit<RowOf<"facts">, "scope">;
 
@@ -130,7 +131,8 @@ function repeated(old: Stored, statement: Statement): Stored {
   };
 }
 
-function placeFact(facts: FactSet, statement: Statement): Stored {
+/** Merges a duplicate, supersedes the value that a key had, or adds a fact. A value older than the key's present one joins its history. */
+export function stateFact(facts: FactSet, statement: Statement): Stored {
   const { extractedFrom, ...fields } = statement;
   const key = statement.key === undefined ? undefined : keyHash(statement.key);
   const text = statementHash(statement);
@@ -163,37 +165,24 @@ function placeFact(facts: FactSet, statement: Statement): Stored {
   return facts.save(fact);
 }
 
-/** Merges a duplicate, supersedes the value that a key had, or adds a fact. A value older than the key's present one joins its history. */
-export function stateFact(facts: FactSet, statement: Statement): Stored {
-  const fact = placeFact(facts, statement);
-  if (statement.extractedFrom) facts.addSource(fact, statement.extractedFrom);
+const isChangeable = ({ pinned, supersededAt }: Stored): boolean => !pinned && supersededAt === undefined;
+
+/** As `stateFact`, for what a model found. It returns the fact that was stated, and nothing for a retraction. */
+export function applyFinding(facts: FactSet, { statement, ends, retracts }: Finding): Stored | undefined {
+  const fact = retracts ? undefined : stateFact(facts, statement);
+  if (fact) facts.addSource(fact, statement.extractedFrom);
+  const old = facts.bySeq(ends?.seq);
+  // It may have been pinned or superseded while the model was asked about it.
+  if (!old || !isChangeable(old)) return fact;
+  if (!fact) {
+    // A fact that has been stated again since the message is not over.
+    if (old.at > statement.at) return undefined;
+    facts.save({ ...old, supersededAt: statement.at });
+    facts.addSource(old, statement.extractedFrom, true);
+  } else if (old.id !== fact.id && isChangeable(fact)) {
+    // Of two values the later holds, even if they have no key.
+    if (old.at > fact.at) return supersede(facts, fact, old);
+    supersede(facts, old, fact);
+  }
   return fact;
-}
-
-/** It may have been pinned or superseded while a model was asked about it. */
-function changeableFact(facts: FactSet, seq: number): Stored | undefined {
-  const fact = facts.bySeq(seq);
-  return fact?.pinned || fact?.supersededAt !== undefined ? undefined : fact;
-}
-
-/** As `stateFact`, for a statement that is a new value of the fact `seq`, even if that has no key. The later of the two holds. */
-export function replaceFact(facts: FactSet, seq: number, statement: Statement): Stored {
-  const fact = stateFact(facts, statement);
-  const old = changeableFact(facts, seq);
-  if (!old || old.id === fact.id || fact.pinned || fact.supersededAt !== undefined) return fact;
-  if (old.at > fact.at) return supersede(facts, fact, old);
-  supersede(facts, old, fact);
-  return fact;
-}
-
-/** Ends a fact that a message says is over, unless it has been stated again since. */
-export function retractFact(
-  facts: FactSet,
-  seq: number,
-  { at, extractedFrom: hash }: { at: number; extractedFrom: string },
-): void {
-  const fact = changeableFact(facts, seq);
-  if (!fact || fact.at > at) return;
-  facts.save({ ...fact, supersededAt: at });
-  facts.addSource(fact, hash, true);
 }

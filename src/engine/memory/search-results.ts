@@ -5,8 +5,8 @@ import { isObject, parseJson } from "../../base/json/object.ts";
 import type { Piece } from "../../core/formats/index.ts";
 import { documentsInReach } from "../documents/stored-documents.ts";
 import { fingerprint } from "../log/identity.ts";
-import { sessionRow } from "../log/logs.ts";
 import { originOf, type SessionState } from "../log/records.ts";
+import { sessionRow } from "../log/sessions.ts";
 import { userScope } from "../passages/scopes.ts";
 import { REMOVED, removalsSince, sessionSubject } from "../store/guard.ts";
 import { type Db, whereIn } from "../store/tables.ts";
@@ -70,7 +70,7 @@ export async function goneResults(db: Db, user: string, results: Result[], reach
   const ids = originsOf("document");
   const marks = await whereIn(db.selectFrom("forgotten").select("hash"), "hash", ids.map(formerDocumentMark));
   const former = new Set(marks.map(({ hash }) => hash));
-  const present = await documentsInReach(db, ids, undefined);
+  const present = await documentsInReach(db, ids);
   const searched = reach ? await documentsInReach(db, ids, { collections: reach.collections }) : [];
   const allowed = reach ? await documentsInReach(db, ids, reach) : [];
 

@@ -3,6 +3,7 @@ import { notify } from "../../base/observers.ts";
 import { headAndTail } from "../../base/text/boundary.ts";
 import { dateIn } from "../../base/text/day.ts";
 import { checkedLanguage, type Language, languagesAmong } from "../../core/search/languages.ts";
+import type { Passage } from "../../core/search/passage.ts";
 import { readQuery, withForms } from "../../core/search/query.ts";
 import { rank } from "../../core/search/rank.ts";
 import { bestOf, CANDIDATES } from "../../core/search/select.ts";
@@ -211,28 +212,21 @@ export class PassageIndex {
     const rows = await this.store.read((db) =>
       whereIn(scopeRows(db, "passages", scope.key).select(["seq", "record"]), "seq", seqs),
     );
-    const records = new Map(rows.map(({ seq, record }) => [seq, record]));
-    // One that has just been deleted is left out.
-    return best
-      .filter(({ seq }) => records.has(seq))
-      .map(({ seq, kind, at, terms, score, origin }) => {
-        const record = decode<PassageRecord>(records.get(seq) ?? "");
-        return {
-          record,
-          origin,
-          terms,
-          score,
-          // A document's context has its name, and a copy under another name says nothing new.
-          subject: kind === KIND.document ? undefined : record.context,
-          passage: {
-            id: record.id,
-            text: record.text,
-            source: record.source,
-            at: dateIn(this.timeZone, at),
-            ...(scope.kind === "shared" && { scope: scope.name }),
-            ...(record.author !== undefined && { author: record.author }),
-          },
-        };
-      });
+    const records = new Map(rows.map(({ seq, record }) => [seq, decode<PassageRecord>(record)]));
+    return best.flatMap(({ seq, kind, at, terms, score, origin }) => {
+      const record = records.get(seq);
+      // One that has just been deleted is left out.
+      if (!record) return [];
+      const passage: Passage = {
+        id: record.id,
+        text: record.text,
+        source: record.source,
+        at: dateIn(this.timeZone, at),
+      };
+      if (scope.kind === "shared") passage.scope = scope.name;
+      if (record.author !== undefined) passage.author = record.author;
+      // A document's context has its name, and a copy under another name says nothing new.
+      return { record, origin, terms, score, passage, subject: kind === KIND.document ? undefined : record.context };
+    });
   }
 }

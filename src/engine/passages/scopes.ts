@@ -1,6 +1,5 @@
 import { type DeleteQueryBuilder, type Insertable, sql } from "kysely";
-import type { Db, ScopeRow } from "../store/tables.ts";
-import { insertRows, type ScopePart, scopeRows, type Tables } from "../store/tables.ts";
+import { type Db, insertRows, type ScopePart, type ScopeRow, scopeRows, type Tables } from "../store/tables.ts";
 
 export type ScopeName = Pick<ScopeRow, "kind" | "name">;
 

@@ -11,7 +11,7 @@ import { fingerprint } from "../log/identity.ts";
 import { decode } from "../store/codec.ts";
 import { type Guard, untilErased } from "../store/guard.ts";
 import type { Store } from "../store/store.ts";
-import { type Db, type ScopeRow, scopeRows } from "../store/tables.ts";
+import { batches, type Db, type ScopeRow, scopeRows } from "../store/tables.ts";
 import type { InTime } from "../waiting.ts";
 import { lockScopeIfAny } from "./scopes.ts";
 import { embeddedText, type PassageRecord } from "./write-passages.ts";
@@ -33,8 +33,12 @@ const PROBE = "test";
 /** What servers answer to a text that they cannot take. Ollama and llama.cpp use 500 for one that is too long. */
 const REFUSING: readonly unknown[] = [400, 413, 422, 500];
 
-type Role = Parameters<Embedder["embed"]>[1];
-type OnRefused = (position: number, error: HoldallError) => void;
+interface Embedding {
+  as: Parameters<Embedder["embed"]>[1];
+  /** With this, a text that is refused at any length gets a vector of zeros, which is like nothing, and does not fail. */
+  onRefused?: (position: number, error: HoldallError) => void;
+  signal?: AbortSignal | undefined;
+}
 
 const cutTo = (text: string, length: number): string => text.slice(0, codePointStart(text, length)).toWellFormed();
 
@@ -47,7 +51,7 @@ function mayBeRefusal({ cause }: HoldallError): boolean {
 /** Tells a text that the embedder refuses from an embedder that is down. It fails only with `MODEL_FAILED`. */
 function guardedEmbedder(model: Embedder, inTime: InTime) {
   /** It returns the error where the texts may be to blame, and throws any other. */
-  async function attempt(texts: string[], as: Role, signal?: AbortSignal): Promise<Float32Array[] | HoldallError> {
+  async function attempt(texts: string[], { as, signal }: Embedding): Promise<Float32Array[] | HoldallError> {
     try {
       return await inTime(() => unitVectors(model, texts, as), signal);
     } catch (error) {
@@ -57,48 +61,23 @@ function guardedEmbedder(model: Embedder, inTime: InTime) {
     }
   }
 
-  /** Throws the failure if the embedder fails on any text. Otherwise it gives the length of the embedder's vectors. */
-  async function probe(failure: HoldallError, as: Role, signal?: AbortSignal): Promise<number> {
-    const probed = await attempt([PROBE], as, signal);
-    if (probed instanceof HoldallError) throw failure;
-    return probed[0]?.length ?? 0;
-  }
-
-  /** The vector of as much of the text's start as the embedder takes. */
-  async function embedStart(text: string, as: Role, signal?: AbortSignal): Promise<Float32Array | HoldallError> {
-    const result = await attempt([text], as, signal);
-    if (!(result instanceof HoldallError)) return result[0] as Float32Array;
-    if (text.length <= LEAST_CHARACTERS) return result;
-    await probe(result, as, signal);
-    return embedStart(cutTo(text, Math.floor(text.length / 2)), as, signal);
-  }
-
-  /** A batch that fails is halved until the texts that are to blame stand alone. `first` is its position among all. */
-  async function embedHalving(texts: string[], first: number, onRefused: OnRefused): Promise<Float32Array[]> {
-    const [only] = texts.length === 1 ? texts : [];
-    const result = only === undefined ? await attempt(texts, "passage") : await embedStart(only, "passage");
-    if (!(result instanceof HoldallError)) return Array.isArray(result) ? result : [result];
-    const dimensions = await probe(result, "passage");
-    if (only !== undefined) {
-      onRefused(first, result);
-      return [new Float32Array(dimensions)];
+  /** What is refused is halved: a batch until a text stands alone, and then that text. `first` is its position among all. */
+  return async function embed(given: string[], how: Embedding, first = 0): Promise<Float32Array[]> {
+    const texts = given.map((text) => cutTo(text, MOST_CHARACTERS));
+    const result = await attempt(texts, how);
+    if (!(result instanceof HoldallError)) return result;
+    const [text = ""] = texts;
+    const isLeast = texts.length === 1 && text.length <= LEAST_CHARACTERS;
+    if (isLeast && !how.onRefused) throw result;
+    const probed = await attempt([PROBE], how);
+    if (probed instanceof HoldallError) throw result;
+    if (isLeast) {
+      how.onRefused?.(first, result);
+      return [new Float32Array(probed[0]?.length ?? 0)];
     }
+    if (texts.length === 1) return embed([cutTo(text, Math.floor(text.length / 2))], how, first);
     const half = Math.ceil(texts.length / 2);
-    const head = await embedHalving(texts.slice(0, half), first, onRefused);
-    return [...head, ...(await embedHalving(texts.slice(half), first + half, onRefused))];
-  }
-
-  return {
-    async embedQuery(query: string, signal?: AbortSignal): Promise<Float32Array> {
-      const result = await embedStart(cutTo(query, MOST_CHARACTERS), "query", signal);
-      if (result instanceof HoldallError) throw result;
-      return result;
-    },
-    /** A text that the embedder refuses at any length gets a vector of zeros, which is like nothing. */
-    embedPassages(texts: string[], onRefused: OnRefused): Promise<Float32Array[]> {
-      const starts = texts.map((text) => cutTo(text, MOST_CHARACTERS));
-      return embedHalving(starts, 0, onRefused);
-    },
+    return [...(await embed(texts.slice(0, half), how, first)), ...(await embed(texts.slice(half), how, first + half))];
   };
 }
 
@@ -110,7 +89,9 @@ export type Vectors = ReturnType<typeof createVectors>;
 
 export function createVectors(store: Store, model: Embedder, observer: Observer, inTime: InTime) {
   const embedder = fingerprint(model.id);
-  const { embedQuery, embedPassages } = guardedEmbedder(model, inTime);
+  const embed = guardedEmbedder(model, inTime);
+  const embedQuery = async (query: string, signal?: AbortSignal): Promise<Float32Array> =>
+    (await embed([query], { as: "query", signal }))[0] as Float32Array;
   const updates = new Map<number, Promise<void>>();
 
   /** Embeds what a scope has gained, after any update under way. A query may have shown the vectors' present length. */
@@ -162,12 +143,11 @@ export function createVectors(store: Store, model: Embedder, observer: Observer,
     const rows = await store.read(stillThere);
     if (rows.length === 0) return;
     const records = rows.map(({ record }) => decode<PassageRecord>(record));
-    const vectors = await embedPassages(records.map(embeddedText), (i, { message }) =>
-      warn({
-        code: "PASSAGE_NOT_EMBEDDED",
-        message: `The passage ${describe(records[i]?.id)} is found by its words alone. ${message}`,
-      }),
-    );
+    const onRefused = (i: number, error: HoldallError): void => {
+      const message = `The passage ${describe(records[i]?.id)} is found by its words alone. ${error.message}`;
+      warn({ code: "PASSAGE_NOT_EMBEDDED", message });
+    };
+    const vectors = await embed(records.map(embeddedText), { as: "passage", onRefused });
     const bySeq = new Map(rows.map(({ seq }, i) => [seq, store.driver.vectors.encode(vectors[i] as Float32Array)]));
     await writer.write(async (db) => {
       const locked = await lockScopeIfAny(db, scope);
@@ -188,8 +168,8 @@ export function createVectors(store: Store, model: Embedder, observer: Observer,
     });
     for (let done = 0; done < waiting.length; done += BATCH) {
       const seqs = waiting.slice(done, done + BATCH).map(({ seq }) => seq);
-      const embed = (writer: Guard | Store): Promise<void> => embedBatch(scope, seqs, writer, warn);
-      await (scope.kind === "user" ? untilErased(store, { user: scope.name }, embed) : embed(store));
+      const run = (writer: Guard | Store): Promise<void> => embedBatch(scope, seqs, writer, warn);
+      await (scope.kind === "user" ? untilErased(store, { user: scope.name }, run) : run(store));
       observer.onProgress({ task: "embedding", done: done + seqs.length, total: waiting.length });
     }
   }
@@ -204,9 +184,8 @@ export function createVectors(store: Store, model: Embedder, observer: Observer,
     const asked = await embedQuery(query);
     const vectors = new Map(texts.map((text) => [text, unstored.get(text)]));
     const missing = [...vectors.keys()].filter((text) => vectors.get(text)?.length !== asked.length);
-    for (let done = 0; done < missing.length; done += BATCH) {
-      const batch = missing.slice(done, done + BATCH);
-      for (const [i, vector] of (await embedPassages(batch, () => {})).entries()) {
+    for (const batch of batches(missing, BATCH)) {
+      for (const [i, vector] of (await embed(batch, { as: "passage", onRefused: () => {} })).entries()) {
         vectors.set(batch[i] as string, vector);
         unstored.set(batch[i] as string, vector);
       }

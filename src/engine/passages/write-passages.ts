@@ -31,11 +31,7 @@ export interface Found extends Candidate {
   origin: number;
 }
 
-export interface NewPassage {
-  kind: number;
-  origin: number;
-  place: number;
-  at: number;
+export interface NewPassage extends Pick<PassageRow, "kind" | "origin" | "place" | "at"> {
   expires?: number | undefined;
   record: PassageRecord;
 }

@@ -53,7 +53,7 @@ export function extendedBranch(
   const lead = last.length > 0 ? 0 : [...roles, "end"].findIndex((role) => role !== "system");
   if (last.length + given.length > LIMITS.entries) throw limitExceeded("entries", "The session");
   let from = last;
-  for (let closing = roles[0] === "tool" ? (log.callAt(from)?.closing ?? 0) : 0; closing > 0; closing--)
+  for (let closing = roles[0] === "tool" ? (from.call?.closing ?? 0) : 0; closing > 0; closing--)
     from = from.parent ?? from;
   const logged = follow(from, (link, step) => childOf(link, given[lead + step]?.hash));
   const entries = given.slice(lead + logged.length);

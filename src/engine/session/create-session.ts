@@ -19,14 +19,13 @@ import { familyOf } from "../../core/tokens/families.ts";
 import { checkedCatalogue, type FindToolsOptions, searchCatalogue } from "../../core/tools/find-tools.ts";
 import { purposeOf } from "../../core/tools/tool-index.ts";
 import { endOfBranch, listBranches } from "../log/branches.ts";
-import { childName, childrenOf } from "../log/children.ts";
 import { changeLog, commit } from "../log/commit.ts";
 import { type HistoryOptions, readHistory } from "../log/entries.ts";
 import { forkWithChildren, presentOf } from "../log/fork.ts";
 import { fingerprint } from "../log/identity.ts";
 import { branchTo, type Log, type SessionName } from "../log/log.ts";
-import { sessionRow } from "../log/logs.ts";
 import { type SessionState, settled } from "../log/records.ts";
+import { childName, childrenOf, sessionRow } from "../log/sessions.ts";
 import { deleteSession } from "../memory/erase.ts";
 import { decode } from "../store/codec.ts";
 import { append, appendAnswer } from "./append.ts";
@@ -175,7 +174,7 @@ export function createSession(services: Services, name: SessionName, defaults: P
       checkText("text", text);
       checkOptionNames(options, ["system", "signal"]);
       checkFields(options, { system: ofType("string") });
-      return respond(services, name, text, { ...defaults, ...options });
+      return respond(services, name, { ...defaults, ...options, text });
     },
 
     async checkpoint(label) {

@@ -5,10 +5,10 @@ import { checkLimit, describe, HoldallError, invalidOption } from "../../base/er
 import { dig, isObject } from "../../base/json/object.ts";
 import { checkCount, checkName, checkOptionNames } from "../../base/option-checks.ts";
 import type { Format } from "../../core/formats/index.ts";
-import { emptySession, touchLeads } from "../log/commit.ts";
 import type { SessionName } from "../log/log.ts";
-import { type Logs, sessionRow } from "../log/logs.ts";
+import type { Logs } from "../log/logs.ts";
 import type { SessionState } from "../log/records.ts";
+import { putSession, sessionRow, touchLeads } from "../log/sessions.ts";
 import { decode } from "../store/codec.ts";
 import type { Store } from "../store/store.ts";
 import { type Db, type SessionRow, sessionsOf } from "../store/tables.ts";
@@ -130,11 +130,7 @@ export async function updateSession(logs: Logs, name: SessionName, update: Sessi
   };
   if (Object.keys(columns).length === 0) return;
   await logs.write(name, async (db) => {
-    if (name.lead && !(await sessionRow(db, name))) await touchLeads(db, name, Date.now());
-    await db
-      .insertInto("sessions")
-      .values({ ...emptySession(name, Date.now()), ...columns })
-      .onConflict((conflict) => conflict.columns(["owner", "id"]).doUpdateSet(columns))
-      .execute();
+    if (name.lead && !(await sessionRow(db, name))) await touchLeads(db, name);
+    await putSession(db, name, columns);
   });
 }

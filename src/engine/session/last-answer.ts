@@ -21,7 +21,7 @@ export async function placeOfAnswer(log: Log, mark: CallMark): Promise<Link | un
   // Of two answers to the same history, the later is kept.
   if (log.head === asked || beforeAnswer(log) === asked || log.state.edit?.last === asked.seq) return asked;
   const since = branchTo(log.head, asked.length);
-  if (since[0]?.parent !== asked || since.some((link) => log.callAt(link))) return undefined;
+  if (since[0]?.parent !== asked || since.some((link) => link.call)) return undefined;
   // The application may have appended a message of the user's while the model was writing.
   const readings = await readEntries(log, since);
   return readings.some(({ role }) => role === "model") ? undefined : log.head;

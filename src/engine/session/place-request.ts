@@ -101,10 +101,10 @@ function grafted({ after, position }: Joint, asked: Asked): Branch & { first: nu
 }
 
 /** Another conversation takes over when a request goes on from its end. One that goes on from an earlier call edits it. */
-function standingElsewhere(log: Log, { logged, readings }: Asked): "inUse" | "unused" | "aside" {
+function standingElsewhere({ logged, readings }: Asked): "inUse" | "unused" | "aside" {
   const last = logged.at(-1);
   if (last && !last.child && last.length < readings.length) return "inUse";
-  return logged.some((link) => link.length < readings.length && log.callAt(link)) ? "unused" : "aside";
+  return logged.some((link) => link.length < readings.length && link.call) ? "unused" : "aside";
 }
 
 export async function placeRequest(log: Log, asked: Asked): Promise<Placement> {
@@ -133,7 +133,7 @@ export async function placeRequest(log: Log, asked: Asked): Promise<Placement> {
   const holdsAnswer = isResent && first === resent.sent.length && readings[first]?.role === "model";
   const respells = !isRewound && !isElsewhere && (await isRespelling(log, left, readings.slice(first)));
   const goesOn = left.length === 0 || holdsAnswer || respells;
-  const standing = goesOn ? "inUse" : isElsewhere ? standingElsewhere(log, asked) : "unused";
+  const standing = goesOn ? "inUse" : isElsewhere ? standingElsewhere(asked) : "unused";
 
   const last = endOf(branch, log);
   const sent = trimmed ? endOf(trimmed, log, branch) : last;

@@ -10,10 +10,10 @@ import type { Passage } from "../../core/search/passage.ts";
 import { type Candidate, select } from "../../core/search/select.ts";
 import type { Tokenizer } from "../../core/tokens/counter.ts";
 import { abandonedEntries } from "../log/branches.ts";
-import { descendantsOf } from "../log/children.ts";
 import { type LoggedPieces, readingOf, readLog, type WholeLog } from "../log/entries.ts";
 import { branchTo, type Link, type Log } from "../log/log.ts";
 import type { Logs } from "../log/logs.ts";
+import { descendantsOf } from "../log/sessions.ts";
 import { indexConversations } from "../memory/conversations.ts";
 import { forgottenAmong, isForgotten, readShown, type Shown } from "../memory/forgotten.ts";
 import type { PassageIndex } from "../passages/passage-index.ts";
@@ -134,7 +134,8 @@ async function searchedIn({ found, ...reached }: Reached & { found?: Shown }) {
   return { pairing, rows: entries.map((entry) => ({ reached, entry, isSearched: isSearched(entry.seq) })) };
 }
 
-async function search({ logs, index }: Services, log: Log, question: RecallQuestion, count: Tokenizer) {
+async function search(services: Services, log: Log, question: RecallQuestion, count: Tokenizer): Promise<Passage[]> {
+  const { logs, index } = services;
   const query = question.query ?? "";
   const parts = [];
   for (const each of question.ref ? await entriesWithRef(logs, log, question.ref) : [{ log }])

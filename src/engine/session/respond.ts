@@ -14,10 +14,9 @@ import { branchTo, type Log, type SessionName } from "../log/log.ts";
 import { type ChatMemory, chatMemoryOf, settled, withShown } from "../log/records.ts";
 import { pinnedFacts } from "../memory/fact.ts";
 import { readShown } from "../memory/forgotten.ts";
-import { userScope } from "../passages/scopes.ts";
 import type { Guard } from "../store/guard.ts";
 import { extendedBranch, newEntries } from "./append.ts";
-import { type PrepareOptions, scopesOf } from "./prepare/options.ts";
+import { allScopesOf, type PrepareOptions } from "./prepare/options.ts";
 import type { Services } from "./services.ts";
 import { speechesIn, speechLine } from "./summary/transcript.ts";
 
@@ -35,8 +34,7 @@ export interface Responded {
   warnings: Warning[];
 }
 
-const FIELDS = ["facts", "preferences", "goals"] as const;
-const EMPTY: ChatMemory = { facts: [], preferences: [], goals: [] };
+const EMPTY = chatMemoryOf(() => []);
 const MOST_MEMORY_TOKENS = 1000;
 const MOST_REPLY_TOKENS = 4096;
 const LEAST_REPLY_TOKENS = 200;
@@ -62,7 +60,7 @@ async function lastExchange(log: Log): Promise<string> {
 
 function memoryIn(value: unknown): ChatMemory | undefined {
   const isStrings = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item === "string");
-  if (!FIELDS.every((field) => isStrings(dig(value, field)))) return undefined;
+  if (!Object.keys(EMPTY).every((field) => isStrings(dig(value, field)))) return undefined;
   return chatMemoryOf((field) => [...new Set((value as ChatMemory)[field].map((item) => item.trim()).filter(Boolean))]);
 }
 
@@ -92,36 +90,25 @@ function merged(current: ChatMemory, seen: ChatMemory, written: ChatMemory): Cha
   });
 }
 
-type Options = RespondOptions & Pick<PrepareOptions, "format" | "pins" | "memory">;
-
-/** If a fact is forgotten while the model answers, the reply may hold it, so the model is asked again without it. */
-export async function respond(
-  services: Services,
-  name: SessionName,
-  text: string,
-  options: Options,
-): Promise<Responded> {
-  const guard = await services.logs.guard(name);
-  return guard.redoing(() => respondOnce(services, guard, name, text, options));
+interface Asked extends RespondOptions, Pick<PrepareOptions, "format" | "pins" | "memory"> {
+  text: string;
 }
 
-async function respondOnce(
-  services: Services,
-  guard: Guard,
-  name: SessionName,
-  text: string,
-  { system, signal, format, pins = [], memory: usesMemory }: Options,
-): Promise<Responded> {
+/** If a fact is forgotten while the model answers, the reply may hold it, so the model is asked again without it. */
+export async function respond(services: Services, name: SessionName, asked: Asked): Promise<Responded> {
+  const guard = await services.logs.guard(name);
+  return guard.redoing(() => respondOnce(services, guard, name, asked));
+}
+
+async function respondOnce(services: Services, guard: Guard, name: SessionName, asked: Asked): Promise<Responded> {
+  const { text, system, signal, format, pins = [], memory: usesMemory } = asked;
   const model = requireLlm(services.model, "respond");
   const { state, recent } = await services.logs.use(name, async (log) => ({
     state: log.state,
     recent: await lastExchange(log),
   }));
   const seen = state.memory ?? EMPTY;
-  const remembered = await pinnedFacts(
-    services.store,
-    usesMemory ? [userScope(name.user), ...scopesOf(usesMemory)] : [],
-  );
+  const remembered = await pinnedFacts(services.store, allScopesOf(name.user, usesMemory));
   const pinned = [...pins, ...[...state.pins, ...remembered].map((pin) => pin.text)];
   const memoryCap = Math.min(MOST_MEMORY_TOKENS, model.window / 5);
   const advice =

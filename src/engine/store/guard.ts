@@ -54,8 +54,6 @@ const MOST_ATTEMPTS = 8;
 
 /** The user or the session that the work is for is gone. Doing the work again would bring it back. */
 class Erased extends HoldallError {
-  readonly isErasure = true;
-
   constructor(what: string) {
     super("CONFLICT", `${what} while this call was under way, so the call stored nothing more.`);
   }

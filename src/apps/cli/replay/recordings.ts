@@ -1,7 +1,7 @@
 import { HoldallError } from "../../../base/errors.ts";
 import type { SessionName } from "../../../engine/log/log.ts";
-import { sessionRow } from "../../../engine/log/logs.ts";
 import type { CallRecord } from "../../../engine/log/records.ts";
+import { sessionRow } from "../../../engine/log/sessions.ts";
 import { decode } from "../../../engine/store/codec.ts";
 import { type Db, sessionRows } from "../../../engine/store/tables.ts";
 import type { Logged } from "../../replay/logged.ts";

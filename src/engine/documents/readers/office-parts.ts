@@ -31,13 +31,7 @@ export interface Link {
   target: string;
 }
 
-export interface Parts {
-  paths: string[];
-  /** A part's top element. `take` is shown each element as it ends, and keeps it out of the tree by returning true. */
-  read(path: string | undefined, take?: (element: Element) => boolean): Element | undefined;
-  linksOf(path: string): Map<string | undefined, Link>;
-  damaged(): HoldallError;
-}
+export type Parts = ReturnType<typeof partsOf>;
 
 function prefixesIn(xml: string): Map<string, string> {
   const prefixes = new Map<string, string>();
@@ -48,7 +42,7 @@ function prefixesIn(xml: string): Map<string, string> {
   return prefixes;
 }
 
-export function partsOf(bytes: Uint8Array, kind: keyof typeof KINDS): Parts {
+export function partsOf(bytes: Uint8Array, kind: keyof typeof KINDS) {
   const { program, parts, mostBytes } = KINDS[kind];
   const damaged = (): HoldallError =>
     unreadable(`is damaged, or is no ${program} file. Open it in ${program}, and save it again as .${kind}.`);
@@ -71,7 +65,8 @@ export function partsOf(bytes: Uint8Array, kind: keyof typeof KINDS): Parts {
     throw error instanceof HoldallError ? error : damaged();
   }
 
-  const read: Parts["read"] = (path = "", take = undefined) => {
+  /** A part's top element. `take` is shown each element as it ends, and keeps it out of the tree by returning true. */
+  function read(path = "", take?: (element: Element) => boolean): Element | undefined {
     const part = files.get(path.toLowerCase());
     if (!part) return undefined;
     // Each part is read once, so that many links to one cannot multiply the work.
@@ -82,7 +77,7 @@ export function partsOf(bytes: Uint8Array, kind: keyof typeof KINDS): Parts {
     const name = top?.name.split(":").at(-1);
     if (top?.children.length && !xml.slice(-1000).includes(`${name}>`)) throw damaged();
     return top;
-  };
+  }
 
   function linksOf(path: string): Map<string | undefined, Link> {
     const { dir, base } = posix.parse(path);

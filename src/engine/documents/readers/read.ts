@@ -63,8 +63,6 @@ export async function splitContent(content: Content): Promise<SplitDocument> {
   return { splits: splitLayout(layout), warnings: [...guesses, ...warningsOf(layout)] };
 }
 
-// Tells what kind of document a file is, and has it read.
-
 /** Raise it when a reader or the splitting changes. Adding a document again then reads it anew. */
 export const READING_VERSION = 3;
 export const MOST_DOCUMENT_CHARACTERS = 16_000_000;

@@ -1,10 +1,12 @@
 // PDF and Office files are read in another process. A small one can unpack to gigabytes, in more ways than a look at it
 // can find, and only a process can be held to a limit. PDF.js also changes globals, which are the application's.
 // Long texts are read there too, so that the application goes on meanwhile.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { existsSync } from "node:fs";
 import { HoldallError } from "../../../base/errors.ts";
 import { tooLarge, unreadable } from "../../../core/layout/layout.ts";
+import { Queues } from "../../store/patience.ts";
 import { type Content, type SplitDocument, splitContent } from "./read.ts";
 import type { Answer } from "./unpacker-main.ts";
 
@@ -23,7 +25,7 @@ const IDLE_MS = 2000;
 const LARGE_BYTES = 5_000_000;
 
 let idle: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
-let lastReading: Promise<unknown> = Promise.resolve();
+const turns = new Queues();
 let readsTextsHere = false;
 
 /** For a process that is itself held to a limit on memory, which another process would escape. */
@@ -90,8 +92,5 @@ async function read(content: Content): Promise<SplitDocument> {
 /** Files take turns, so that the limit on memory holds however many are added at once. */
 export function readDocument(content: Content): Promise<SplitDocument> {
   if ("text" in content && content.text.length <= LONGEST_QUICK_TEXT) return splitContent(content);
-  const reading = lastReading.then(() => read(content));
-  // Keeping the outcome would keep the last document's passages in memory.
-  lastReading = Promise.allSettled([reading]).then(() => {});
-  return reading;
+  return turns.run("", () => read(content));
 }

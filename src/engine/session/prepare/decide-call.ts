@@ -6,9 +6,9 @@ import { newestTurn } from "../../../core/outline/turns.ts";
 import { Call, type Job } from "../../../core/planner/index.ts";
 import { refusesUserAfterResult } from "../../../core/tokens/model-habits.ts";
 import type { NoteItem } from "../../log/records.ts";
-import type { Calibration } from "./calibration.ts";
+import { calibrationOf } from "./calibration.ts";
 import { corrections, itemsSaid, noteAt, pinItem, retractions, WITHDRAWN, withNotes } from "./note.ts";
-import type { Decision, Earlier, ReadCall, Sent, Wanted } from "./steps.ts";
+import type { Decision, MadeCall, ReadCall, Sent, Wanted } from "./steps.ts";
 
 /**
  * Nothing may follow a prefill, a call that waits for approval, or the results beside a server's unanswered call. For
@@ -59,16 +59,17 @@ function extension(job: Job, wanted: Wanted, base: Sent): Decision | undefined {
 }
 
 /** The call with its pins, notes and summary placed anew. `outgrown` is an extension that needed a cut. */
-function opening(job: Job, wanted: Wanted, { base, prefixChanged }: Earlier, outgrown?: Decision): Decision {
-  const { conversation } = job;
-  const { pins, items, summary } = wanted;
-  const note = noteAt(newestTurn(conversation), items, conversation);
+function opening(job: Job, wanted: Wanted, known: ReadCall, outgrown?: Decision): Decision {
+  const { log, read, base, prefixChanged } = known;
+  const { pins, items } = wanted;
+  const summary = log.summaryOf(read.logged)?.text ?? "";
+  const note = noteAt(newestTurn(job.conversation), items, job.conversation);
   const notes = note ? [note] : [];
   const isSameJob = outgrown?.notes.length === 0 && !note && !summary && String(outgrown.pins) === String(pins);
   let call = isSameJob ? outgrown.call : Call.decide(withNotes(job, pins, notes, summary), base?.call);
   // Dropping old notes may have freed just enough, and then the next call would have to cut again.
   if (outgrown && base && !call.cutSince(base.call)) call = call.withCut("budget");
-  else if (wanted.isCutDue && !call.overflow) {
+  else if (log.state.cutDue && !call.overflow) {
     const compacted = call.withCut("requested", call.plan.tokens + (call.plan.cut?.allowance ?? 0));
     if (!compacted.overflow && compacted.freeTokens > call.freeTokens) call = compacted;
   }
@@ -78,28 +79,26 @@ function opening(job: Job, wanted: Wanted, { base, prefixChanged }: Earlier, out
 }
 
 /** The ways to make the call, the best first. Any but the first is tried only if the request would be refused otherwise. */
-function* decisions(job: Job, wanted: Wanted, earlier: Earlier): Generator<Decision> {
-  const { base, prefixChanged } = earlier;
-  const mayExtend = base && !prefixChanged && !wanted.isCutDue && !wanted.quotesRemoved;
+function* decisions(job: Job, wanted: Wanted, known: ReadCall): Generator<Decision> {
+  const { log, base, prefixChanged } = known;
+  const mayExtend = base && !prefixChanged && !log.state.cutDue && !wanted.quotesRemoved;
   const extended = mayExtend ? extension(job, wanted, base) : undefined;
-  yield extended && !extended.opensEpoch ? extended : opening(job, wanted, earlier, extended);
+  yield extended && !extended.opensEpoch ? extended : opening(job, wanted, known, extended);
   const needed = wanted.items.filter(({ optional }) => !optional);
-  if (needed.length < wanted.items.length) yield opening(job, { ...wanted, items: needed }, earlier);
+  if (needed.length < wanted.items.length) yield opening(job, { ...wanted, items: needed }, known);
 }
 
-/** A decision that fits the calibrated budget, and the scale that it used. */
-export function decideCall(
-  { job, ...earlier }: ReadCall,
-  wanted: Wanted,
-  calibration: Calibration,
-): Decision & { scale: number } {
+/** A decision that fits the calibrated budget. Its calibration has the scale that it used. */
+export function decideCall(known: ReadCall, wanted: Wanted): MadeCall {
+  const { job, log } = known;
   const { budget } = job.settings;
+  const calibration = calibrationOf(log.state, job.conversation, budget);
   let refusal: HoldallError | undefined;
   for (const scale of new Set([calibration.scale, calibration.leastScale])) {
     const scaled = { ...job, settings: { ...job.settings, budget: Math.floor(budget / scale) } };
-    for (const decision of decisions(scaled, wanted, earlier)) {
+    for (const decision of decisions(scaled, wanted, known)) {
       refusal = decision.call.refusal;
-      if (!refusal) return { ...decision, scale };
+      if (!refusal) return { ...known, ...decision, wanted, calibration: { ...calibration, scale } };
     }
   }
   if (!refusal || calibration.leastScale === 1) throw refusal;

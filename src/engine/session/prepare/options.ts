@@ -1,12 +1,19 @@
 import { invalidOption } from "../../../base/errors.ts";
 import { dig, isObject } from "../../../base/json/object.ts";
-import { checkName, checkOptionNames, checkTokens, withDefaults } from "../../../base/option-checks.ts";
+import {
+  checkFields,
+  checkName,
+  checkOptionNames,
+  checkTokens,
+  mustBe,
+  ofType,
+  withDefaults,
+} from "../../../base/option-checks.ts";
 import { checkSections, type Section } from "../../../core/assemble/assemble.ts";
 import { type Format, wireOf } from "../../../core/formats/index.ts";
 import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/options/pack-options.ts";
 import { checkWhere, type DocumentMetadata } from "../../documents/metadata.ts";
-import type { ScopeName } from "../../passages/scopes.ts";
-import { sharedScope } from "../../passages/scopes.ts";
+import { type ScopeName, sharedScope, userScope } from "../../passages/scopes.ts";
 
 export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {
   /** Needed once: a session keeps the format of its first entries. */
@@ -44,6 +51,12 @@ export interface MemoryRetrieval extends Retrieval {
 export const scopesOf = (memory: PrepareOptions["memory"]): ScopeName[] =>
   [...new Set(typeof memory === "object" ? memory.scopes : [])].map(sharedScope);
 
+/** The user's own scope and the shared ones, if the call uses memory at all. */
+export const allScopesOf = (user: string, memory: PrepareOptions["memory"]): ScopeName[] =>
+  memory ? [userScope(user), ...scopesOf(memory)] : [];
+
+const checkSignal = mustBe("an AbortSignal", (signal) => typeof dig(signal, "throwIfAborted") === "function");
+
 function checkNames(option: string, names: unknown): void {
   if (!Array.isArray(names)) throw invalidOption(option, names, "a list of names");
   for (const [i, name] of names.entries()) checkName(`${option}[${i}]`, name);
@@ -53,9 +66,7 @@ function checkRetrieval(name: string, retrieval: Retrieval, ...ownOptions: strin
   if (!isObject(retrieval as unknown))
     throw invalidOption(name, retrieval, `an object with any of ${ownOptions.join(", ")}, query, budget`);
   checkOptionNames(retrieval, ["query", "budget", ...ownOptions]);
-  const { query, budget } = retrieval;
-  if (query !== undefined && typeof query !== "string") throw invalidOption(`${name}.query`, query, "a string");
-  if (budget !== undefined) checkTokens(`${name}.budget`, budget);
+  checkFields(retrieval, { query: ofType("string"), budget: checkTokens }, `${name}.`);
 }
 
 export const PREPARE_OPTION_NAMES = [...PACK_OPTION_NAMES, "task", "sections", "memory", "documents", "signal"];
@@ -63,11 +74,9 @@ export const PREPARE_OPTION_NAMES = [...PACK_OPTION_NAMES, "task", "sections", "
 export function checkPrepareOptions(options: PrepareOptions<never>): void {
   checkOptionNames(options, PREPARE_OPTION_NAMES);
   checkPackOptions(options);
-  const { format, task, sections, memory, documents, signal } = options;
-  if (signal !== undefined && typeof dig(signal, "throwIfAborted") !== "function")
-    throw invalidOption("signal", signal, "an AbortSignal");
+  checkFields(options, { signal: checkSignal, task: ofType("string") });
+  const { format, sections, memory, documents } = options;
   if (format !== undefined) wireOf(format);
-  if (task !== undefined && typeof task !== "string") throw invalidOption("task", task, "a string");
   if (sections !== undefined) checkSections(sections);
   if (memory !== undefined && typeof memory !== "boolean") {
     checkRetrieval("memory", memory, "conversations", "scopes");

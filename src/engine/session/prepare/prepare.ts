@@ -16,7 +16,6 @@ import { withMark } from "../call-mark.ts";
 import type { Services } from "../services.ts";
 import { dueSummary } from "../summary/due.ts";
 import type { SummaryJob } from "../summary/summaries.ts";
-import { calibrationOf } from "./calibration.ts";
 import { decideCall } from "./decide-call.ts";
 import type { PrepareOptions } from "./options.ts";
 import { readRequest, strikeForgotten } from "./read-request.ts";
@@ -63,9 +62,8 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   const wanted = await abortable(gatherWanted(services, known), signal);
 
   // Plan.
-  const calibration = calibrationOf(log.state, read.conversation, job.settings.budget);
-  const made = { ...known, ...decideCall(known, wanted, calibration), wanted };
-  const { call, base, scale } = made;
+  const made = decideCall(known, wanted);
+  const { call, base } = made;
   const summary = services.summaries && dueSummary(made);
 
   // Commit.
@@ -76,7 +74,7 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   }
   const request = call.request(read.request);
   const { session, cutReason } = await recordCall(guard, made);
-  const report = sessionReport(made, { ...calibration, scale }, cutReason, attempt.failure);
+  const report = sessionReport(made, cutReason, attempt.failure);
   const mark = { session, entry: placement.last, sent: placement.sent, isAside: placement.branch.standing === "aside" };
   return { prepared: withMark({ request, report }, mark), summary };
 }
@@ -91,12 +89,8 @@ export async function prepare(services: Services, name: SessionName, request: ob
   // One guard for both attempts, or the second would store the history again after a deletion during the summary.
   const begun = logs.guard(name, { spansSessions: Boolean(memory), signal });
   function attempt(how: Partial<Attempt>): Promise<Outcome> {
-    const outcome = logs.change(
-      name,
-      (log, guard) => prepareOn(services, log, guard, { request, options, ...how }),
-      begun,
-    );
-    return abortable(outcome, signal).catch((error: unknown) => {
+    const work = (log: Log, guard: Guard) => prepareOn(services, log, guard, { request, options, ...how });
+    return abortable(logs.change(name, work, begun), signal).catch((error: unknown) => {
       // An adapter tries again at once with a budget of its own. The caller is told only of the first fault.
       if (dig(error, "code") !== "UNKNOWN_MODEL") changeLog(logs, name, withoutRewind).catch(() => {});
       throw error;

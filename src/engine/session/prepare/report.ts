@@ -3,7 +3,7 @@ import { refAt } from "../../../core/outline/conversation.ts";
 import type { Report } from "../../../core/planner/index.ts";
 import type { Passage } from "../../../core/search/passage.ts";
 import { decode } from "../../store/codec.ts";
-import { type Calibration, scaled } from "./calibration.ts";
+import { scaled } from "./calibration.ts";
 import { itemsSaid, noteTokens } from "./note.ts";
 import type { MadeCall } from "./steps.ts";
 
@@ -25,12 +25,8 @@ export function summaryFailure(reason: string): Warning {
 }
 
 /** `failure` says why the summary that this call waited for was not written. */
-export function sessionReport(
-  { log, read, wanted, call, notes, job }: MadeCall,
-  calibration: Calibration,
-  cutReason: string | undefined,
-  failure: string | undefined,
-): SessionReport {
+export function sessionReport(made: MadeCall, cutReason?: string, failure?: string): SessionReport {
+  const { log, read, wanted, call, notes, job, calibration } = made;
   const counted = call.report(cutReason, noteTokens(job.conversation, notes, call.plan.turns.at(-1) ?? -1));
   const report = scaled(counted, calibration.scale, job.settings.budget);
   const said = itemsSaid(notes);

@@ -7,6 +7,7 @@ import type { Log, LoggedCall } from "../../log/log.ts";
 import type { NoteItem, Retrieved, StoredNote, StoredPassage } from "../../log/records.ts";
 import type { FactRecord } from "../../memory/fact.ts";
 import type { Services } from "../services.ts";
+import type { Calibration } from "./calibration.ts";
 import type { PrepareOptions } from "./options.ts";
 import type { ReadRequest } from "./read-request.ts";
 
@@ -62,9 +63,6 @@ export interface Wanted {
   ended: readonly FactRecord[];
   /** An earlier note quotes what this call must not send. */
   quotesRemoved: boolean;
-  summary: string;
-  /** `compact` asked for a cut. */
-  isCutDue: boolean;
   retrieved: Retrieved | undefined;
   warnings: Warning[];
 }
@@ -78,4 +76,4 @@ export interface Decision {
   note: StoredNote | undefined;
 }
 
-export type MadeCall = ReadCall & Decision & { wanted: Wanted };
+export type MadeCall = ReadCall & Decision & { wanted: Wanted; calibration: Calibration };

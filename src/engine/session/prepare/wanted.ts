@@ -14,12 +14,11 @@ import { type NoteItem, originOf, passagesIn, type Retrieved, type StoredPassage
 import { type FactRecord, pinnedFacts, readEndedFacts } from "../../memory/fact.ts";
 import { factsRestingOn } from "../../memory/follow-branch.ts";
 import { factIdsIn, forgottenInScopes } from "../../memory/forgotten.ts";
-import { userScope } from "../../passages/scopes.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Services } from "../services.ts";
-import { capFor, chunkTokens, SECTION_BRIEF, type Summariser, summarise } from "../summary/summarise.ts";
+import { createSummariser, SECTION_BRIEF } from "../summary/summarise.ts";
 import { itemsSaid, noteItem } from "./note.ts";
-import { type PrepareOptions, type SessionSection, scopesOf } from "./options.ts";
+import { allScopesOf, type PrepareOptions, type SessionSection, scopesOf } from "./options.ts";
 import { retrieve, retrievedItems } from "./retrieve.ts";
 import type { ReadCall, Turn, Wanted } from "./steps.ts";
 
@@ -51,10 +50,9 @@ const sectionItem = ({ id, text, maxTokens, pinned }: Section, sent: string): No
   noteItem("section", id, defused(sent), !pinned, `${maxTokens} ${text}`);
 
 async function summaryOf(text: string, wanted: number, count: Tokenizer, model: GuardedLlm): Promise<string> {
-  const summariser: Summariser = { model, brief: SECTION_BRIEF, cap: capFor(model, wanted), count };
+  const { chunkTokens, summarise } = createSummariser(model, { brief: SECTION_BRIEF, wanted, count });
   let summary = "";
-  for (const part of partsOf(withoutSecrets(text), chunkTokens(summariser)))
-    summary = await summarise(summariser, summary, part);
+  for (const part of partsOf(withoutSecrets(text), chunkTokens)) summary = await summarise(summary, part);
   return summary;
 }
 
@@ -113,10 +111,10 @@ export async function gatherWanted(services: Services, call: ReadCall): Promise<
   const said = itemsSaid(last?.notes ?? []);
   const turn: Turn = { ...services, ...call, conversation, task: newestTurn(conversation), room, said, warnings: [] };
 
-  const scopes = [userScope(log.name.user), ...scopesOf(memory)];
+  const scopes = allScopesOf(log.name.user, memory);
   const hasOffered = [...said.values()].some(({ kind }) => kind === "profile" || kind === "passage");
   const ended: FactRecord[] = [];
-  for (const scope of memory && hasOffered ? scopes : [])
+  for (const scope of hasOffered ? scopes : [])
     ended.push(...(await store.read((db) => readEndedFacts(db, scope, Date.now()))));
   const quoted = [...new Set([last, base])].flatMap((sent) => sent?.quoted ?? []);
   const quotesRemoved = quoted.length > 0 && (await store.read((db) => isOutOfReach(db, quoted, options)));
@@ -124,7 +122,7 @@ export async function gatherWanted(services: Services, call: ReadCall): Promise<
   const given = new Set(passagesIn(last?.retrieved).map(({ id }) => id));
   const isCurrent = !quotesRemoved && !ended.some(({ id }) => given.has(id));
   const retrieved = await withoutEditedFacts(turn, await retrieve(turn, isCurrent ? last?.retrieved : undefined));
-  const remembered = await pinnedFacts(store, memory ? scopes : []);
+  const remembered = await pinnedFacts(store, scopes);
   const cited = read.citing.flatMap((at) => factIdsIn(outlineAt(conversation, at).pieces).map((id) => ({ id })));
   return {
     pins: [...new Set([...pins, ...[...log.state.pins, ...remembered].map(({ text }) => text)])],
@@ -137,8 +135,6 @@ export async function gatherWanted(services: Services, call: ReadCall): Promise<
     ],
     ended,
     quotesRemoved,
-    summary: log.summaryOf(read.logged)?.text ?? "",
-    isCutDue: log.state.cutDue === true,
     retrieved,
     warnings: turn.warnings,
   };

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { branchTo, type Log, type Summary } from "../../log/log.ts";
-import { updateSessionIf } from "../../log/logs.ts";
+import { updateSessionIf } from "../../log/sessions.ts";
 import type { Guard } from "../../store/guard.ts";
 import { type Db, insertRows, sessionRows } from "../../store/tables.ts";
 

@@ -16,7 +16,7 @@ import { gaveUp } from "../../store/patience.ts";
 import { batches } from "../../store/tables.ts";
 import { abortable } from "../../waiting.ts";
 import { takeLease } from "./lease.ts";
-import { capFor, chunkTokens, conversationBrief, type Summariser, summarise } from "./summarise.ts";
+import { conversationBrief, createSummariser } from "./summarise.ts";
 import { chunksOf, type Speech, speechesIn } from "./transcript.ts";
 
 export interface SummaryJob {
@@ -109,12 +109,12 @@ export function createSummaries(
 
     const wanted = Math.min(options.maxTokens ?? CAP.usual, Math.max(CAP.least, room * CAP.share));
     const brief = conversationBrief(options.prompt);
-    const summariser: Summariser = { model, brief, cap: capFor(model, wanted), count, signal };
     let [{ summary }, chunks] = [work, 0];
     try {
-      for await (const { text, through } of chunksOf(speechesAt(work.log, work.unread), chunkTokens(summariser))) {
+      const { chunkTokens, summarise } = createSummariser(model, { brief, wanted, count, signal });
+      for await (const { text, through } of chunksOf(speechesAt(work.log, work.unread), chunkTokens)) {
         await work.guard.check();
-        summary = await summarise(summariser, summary, text);
+        summary = await summarise(summary, text);
         if (!(await work.lease.renew(through && { entry: through, text: summary }))) return;
         if (++chunks >= MOST_CHUNKS && through && !demanded) break;
       }

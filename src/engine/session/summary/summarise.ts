@@ -14,7 +14,8 @@ interface Brief {
   tag: string;
   /** Comes after the input, where a model that would carry on the transcript still sees it. */
   request(hasEarlier: boolean): string;
-  faultOf?(summary: string, source: string): string | undefined;
+  /** The summary must have headings. */
+  headings?: boolean;
 }
 
 const CONVERSATION = `You keep the running summary of a conversation, so that an assistant can carry on without the transcript.
@@ -36,8 +37,7 @@ export function conversationBrief(prompt: string | undefined): Brief {
     tag: "transcript",
     request: (hasEarlier) =>
       `Write one summary of ${hasEarlier ? "the earlier summary and " : ""}the transcript above${headings}.`,
-    faultOf: (summary, source) =>
-      prompt !== undefined || hasHeadings(summary, source) ? undefined : "had none of the headings",
+    headings: prompt === undefined,
   };
 }
 
@@ -48,11 +48,10 @@ export const SECTION_BRIEF: Brief = {
   request: (hasEarlier) => `Write one shorter version of ${hasEarlier ? "the summary and " : ""}the text above.`,
 };
 
-export interface Summariser {
-  model: GuardedLlm;
+interface SummaryTask {
   brief: Brief;
-  /** The most tokens that the summary may have, by `count`. */
-  cap: number;
+  /** The most tokens that the summary should have, by `count`. A small window lowers it. */
+  wanted: number;
   count: Tokenizer;
   signal?: AbortSignal | undefined;
 }
@@ -64,64 +63,52 @@ const LEAST_CHUNK_TOKENS = 100;
 const FRAME_TOKENS = 160;
 const WORDS_PER_TOKEN = 0.5;
 
-/** More than the cap, so that a summary near it is not cut off by a tokenizer that counts differently. */
-const replyTokens = (cap: number): number => Math.ceil(cap * 1.3) + 20;
-
-/** The cap that leaves the model's window room for the last summary, the next and new input. */
-export const capFor = (model: GuardedLlm, wanted: number): number => Math.floor(Math.min(wanted, model.window / 7));
-
-/** How much new input one call can read. */
-export function chunkTokens({ model, brief, cap }: Summariser): number {
-  const tokens = Math.floor(model.window * 0.95) - promptSize(brief.system) - FRAME_TOKENS - 2 * replyTokens(cap);
-  if (tokens >= LEAST_CHUNK_TOKENS) return Math.min(tokens, MOST_CHUNK_TOKENS);
-  throw new HoldallError(
-    "MODEL_FAILED",
-    `The llm's window of ${model.window} tokens has no room beside the summary prompt.`,
-  );
-}
-
-function faultOf(
-  summary: string,
-  truncated: boolean,
-  source: string,
-  { brief, cap, count }: Summariser,
-): string | undefined {
-  if (!summary) return "was empty";
-  if (truncated) return "was cut off; it must be shorter";
-  // The text itself may be an apology.
-  if (isRefusal(summary) && !isRefusal(source)) return "was a refusal";
-  const tokens = count(summary);
-  if (tokens > cap) return `had ${tokens} tokens, more than its cap of ${cap}`;
-  if (tokens >= count(source)) return "was no smaller than its source";
-  const invented = inventedIdentifier(summary, source);
-  return invented
-    ? `named ${JSON.stringify(invented.slice(0, 60))}, which the source lacks`
-    : brief.faultOf?.(summary, source);
-}
-
-/** The summary of `earlier` and `chunk` together. Throws `MODEL_FAILED` rather than return one that fails a check. */
-export async function summarise(summariser: Summariser, earlier: string, chunk: string): Promise<string> {
-  const { model, brief, cap, signal } = summariser;
-  const source = `${earlier}\n${chunk}`;
-  const words = Math.max(10, Math.floor(Math.min(cap, summariser.count(source) * 0.7) * WORDS_PER_TOKEN));
-  // An earlier release may have written the summary, from a transcript that still had its secrets.
-  const input = [earlier && quoted("summary", withoutSecrets(earlier)), quoted(brief.tag, chunk)]
-    .filter(Boolean)
-    .join("\n\n");
-  let fault: string | undefined;
-  for (let attempt = 0; attempt < 2; attempt++) {
-    const advice = fault ? ` Your last attempt ${fault}.` : "";
-    const prompt = `${input}\n\n${brief.request(earlier !== "")} Use at most ${words} words.${advice}`;
-    const { text, truncated = false } = await model.ask(
-      { system: brief.system, prompt, maxTokens: replyTokens(cap), json: false },
-      signal,
-    );
-    const summary = text
-      .replace(/<\/?holdall-\w+>/g, "")
-      .trim()
-      .toWellFormed();
-    fault = faultOf(summary, truncated, source, summariser);
-    if (!fault) return summary;
+/** It throws `MODEL_FAILED` if the model's window has no room for input. */
+export function createSummariser(model: GuardedLlm, { brief, wanted, count, signal }: SummaryTask) {
+  const { system } = brief;
+  // The window must have room for the last summary, the next and new input.
+  const cap = Math.floor(Math.min(wanted, model.window / 7));
+  // More than the cap, so that a summary near it is not cut off by a tokenizer that counts differently.
+  const maxTokens = Math.ceil(cap * 1.3) + 20;
+  const room = Math.floor(model.window * 0.95) - promptSize(system) - FRAME_TOKENS - 2 * maxTokens;
+  if (room < LEAST_CHUNK_TOKENS) {
+    const message = `The llm's window of ${model.window} tokens has no room beside the summary prompt.`;
+    throw new HoldallError("MODEL_FAILED", message);
   }
-  throw new HoldallError("MODEL_FAILED", `The model's summary ${fault}.`);
+
+  function faultOf(summary: string, truncated: boolean, source: string): string | undefined {
+    if (!summary) return "was empty";
+    if (truncated) return "was cut off; it must be shorter";
+    // The text itself may be an apology.
+    if (isRefusal(summary) && !isRefusal(source)) return "was a refusal";
+    const tokens = count(summary);
+    if (tokens > cap) return `had ${tokens} tokens, more than its cap of ${cap}`;
+    if (tokens >= count(source)) return "was no smaller than its source";
+    const invented = inventedIdentifier(summary, source);
+    if (invented) return `named ${JSON.stringify(invented.slice(0, 60))}, which the source lacks`;
+    return brief.headings && !hasHeadings(summary, source) ? "had none of the headings" : undefined;
+  }
+
+  /** The summary of `earlier` and `chunk` together. Throws `MODEL_FAILED` rather than return one that fails a check. */
+  async function summarise(earlier: string, chunk: string): Promise<string> {
+    const source = `${earlier}\n${chunk}`;
+    const words = Math.max(10, Math.floor(Math.min(cap, count(source) * 0.7) * WORDS_PER_TOKEN));
+    // An earlier release may have written the summary, from a transcript that still had its secrets.
+    const input = (earlier && `${quoted("summary", withoutSecrets(earlier))}\n\n`) + quoted(brief.tag, chunk);
+    let fault: string | undefined;
+    for (let attempt = 0; attempt < 2; attempt++) {
+      const advice = fault ? ` Your last attempt ${fault}.` : "";
+      const prompt = `${input}\n\n${brief.request(earlier !== "")} Use at most ${words} words.${advice}`;
+      const { text, truncated = false } = await model.ask({ system, prompt, maxTokens, json: false }, signal);
+      const summary = text
+        .replace(/<\/?holdall-\w+>/g, "")
+        .trim()
+        .toWellFormed();
+      fault = faultOf(summary, truncated, source);
+      if (!fault) return summary;
+    }
+    throw new HoldallError("MODEL_FAILED", `The model's summary ${fault}.`);
+  }
+
+  return { chunkTokens: Math.min(room, MOST_CHUNK_TOKENS), summarise };
 }
