@@ -1,3 +1,4 @@
+// Adapters that run in browsers load this file, so it must import no code that reaches the store.
 import { invalidOption } from "../../../base/errors.ts";
 import { dig, isObject } from "../../../base/json/object.ts";
 import {
@@ -13,7 +14,7 @@ import { checkSections, type Section } from "../../../core/assemble/assemble.ts"
 import { type Format, wireOf } from "../../../core/formats/index.ts";
 import { checkPackOptions, PACK_OPTION_NAMES, type PackOptions } from "../../../core/options/pack-options.ts";
 import { checkWhere, type DocumentMetadata } from "../../documents/metadata.ts";
-import { type ScopeName, sharedScope, userScope } from "../../passages/scopes.ts";
+import type { ScopeName } from "../../passages/scopes.ts";
 
 export interface PrepareOptions<Entry = Record<string, unknown>> extends Omit<PackOptions<Entry>, "format"> {
   /** Needed once: a session keeps the format of its first entries. */
@@ -49,11 +50,11 @@ export interface MemoryRetrieval extends Retrieval {
 }
 
 export const scopesOf = (memory: PrepareOptions["memory"]): ScopeName[] =>
-  [...new Set(typeof memory === "object" ? memory.scopes : [])].map(sharedScope);
+  [...new Set(typeof memory === "object" ? memory.scopes : [])].map((name) => ({ kind: "shared", name }));
 
 /** The user's own scope and the shared ones, if the call uses memory at all. */
 export const allScopesOf = (user: string, memory: PrepareOptions["memory"]): ScopeName[] =>
-  memory ? [userScope(user), ...scopesOf(memory)] : [];
+  memory ? [{ kind: "user", name: user }, ...scopesOf(memory)] : [];
 
 const checkSignal = mustBe("an AbortSignal", (signal) => typeof dig(signal, "throwIfAborted") === "function");
 
