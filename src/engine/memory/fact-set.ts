@@ -1,15 +1,8 @@
 // The facts of a locked scope, changed in memory and then written together. An import of thousands takes few statements.
 
-import { takeSeqs } from "../passages/scopes.ts";
-import {
-  addPassages,
-  deletePassages,
-  FACT_KINDS,
-  KIND,
-  type NewPassage,
-  passageRows,
-} from "../passages/write-passages.ts";
-import { type Db, type FactsTable, insertMissing, insertRows, scopeRows, whereIn } from "../store/tables.ts";
+import type { LockedScope } from "../passages/scopes.ts";
+import { deletePassages, FACT_KINDS, KIND, type NewPassage, passageRows } from "../passages/write-passages.ts";
+import { type RowOf, whereIn } from "../store/tables.ts";
 import { createBreather } from "../waiting.ts";
 import {
   type FactRecord,
@@ -21,8 +14,9 @@ import {
   type Stored,
   statementHash,
 } from "./fact.ts";
+import type { Finding } from "./findings.ts";
 
-type Row = Omit<FactsTable, "scope">;
+type Row = Omit<RowOf<"facts">, "scope">;
 
 function passageOf({ seq, id, text, key, kind, pinned, at, expiresAt, author, source }: Stored): NewPassage {
   const record = { id, text, source: typeof source === "string" ? source : kind, context: key, author };
@@ -46,23 +40,18 @@ export class FactSet {
   }
 
   /** Runs `work` on all of the scope's facts or, for one statement, on those that it could repeat or supersede. */
-  static async change<T>(
-    db: Db,
-    scope: number,
-    work: (facts: FactSet) => T | Promise<T>,
-    only?: Statement,
-  ): Promise<T> {
-    const all = scopeRows(db, "facts", scope).selectAll();
+  static async change<T>(scope: LockedScope, work: (facts: FactSet) => T | Promise<T>, only?: Statement): Promise<T> {
+    const all = scope.select("facts").selectAll();
     const { slot = null, text_hash = "" } = only ? factColumns({ id: "", kind: "fact", pinned: false, ...only }) : {};
     const queries = only ? [all.where("slot", "=", slot), all.where("text_hash", "=", text_hash)] : [all];
     const breathe = createBreather();
     const rows: Row[][] = [];
     for (const query of queries) rows.push(await query.execute());
     await breathe();
-    const facts = new FactSet(rows.flat(), await takeSeqs(db, scope, 0));
+    const facts = new FactSet(rows.flat(), await scope.takeSeqs(0));
     await breathe();
     const result = await work(facts);
-    await facts.#write(db, scope);
+    await facts.#write(scope);
     return result;
   }
 
@@ -104,18 +93,17 @@ export class FactSet {
     this.#byText.set(row.text_hash, (this.#byText.get(row.text_hash) ?? new Set<number>()).add(row.seq));
   }
 
-  async #write(db: Db, scope: number): Promise<void> {
+  async #write(scope: LockedScope): Promise<void> {
     const changed = [...this.#rows.values()].filter(({ seq, record }) => this.#stored.get(seq)?.record !== record);
     const replaced = changed.filter(({ seq }) => this.#stored.has(seq)).map(({ seq }) => seq);
-    if (this.#nextSeq > this.#firstSeq) await takeSeqs(db, scope, this.#nextSeq - this.#firstSeq);
+    if (this.#nextSeq > this.#firstSeq) await scope.takeSeqs(this.#nextSeq - this.#firstSeq);
     // Slots are unique, and one may pass from any of these facts to any other.
-    await whereIn(db.updateTable("facts").set({ slot: null }).where("scope", "=", scope), "seq", replaced);
-    const rows = changed.map((row) => ({ ...row, scope }));
-    await insertRows(db, "facts", rows, ["scope", "seq"]);
-    await insertMissing(db, "sources", scope, this.#sources);
-    await deletePassages(db, scope, "origin", replaced, FACT_KINDS);
+    await whereIn(scope.db.updateTable("facts").set({ slot: null }).where("scope", "=", scope.key), "seq", replaced);
+    await scope.insert("facts", changed, ["scope", "seq"]);
+    await scope.insert("sources", this.#sources, "skip");
+    await deletePassages(scope, "origin", replaced, FACT_KINDS);
     const current = changed.filter(({ slot }) => slot !== null).map((row) => passageOf(factIn(row)));
-    await addPassages(db, scope, await passageRows(current));
+    await scope.append("passages", await passageRows(current));
   }
 }
 
@@ -143,7 +131,8 @@ function repeated(old: Stored, statement: Statement): Stored {
   };
 }
 
-function placeFact(facts: FactSet, statement: Statement): Stored {
+/** Merges a duplicate, supersedes the value that a key had, or adds a fact. A value older than the key's present one joins its history. */
+export function stateFact(facts: FactSet, statement: Statement): Stored {
   const { extractedFrom, ...fields } = statement;
   const key = statement.key === undefined ? undefined : keyHash(statement.key);
   const text = statementHash(statement);
@@ -176,37 +165,24 @@ function placeFact(facts: FactSet, statement: Statement): Stored {
   return facts.save(fact);
 }
 
-/** Merges a duplicate, supersedes the value that a key had, or adds a fact. A value older than the key's present one joins its history. */
-export function stateFact(facts: FactSet, statement: Statement): Stored {
-  const fact = placeFact(facts, statement);
-  if (statement.extractedFrom) facts.addSource(fact, statement.extractedFrom);
+const isChangeable = ({ pinned, supersededAt }: Stored): boolean => !pinned && supersededAt === undefined;
+
+/** As `stateFact`, for what a model found. It returns the fact that was stated, and nothing for a retraction. */
+export function applyFinding(facts: FactSet, { statement, ends, retracts }: Finding): Stored | undefined {
+  const fact = retracts ? undefined : stateFact(facts, statement);
+  if (fact) facts.addSource(fact, statement.extractedFrom);
+  const old = facts.bySeq(ends?.seq);
+  // It may have been pinned or superseded while the model was asked about it.
+  if (!old || !isChangeable(old)) return fact;
+  if (!fact) {
+    // A fact that has been stated again since the message is not over.
+    if (old.at > statement.at) return undefined;
+    facts.save({ ...old, supersededAt: statement.at });
+    facts.addSource(old, statement.extractedFrom, true);
+  } else if (old.id !== fact.id && isChangeable(fact)) {
+    // Of two values the later holds, even if they have no key.
+    if (old.at > fact.at) return supersede(facts, fact, old);
+    supersede(facts, old, fact);
+  }
   return fact;
-}
-
-/** It may have been pinned or superseded while a model was asked about it. */
-function changeableFact(facts: FactSet, seq: number): Stored | undefined {
-  const fact = facts.bySeq(seq);
-  return fact?.pinned || fact?.supersededAt !== undefined ? undefined : fact;
-}
-
-/** As `stateFact`, for a statement that is a new value of the fact `seq`, even if that has no key. The later of the two holds. */
-export function replaceFact(facts: FactSet, seq: number, statement: Statement): Stored {
-  const fact = stateFact(facts, statement);
-  const old = changeableFact(facts, seq);
-  if (!old || old.id === fact.id || fact.pinned || fact.supersededAt !== undefined) return fact;
-  if (old.at > fact.at) return supersede(facts, fact, old);
-  supersede(facts, old, fact);
-  return fact;
-}
-
-/** Ends a fact that a message says is over, unless it has been stated again since. */
-export function retractFact(
-  facts: FactSet,
-  seq: number,
-  { at, extractedFrom: hash }: { at: number; extractedFrom: string },
-): void {
-  const fact = changeableFact(facts, seq);
-  if (!fact || fact.at > at) return;
-  facts.save({ ...fact, supersededAt: at });
-  facts.addSource(fact, hash, true);
 }

@@ -16,7 +16,6 @@ import { withMark } from "../call-mark.ts";
 import type { Services } from "../services.ts";
 import { dueSummary } from "../summary/due.ts";
 import type { SummaryJob } from "../summary/summaries.ts";
-import { calibrationOf } from "./calibration.ts";
 import { decideCall } from "./decide-call.ts";
 import type { PrepareOptions } from "./options.ts";
 import { readRequest, strikeForgotten } from "./read-request.ts";
@@ -37,7 +36,6 @@ interface Attempt {
 type Outcome = { prepared?: Prepared<object>; summary: SummaryJob | undefined };
 
 async function prepareOn(services: Services, log: Log, guard: Guard, attempt: Attempt): Promise<Outcome> {
-  const { store, summaries } = services;
   const { signal, ...rest } = attempt.options;
   signal?.throwIfAborted();
   const options = { ...rest, format: rest.format ?? log.format } as PackOptions;
@@ -45,14 +43,14 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   checkFormat(log, options.format);
 
   // Read.
-  const whole = await readRequest(store, log, attempt.request, options);
+  const whole = await readRequest(log, attempt.request, options);
   const { placement } = whole;
   await markLateCopies(guard, log, placement.branch);
   const { documents } = rest;
   const reach = documents?.where && { collections: documents.collections, where: documents.where };
   const hasMarks = guard.followsRemoval;
   const citing = whole.citing.map((index) => outlineAt(whole.conversation, index));
-  const forgotten = await forgottenAmong(store, log, citing, { reach, hasMarks });
+  const forgotten = await forgottenAmong(log, citing, { reach, hasMarks });
   const read = strikeForgotten(whole, forgotten, options);
   // A room is on top of the pins. Without one, they are left to `decideCall`.
   const pins = options.room ? [...(options.pins ?? []), ...log.state.pins.map(({ text }) => text)] : [];
@@ -64,10 +62,9 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   const wanted = await abortable(gatherWanted(services, known), signal);
 
   // Plan.
-  const calibration = calibrationOf(log.state, read.conversation, job.settings.budget);
-  const made = { ...known, ...decideCall(known, wanted, calibration), wanted };
-  const { call, base, scale } = made;
-  const summary = summaries && dueSummary(made);
+  const made = decideCall(known, wanted);
+  const { call, base } = made;
+  const summary = services.summaries && dueSummary(made);
 
   // Commit.
   placement.state = withShown(documents ? { ...placement.state, reach } : placement.state, wanted.shown);
@@ -77,7 +74,7 @@ async function prepareOn(services: Services, log: Log, guard: Guard, attempt: At
   }
   const request = call.request(read.request);
   const { session, cutReason } = await recordCall(guard, made);
-  const report = sessionReport(made, { ...calibration, scale }, cutReason, attempt.failure);
+  const report = sessionReport(made, cutReason, attempt.failure);
   const mark = { session, entry: placement.last, sent: placement.sent, isAside: placement.branch.standing === "aside" };
   return { prepared: withMark({ request, report }, mark), summary };
 }
@@ -92,12 +89,8 @@ export async function prepare(services: Services, name: SessionName, request: ob
   // One guard for both attempts, or the second would store the history again after a deletion during the summary.
   const begun = logs.guard(name, { spansSessions: Boolean(memory), signal });
   function attempt(how: Partial<Attempt>): Promise<Outcome> {
-    const outcome = logs.change(
-      name,
-      (log, guard) => prepareOn(services, log, guard, { request, options, ...how }),
-      begun,
-    );
-    return abortable(outcome, signal).catch((error: unknown) => {
+    const work = (log: Log, guard: Guard) => prepareOn(services, log, guard, { request, options, ...how });
+    return abortable(logs.change(name, work, begun), signal).catch((error: unknown) => {
       // An adapter tries again at once with a budget of its own. The caller is told only of the first fault.
       if (dig(error, "code") !== "UNKNOWN_MODEL") changeLog(logs, name, withoutRewind).catch(() => {});
       throw error;
