@@ -5,7 +5,6 @@ import { type Branch, differenceOf, isTakeover, type NewEntry } from "../log/bra
 import { type Change, endOf, withEditedOpening } from "../log/commit.ts";
 import { branchTo, childOf, follow, type Link, type Log } from "../log/log.ts";
 import { type SessionState, settled } from "../log/records.ts";
-import type { Store } from "../store/store.ts";
 import { beforeAnswer, isRespelling } from "./last-answer.ts";
 
 /** A request's entries after its leading system ones. */
@@ -102,13 +101,13 @@ function grafted({ after, position }: Joint, asked: Asked): Branch & { first: nu
 }
 
 /** Another conversation takes over when a request goes on from its end. One that goes on from an earlier call edits it. */
-function standingElsewhere(log: Log, { logged, readings }: Asked): "inUse" | "unused" | "aside" {
+function standingElsewhere({ logged, readings }: Asked): "inUse" | "unused" | "aside" {
   const last = logged.at(-1);
   if (last && !last.child && last.length < readings.length) return "inUse";
-  return logged.some((link) => link.length < readings.length && log.callAt(link)) ? "unused" : "aside";
+  return logged.some((link) => link.length < readings.length && link.call) ? "unused" : "aside";
 }
 
-export async function placeRequest(store: Store, log: Log, asked: Asked): Promise<Placement> {
+export async function placeRequest(log: Log, asked: Asked): Promise<Placement> {
   const { head, state } = log;
   const { logged, readings } = asked;
   const isRewound = state.rewound !== undefined;
@@ -132,9 +131,9 @@ export async function placeRequest(store: Store, log: Log, asked: Asked): Promis
 
   const isElsewhere = !isRewound && (branch.logged.length === 0 || isTakeover(log, branch.logged, state));
   const holdsAnswer = isResent && first === resent.sent.length && readings[first]?.role === "model";
-  const respells = !isRewound && !isElsewhere && (await isRespelling(store, log, left, readings.slice(first)));
+  const respells = !isRewound && !isElsewhere && (await isRespelling(log, left, readings.slice(first)));
   const goesOn = left.length === 0 || holdsAnswer || respells;
-  const standing = goesOn ? "inUse" : isElsewhere ? standingElsewhere(log, asked) : "unused";
+  const standing = goesOn ? "inUse" : isElsewhere ? standingElsewhere(asked) : "unused";
 
   const last = endOf(branch, log);
   const sent = trimmed ? endOf(trimmed, log, branch) : last;
