@@ -54,9 +54,10 @@ export function byContent(entries: readonly unknown[], { seen, originals }: Earl
   const lent = originals.ownTape?.get(entries[seen.length - 1] as object);
   const own = lent && countOnTape(entries, lent, Math.min(entries.length, seen.length));
   const unchanged = countMatching(entries, seen, own?.count ?? 0);
+  const onlyAdds = unchanged === seen.length && own?.end === lent?.length;
   function keep(): Originals {
     // Only a caller who passes the same objects again gains by such a tape, so the first is empty.
-    const tape = (unchanged === seen.length && own?.end === lent?.length ? lent : lent?.slice(0, own?.end)) ?? [];
+    const tape = (onlyAdds ? lent : lent?.slice(0, own?.end)) ?? [];
     for (const entry of own ? entries.slice(own.count) : []) takeSnapshot(entry, false, tape);
     return { ownTape: new WeakMap(entries.slice(-1).map((last) => [last as object, tape])) };
   }
