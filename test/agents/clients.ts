@@ -98,7 +98,7 @@ model_providers.gateway = { name = "Gateway", base_url = "${origin}/v1", env_key
       format: "gemini",
       logs: ".gemini/tmp",
       // Past 256 kB of history it shortens old results itself, and no recall can bring those back.
-      notes: 30,
+      lines: 12,
       setUp: (origin) => ({
         env: { GEMINI_API_KEY: "test-key", GEMINI_TELEMETRY_ENABLED: "false", GEMINI_CLI_TRUST_WORKSPACE: "true" },
         files: {
