@@ -16,6 +16,14 @@ export function quotableLines(argument: string): string[] {
   });
 }
 
+/** Sixteen bits from a few characters of the opening at `at`. They rule out most places in a text without making a string. */
+const signAt = (text: string, at: number): number =>
+  (text.charCodeAt(at) * 7919 +
+    text.charCodeAt(at + 5) * 613 +
+    text.charCodeAt(at + 10) * 47 +
+    text.charCodeAt(at + 15)) &
+  0xffff;
+
 /**
  * Gives the wanted lines that a text holds whole, with their indentation. Anything may stand before or after, such as a
  * line number or a diff's sign. One pass finds any number of lines.
@@ -25,21 +33,25 @@ export function lineFinder(lines: Iterable<string>): (text: string) => string[] 
   if (wanted.size === 0) return () => [];
   // By the opening of a line without its indentation: how far each such line reaches before that, and after.
   const shapes = new Map<string, Map<string, [indent: number, length: number]>>();
+  const mayOpen = new Uint8Array(2 ** 16);
   for (const line of wanted) {
     const body = line.trimStart();
     const shape: [number, number] = [line.length - body.length, body.length];
     const opening = body.slice(0, LEAST_LENGTH);
+    mayOpen[signAt(opening, 0)] = 1;
     shapes.set(opening, (shapes.get(opening) ?? new Map()).set(String(shape), shape));
   }
 
   return (text) => {
     const found = new Set<string>();
     for (const spelling of spellingsOf(text))
-      for (let at = 0; at + LEAST_LENGTH <= spelling.length; at++)
+      for (let at = 0; at + LEAST_LENGTH <= spelling.length; at++) {
+        if (!mayOpen[signAt(spelling, at)]) continue;
         for (const [indent, length] of shapes.get(spelling.slice(at, at + LEAST_LENGTH))?.values() ?? []) {
           const line = spelling.slice(Math.max(0, at - indent), at + length);
           if (wanted.has(line)) found.add(line);
         }
+      }
     return [...found];
   };
 }
