@@ -22,11 +22,8 @@ export function toolUseOf(conversation: Conversation, budget = Number.MAX_SAFE_I
   };
 }
 
-export const toolUseText = ({
-  count,
-  tokens,
-  neverCalled,
-  savedTokens,
-}: NonNullable<ReturnType<typeof toolUseOf>>): string =>
+type ToolUse = NonNullable<ReturnType<typeof toolUseOf>>;
+
+export const toolUseText = ({ count, tokens, neverCalled, savedTokens }: ToolUse): string =>
   `tools: ${grouped(tokens)} tokens of every request define ${counted(count, "tool")}, and ${grouped(neverCalled)} ${neverCalled === 1 ? "was" : "were"} never called.` +
   (savedTokens > 0 ? ` The tools option, or --tools, would save ${grouped(savedTokens)} of those tokens.` : "");

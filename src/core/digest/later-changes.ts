@@ -75,9 +75,9 @@ export class LaterChanges {
     if (action?.kind !== "action") return [];
     const { calls } = this.#draft;
     const later = this.#after(action);
-    if (later.length === 0 && choice.owner) return [];
+    const ids = later.length > 0 ? this.#idsOf(choice, action) : [];
     const changes = new Map<Action, string>();
-    for (const id of later.length > 0 ? this.#idsOf(choice, action) : [])
+    for (const id of ids)
       for (const change of later) if (!changes.has(change) && names(change, id)) changes.set(change, id);
     // How a call once ended must not pass for how it ended last.
     const last = choice.owner ? undefined : calls.sameAs(action).findLast(({ sent }) => sent === null);

@@ -90,9 +90,9 @@ function labelsOf({ name, kind, events }: LooseName): string[] {
   const labels: string[] = [];
   for (const event of events) {
     const label = labelIn(event, name);
-    if (label) labels.push(label.includes("\u0085") ? label.replaceAll("\u0085", " ") : label);
+    if (label) labels.push(label.replaceAll("\u0085", " "));
   }
-  return labels.length > 1 ? labels.sort((a, b) => Number(a.includes(" ")) - Number(b.includes(" "))) : labels;
+  return labels.sort((a, b) => Number(a.includes(" ")) - Number(b.includes(" ")));
 }
 
 /** At most about `tokens`, with the best of the names that `quoted` lacks. It is empty if there are none. */

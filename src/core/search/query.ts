@@ -1,5 +1,6 @@
 // Reads a query in its language: which of its words carry meaning, and which other forms of them to look for.
 
+import { detached } from "../../base/json/snapshot.ts";
 import { addTo } from "../../base/lists.ts";
 import { commonWordsOf, isCommonIn, type Language, tellLanguage } from "./languages.ts";
 import stemmers from "./stemmers.cts";
@@ -78,7 +79,7 @@ export class WordList {
     for (const written of wordsIn(text.toLowerCase())) {
       if (this.#seen.has(written)) continue;
       // A slice of a string keeps the whole text in memory, so the word is copied.
-      const copy = [...written].join("");
+      const copy = detached(written);
       this.#seen.add(copy);
       const word = spellingOf(copy);
       if (!INFLECTABLE.test(word)) continue;
